@@ -1,0 +1,1 @@
+"""Each measure, defined once."""

@@ -1,0 +1,1 @@
+"""What the algorithms run on: compiled kernels, threads and the cache folder."""
