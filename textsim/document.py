@@ -20,3 +20,4 @@ class Document:
     metadata: dict[str, Any] = field(default_factory=dict)
     source: Source | None = None
     location: str | None = None
+    whole_row: bool = False  # the text is all of a row's text cells, so only an identical row is a copy of it

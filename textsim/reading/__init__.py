@@ -1,0 +1,19 @@
+"""Files, folders and data frames as Documents, and tables back to files."""
+
+from textsim.reading.files import read, read_file
+from textsim.reading.formats import is_table
+from textsim.reading.listing import Listing, Unreadable, find_files
+from textsim.reading.options import ReadOptions
+from textsim.reading.paths import source_of, source_path
+
+__all__ = [
+    "Listing",
+    "ReadOptions",
+    "Unreadable",
+    "find_files",
+    "is_table",
+    "read",
+    "read_file",
+    "source_of",
+    "source_path",
+]

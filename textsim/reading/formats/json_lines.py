@@ -1,0 +1,36 @@
+"""JSON Lines: an object or a string on each line."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from textsim.errors import InputError
+from textsim.reading.cells import plain
+from textsim.reading.decoding import read_lines
+from textsim.reading.options import ReadOptions
+from textsim.reading.records import DECODER, SURROGATE_ESCAPE, as_row
+from textsim.reading.tables import Row, Table, table_of
+
+
+def read_tables(path: Path, options: ReadOptions) -> list[Table]:
+    return [table_of(_read_rows(path, options))]
+
+
+def _read_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, Row]]:
+    decode = DECODER.raw_decode  # twice as fast as json.loads on short lines
+    for number, line in enumerate(read_lines(path, options.encoding), 1):
+        if not (line := line.strip()):
+            continue
+        location = f"line {number}"
+        try:
+            value, end = decode(line)
+            if end < len(line):
+                raise json.JSONDecodeError("Extra data", line, end)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{location} is not JSON ({error.msg}: column {error.colno}). Put one complete object on each line, "
+                "or pass --format json if the file is one JSON value."
+            ) from error
+        if "\\" in line and SURROGATE_ESCAPE.search(line):
+            value = plain(value)
+        yield location, value if type(value) is dict else as_row(value, location)
