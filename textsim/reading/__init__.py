@@ -2,18 +2,24 @@
 
 from textsim.reading.files import read, read_file
 from textsim.reading.formats import is_table
+from textsim.reading.frames import frame_documents, is_frame
 from textsim.reading.listing import Listing, Unreadable, find_files
 from textsim.reading.options import ReadOptions
 from textsim.reading.paths import source_of, source_path
+from textsim.reading.writing import write_rows, write_table
 
 __all__ = [
     "Listing",
     "ReadOptions",
     "Unreadable",
     "find_files",
+    "frame_documents",
+    "is_frame",
     "is_table",
     "read",
     "read_file",
     "source_of",
     "source_path",
+    "write_rows",
+    "write_table",
 ]

@@ -29,6 +29,10 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
+def text_keys(options: ReadOptions) -> set[str]:
+    return set(map(column_key, options.text_columns or _TEXT_NAMES))
+
+
 def known_keys(options: ReadOptions) -> set[str]:
     """The names that mark a row as a header."""
     return {*_TEXT_NAMES, *_ID_NAMES, *map(column_key, filter(None, (*options.text_columns, options.id_column)))}
@@ -71,6 +75,8 @@ class Layout:
 
 def _text_columns(table: Table, options: ReadOptions, notify: Notify) -> list[str]:
     if options.text_columns:
+        if absent := [name for name in options.text_columns if not _matching(table.columns, [name])]:
+            notify(f"no column {_listed(absent)} among {_listed(table.columns)}.")
         return _matching(table.columns, options.text_columns)
     usable = []
     for name in _matching(table.columns, _TEXT_NAMES):

@@ -1,7 +1,6 @@
 """Reading one file, or many."""
 
 import logging
-import os
 import shutil
 import sys
 import tempfile
@@ -9,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from textsim.document import Document, Source
+from textsim.document import Document
 from textsim.errors import InputError
 from textsim.reading.columns import Notify
 from textsim.reading.failures import failures_named
 from textsim.reading.formats import format_of
 from textsim.reading.listing import Listing, find_files
 from textsim.reading.options import ReadOptions, Split
-from textsim.reading.paths import STANDARD_INPUT, PathName, given_name, source_of
+from textsim.reading.paths import STANDARD_INPUT, PathName, given_name, is_stream, source_of
 from textsim.reading.prose import passage_documents
 from textsim.reading.rows import row_documents
 
@@ -78,27 +77,24 @@ def read_file(path: PathName, options: ReadOptions | None = None) -> Iterator[Do
 
 def file_documents(path: Path, options: ReadOptions, notify: Notify) -> Iterator[Document]:
     name = given_name(path)
-    is_stream = path == STANDARD_INPUT or (os.path.exists(path) and path.is_fifo())
-    source: Source | None = None if is_stream else source_of(path, options)
     label = "standard input" if path == STANDARD_INPUT else name
+    source = None if is_stream(path) else source_of(path, options)
+
+    def notify_here(notice: str) -> None:
+        notify(f"{label}: {notice}")
+
     with failures_named(label), ExitStack() as cleanup:
         # Asking for lines or paragraphs says that a stream is text.
-        format = format_of(path, options.format or ("txt" if is_stream and options.split != "file" else None))
-        if is_stream:
-            path = _spool(path, Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / f"input.{format.name}")
+        format = format_of(path, options.format or ("txt" if source is None and options.split != "file" else None))
+        if source is None:
+            path = _spool(path, Path(cleanup.enter_context(tempfile.TemporaryDirectory()), f"input.{format.name}"))
         if path.stat().st_size == 0:
             return
         reader = format.load()
         if format.is_table:
-            yield from row_documents(
-                lambda: reader.read_tables(path, options),
-                name,
-                source,
-                options,
-                lambda notice: notify(f"{label}: {notice}"),
-            )
+            yield from row_documents(lambda: reader.read_tables(path, options), name, source, options, notify_here)
         else:
-            yield from passage_documents(reader.read_passages(path, options), name, source)
+            yield from passage_documents(reader.read_passages(path, options), name, source, notify_here)
 
 
 def _spool(stream_path: Path, copy: Path) -> Path:

@@ -4,8 +4,6 @@ from collections import Counter
 
 import xxhash
 
-from textsim.errors import InputError
-
 
 class SeenIds:
     """Where each id was first seen. Packed into a few long strings, as a dict takes 600 MB for 5 million rows."""
@@ -38,11 +36,3 @@ class ContentIds:
             return f"{self._file_name}#{digest}"
         self._repeats[digest] += 1
         return f"{self._file_name}#{digest}-{self._repeats[digest] + 1}"
-
-
-def repeated_id_error(id: str, first: str, second: str, across_sheets: bool = False) -> InputError:
-    prefix_fix = " If each sheet has its own ids, pass --prefix-ids." if across_sheets else ""
-    return InputError(
-        f"the id {id!r} is in both {first} and {second}. Make the ids unique, name another column with --id-column, "
-        f"or pass --id-column '' to use none.{prefix_fix}"
-    )

@@ -24,6 +24,11 @@ def given_name(path: PathName) -> str:
     return unicodedata.normalize("NFC", _storable(PurePath(path).as_posix()))
 
 
+def is_stream(path: Path) -> bool:
+    """Whether the path can be read only once, as standard input and a shell's <(...) can."""
+    return path == STANDARD_INPUT or (os.path.exists(path) and path.is_fifo())
+
+
 def source_path(path: PathName) -> str:
     """The `Source.path` of a file, or the start of those beneath a folder, without reading anything."""
     return _storable(os.path.realpath(path))

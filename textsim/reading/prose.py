@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from textsim.document import Document, Source
+from textsim.reading.columns import Notify
 from textsim.reading.ids import ContentIds
 from textsim.reading.options import Split
 
@@ -13,6 +14,7 @@ class Passage(NamedTuple):
     text: str
     location: str | None = None
     id_suffix: str | None = None  # follows the file's name in the id; None takes it from the text
+    is_page: bool = False  # a page without text is worth a notice, unlike a blank line
 
 
 def split_lines(lines: Iterable[str], split: Split) -> Iterator[Passage]:
@@ -38,9 +40,16 @@ def split_paragraphs(paragraphs: Iterable[str], split: Split) -> Iterator[Passag
             yield Passage(text, f"paragraph {number}")
 
 
-def passage_documents(passages: Iterable[Passage], name: str, source: Source | None) -> Iterator[Document]:
+def passage_documents(
+    passages: Iterable[Passage], name: str, source: Source | None, notify: Notify
+) -> Iterator[Document]:
     content_ids = ContentIds(name)
-    for text, location, id_suffix in passages:
+    missing = []
+    for text, location, id_suffix, is_page in passages:
         if text := text.strip():
             id = content_ids.next_for(text) if id_suffix is None else name + id_suffix
             yield Document(id, text, {}, source, location)
+        elif is_page:
+            missing.append(location)
+    if missing:
+        notify(f"{len(missing)} page(s) without text skipped (first: {missing[0]}). A scan needs OCR.")

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from textsim.document import Document, Source
+from textsim.errors import InputError
 from textsim.reading.cells import is_blank
 from textsim.reading.columns import Layout, Notify, check_named_columns
-from textsim.reading.ids import ContentIds, SeenIds, repeated_id_error
+from textsim.reading.ids import ContentIds, SeenIds
 from textsim.reading.options import ReadOptions
 from textsim.reading.tables import Table
 
@@ -41,7 +42,7 @@ def row_documents(
             if id and not id.isspace():
                 id = prefix + id
                 if (first := seen.add(id, location)) is not None:
-                    raise repeated_id_error(id, first, location, table.sheet is not None and not prefix)
+                    raise _repeated_id_error(id, first, location, table.sheet is not None and not prefix)
             else:
                 # A running number changes in every row below an inserted one, so it is no part of the content.
                 cells = [row[column] for column in row if column not in counters] if counters else [*row.values()]
@@ -53,6 +54,14 @@ def row_documents(
             notify_here(f"{without_text.rows} without text skipped (first: {without_text.first}).")
         if without_id.count:
             notify_here(f"{without_id.rows} without an id named by content (first: {without_id.first}).")
+
+
+def _repeated_id_error(id: str, first: str, second: str, across_sheets: bool) -> InputError:
+    prefix_fix = " If each sheet has its own ids, pass --prefix-ids." if across_sheets else ""
+    return InputError(
+        f"the id {id!r} is in both {first} and {second}. Make the ids unique, name another column with --id-column, "
+        f"or pass --id-column '' to use none.{prefix_fix}"
+    )
 
 
 def _notify_about_sheet(notify: Notify, sheet: str | None, notice: str) -> None:

@@ -1,6 +1,7 @@
 """The file types, each with a module that is imported on first use.
 
-A table module has `read_tables(path, options)` and `copy_rows(path, output, dropped, options)`.
+A table module has `read_tables(path, options)` and `copy_rows(path, output, dropped, options)`, where `dropped`
+holds locations; those for exports add `write_new(output, columns, rows)`.
 A prose module has `read_passages(path, options)`. Their errors leave the file's name to the caller.
 """
 
@@ -40,9 +41,19 @@ FORMATS = {
         Format("csv", "delimited", is_table=True),
         Format("tsv", "delimited", is_table=True),
         Format("jsonl", "json_lines", is_table=True),
+        Format("json", "json_value", is_table=True),
+        Format("xlsx", "excel", is_table=True, is_text=False, extra="excel"),
+        Format("xlsm", "excel", is_table=True, is_text=False, extra="excel"),
+        Format("xls", "excel", is_table=True, is_text=False, extra="excel"),
+        Format("parquet", "parquet", is_table=True, is_text=False, extra="parquet"),
+        Format("pdf", "pdf", is_text=False, extra="pdf"),
+        Format("docx", "word", is_text=False, extra="docx"),
+        Format("html", "html", extra="html"),
+        Format("hwp", "hwp", is_text=False, extra="hwp"),
+        Format("hwpx", "hwp", is_text=False, extra="hwp"),
     )
 }
-_ALIASES = {"text": "txt", "markdown": "md", "ndjson": "jsonl"}
+_ALIASES = {"text": "txt", "markdown": "md", "ndjson": "jsonl", "htm": "html"}
 
 
 def _format_ending(name: str) -> Format | None:

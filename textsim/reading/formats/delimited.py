@@ -1,16 +1,18 @@
 """CSV and TSV. People mix the two up, so the separator comes from the content."""
 
 import csv
+import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from textsim.errors import InputError
 from textsim.reading.columns import column_key, known_keys
 from textsim.reading.decoding import read_lines
+from textsim.reading.exports import flat, open_text_output
 from textsim.reading.grids import HEAD_ROWS, grid_table
 from textsim.reading.options import ReadOptions
 from textsim.reading.tables import Table
@@ -19,6 +21,8 @@ MAX_CELL_CHARACTERS = 100_000_000
 
 _SEPARATORS = "\t,;|"  # a tie goes to the first
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# A lone sign, the usual mark for "none", and a signed number are safe.
+_FORMULA = re.compile(r"\s*(?![+-](?:\d[\d,]*(?:\.\d*)?|\.\d+)?(?:(?<=\d)[eE][+-]?\d+|%)?\s*\Z)[=+@-]")
 
 
 class _Dialect(NamedTuple):
@@ -40,6 +44,37 @@ class _Dialect(NamedTuple):
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     dialect = _find_dialect(path, options)
     return [grid_table(_read_grid(path, options, dialect), options, separator=dialect.separator)]
+
+
+def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
+    dialect = _find_dialect(path, options)
+    rows = enumerate(_read_grid(path, options, dialect), 1)
+    _write_grid(output, dialect.separator, (cells for number, cells in rows if f"row {number}" not in dropped))
+
+
+def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    _write_grid(output, _usual_separator(output), chain([columns], ([flat(cell) for cell in row] for row in rows)))
+
+
+def _write_grid(output: Path, separator: str, grid: Iterable[Sequence[Any]]) -> None:
+    guarded = 0
+    with open_text_output(output, "utf-8-sig") as file:  # without the mark, Korean Excel reads it as CP949
+        writer = csv.writer(file, delimiter=separator)
+        for row in grid:
+            cells = list(row)
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str) and _FORMULA.match(cell):
+                    cells[column] = f"'{cell}"
+                    guarded += 1
+            writer.writerow(cells)
+    if guarded:
+        logging.getLogger("textsim").warning(
+            "%s: put ' before %d cell(s) that a spreadsheet would run as a formula.", output.name, guarded
+        )
+
+
+def _usual_separator(path: Path) -> str:
+    return "\t" if ".tsv" in map(str.lower, path.suffixes[-2:]) else ","
 
 
 def _read_grid(path: Path, options: ReadOptions, dialect: _Dialect) -> Iterator[list[str]]:
@@ -64,7 +99,7 @@ def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda separator: _fit(head, separator, keys))
     separated = [line for line in head if separator in line]
     if not separated and not hint:
-        separator = "\t" if ".tsv" in path.name.lower() else ","
+        separator = _usual_separator(path)
     padded = bool(separated) and all(f"{separator} " in line for line in [head[0], *separated])
     dialect = _Dialect(separator, padded and separator != "\t", 1 if hint else 0)
     return dialect._replace(quoted=separator != "\t" or _quotes_are_syntax(dialect.reader(path, options)))

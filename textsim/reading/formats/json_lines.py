@@ -1,12 +1,14 @@
 """JSON Lines: an object or a string on each line."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
+from typing import Any
 
 from textsim.errors import InputError
 from textsim.reading.cells import plain
 from textsim.reading.decoding import read_lines
+from textsim.reading.exports import open_text_output
 from textsim.reading.options import ReadOptions
 from textsim.reading.records import DECODER, SURROGATE_ESCAPE, as_row
 from textsim.reading.tables import Row, Table, table_of
@@ -14,6 +16,18 @@ from textsim.reading.tables import Row, Table, table_of
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     return [table_of(_read_rows(path, options))]
+
+
+def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
+    lines = enumerate(read_lines(path, options.encoding, newline=""), 1)
+    with open_text_output(output) as file:
+        file.writelines(line for number, line in lines if f"line {number}" not in dropped)
+
+
+def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with open_text_output(output) as file:
+        for row in rows:
+            file.write(json.dumps(dict(zip(columns, map(plain, row), strict=True)), ensure_ascii=False) + "\n")
 
 
 def _read_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, Row]]:

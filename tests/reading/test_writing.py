@@ -1,0 +1,93 @@
+import csv
+import gzip
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from textsim.errors import InputError
+from textsim.reading import ReadOptions, read, write_rows, write_table
+
+
+def is_not_two(document):
+    return document.id != "2"
+
+
+def test_a_csv_copy_keeps_everything_but_the_dropped_rows(write):
+    path = write("a.csv", '보고서\nid;내용;값\n007;"두\n줄";-5\n2;나;\n\n3;;1.50\n', "cp949")
+    write_rows(path, "b.csv", is_not_two)
+    assert Path("b.csv").read_bytes().decode() == '\ufeff보고서\r\nid;내용;값\r\n007;"두\n줄";-5\r\n\r\n3;;1.50\r\n'
+
+
+def test_identical_rows_are_told_apart(write):
+    path = write("a.txt", "text\n가\n가\n나\n")
+    _, repeat, _ = read(path, format="csv")
+    write_rows(path, "b.txt", lambda document: document.id != repeat.id, ReadOptions(format="csv"))
+    assert Path("b.txt").read_text("utf-8-sig") == "text\n가\n나\n"
+
+
+def test_json_lines_are_copied_as_written(write):
+    kept = '{"id":1,  "text":"\\ud83d 가", "n":1.50}\r\n'
+    write_rows(write("a.jsonl", kept + '{"id":2,"text":"나"}\r\n'), "b.jsonl.gz", is_not_two)
+    assert gzip.decompress(Path("b.jsonl.gz").read_bytes()).decode() == kept
+
+
+@pytest.mark.parametrize("wrap", [list, lambda items: {"version": 1, "data": items}])
+def test_json_keeps_its_shape(write, wrap):
+    items = [{"id": 1, "text": "가\ud83d"}, {"id": 2, "text": "나"}]
+    write_rows(write("a.json", json.dumps(wrap(items))), "b.json", is_not_two)
+    assert json.loads(Path("b.json").read_bytes()) == wrap(items[:1])
+
+
+def test_parquet_keeps_its_types():
+    frame = pl.DataFrame({"id": pl.int_range(9000, 0, -1, dtype=pl.Int16, eager=True), "text": "가"})
+    frame.write_parquet("a.parquet")
+    write_rows("a.parquet", "b.parquet", is_not_two)
+    copy = pl.read_parquet("b.parquet")
+    assert copy.schema == frame.schema
+    assert copy.equals(frame.filter(pl.col("id") != 2))
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "message"),
+    [
+        ("a.csv", "./a.csv", "it is the input"),
+        ("a.csv", "b.xlsx", r"must end in \.csv"),
+        ("a.csv", "없는/b.csv", "folder exists"),
+        ("a.txt", "b.txt", "only a table"),
+    ],
+)
+def test_impossible_copies_are_refused(write, source, output, message):
+    path = write(source, "text\n가\n")
+    with pytest.raises(InputError, match=message):
+        write_rows(path, output, lambda document: False)
+    assert path.read_text("utf-8") == "text\n가\n"
+
+
+def test_an_interrupted_export_leaves_the_old_file(write):
+    def rows():
+        yield ["가"]
+        raise KeyboardInterrupt
+
+    path = write("a.csv", "old")
+    with pytest.raises(KeyboardInterrupt):
+        write_table(path, ["text"], rows())
+    assert list(Path().iterdir()) == [path]
+    assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.TSV", "\t")])
+def test_no_cell_becomes_a_formula(name, separator, caplog):
+    formulas = ["=1+1", "+A1", "-1+2", "@SUM(A1)", "\t=1", "-_-", "-5\n=1"]
+    harmless = ["-5", "-1,234.5", "-1e-3", "-", "a=b", -0.5]
+    write_table(name, ["=이름"], [[cell] for cell in formulas + harmless])
+    with open(name, encoding="utf-8", newline="") as file:
+        cells = [cell for (cell,) in csv.reader(file, delimiter=separator)]
+    assert cells == ["\ufeff'=이름", *(f"'{cell}" for cell in formulas), *map(str, harmless)]
+    assert "8 cell(s)" in caplog.text
+
+
+def test_a_json_lines_export():
+    write_table("a.jsonl", ["text", "score"], iter([("=가", float("nan"))]))
+    assert Path("a.jsonl").read_text("utf-8") == '{"text": "=가", "score": null}\n'

@@ -1,0 +1,30 @@
+"""Hancom's HWP 5 and HWPX, with their tables and notes."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from dochan import Dochan
+
+from textsim.errors import InputError
+from textsim.reading.compression import check_zip
+from textsim.reading.options import ReadOptions
+from textsim.reading.prose import Passage, split_paragraphs
+
+
+def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
+    if zipfile.is_zipfile(path):
+        check_zip(path)
+    document = Dochan(str(path)).doc
+    if document.file_header is not None and document.file_header.is_distribution:
+        raise InputError("it is a copy-protected document (배포용 문서). Ask its author for an ordinary copy.")
+    if failures := [error.removeprefix("ERR: ") for error in document.errors if error.startswith("ERR")]:
+        raise InputError(
+            f"it is damaged, locked, too large or older than HWP 5 ({failures[0]}). "
+            "Save it again in 한글, without a password."
+        )
+    # The runs, unlike the library's plain text, come without markers for images, links and notes.
+    paragraphs = (
+        "".join(run.text for run in paragraph.runs if not run.note_ref) for paragraph in document.find_all("paragraph")
+    )
+    return split_paragraphs(paragraphs, options.split)

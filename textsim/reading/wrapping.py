@@ -1,0 +1,61 @@
+"""Undoing the line breaks of a printed page. Korean wraps at any syllable, so a break may be inside a word."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+_JOINED = re.compile(r"(?=([가-힣]{2}))")
+_SPACED = re.compile(r"(?=([가-힣]) ([가-힣]))")
+_ITEM_START = re.compile(r"\s*(?:[①-⑳□■○●◦•※▶-]|\(?\d+[.)] |[가나다라마바사][.)] |제\d+조\()")
+_SENTENCE_END = re.compile(r"[.!?][\"'”’)]?\s*$")
+_FULL_LINE = 0.8  # of the widest line on the page; a shorter one was ended on purpose
+
+# What a short document cannot show by itself: syllables that usually end a word, and those that seldom start one.
+_WORD_ENDINGS = frozenset("은는을를의에와과고며면서로가이한할된될및도")
+_NEVER_FIRST = frozenset("은는을를에며니습었았였됩합게께던록른럼터까")
+
+
+def unwrap_pages(pages: Sequence[str]) -> list[list[str]]:
+    """Each page's lines as they were typed, so one for each paragraph."""
+    spacing = _Spacing("\n".join(pages))
+    return [_unwrap(page.splitlines(), spacing) for page in pages]
+
+
+def _unwrap(lines: list[str], spacing: "_Spacing") -> list[str]:
+    widths = [len(line) + sum(unicodedata.east_asian_width(letter) == "W" for letter in line) for line in lines]
+    full_width = _FULL_LINE * max(widths, default=0)
+    paragraphs: list[str] = []
+    runs_on = False
+    for line, width in zip(lines, widths, strict=True):
+        if runs_on and line.strip() and not _ITEM_START.match(line):
+            paragraphs[-1] += line if spacing.is_inside_word(paragraphs[-1], line) else f" {line}"
+        else:
+            paragraphs.append(line)
+        runs_on = width >= full_width and bool(line.strip()) and not _SENTENCE_END.search(line)
+    return [" ".join(paragraph.split()) for paragraph in paragraphs if paragraph.strip()]
+
+
+class _Spacing:
+    """How often the rest of a document puts a space between two syllables."""
+
+    def __init__(self, text: str) -> None:
+        self._joined = self._count(_JOINED.findall(text))
+        self._spaced = self._count([left + right for left, right in _SPACED.findall(text)])
+
+    @staticmethod
+    def _count(pairs: list[str]) -> Counter[str]:
+        return Counter(key for pair in pairs for key in (pair, f"{pair[0]}*", f"*{pair[1]}"))
+
+    def is_inside_word(self, before: str, after: str) -> bool:
+        left, right = before[-1], after[0]
+        if not _JOINED.match(left + right):
+            return False
+        if self._joined[left + right] != self._spaced[left + right]:
+            return self._joined[left + right] > self._spaced[left + right]
+        if right in _NEVER_FIRST or after.startswith("다."):
+            return True
+        return self._odds(f"{left}*", 0.2 if left in _WORD_ENDINGS else 2) * self._odds(f"*{right}", 1) > 1
+
+    def _odds(self, key: str, prior: float) -> float:
+        return (self._joined[key] + 3 * prior) / (self._spaced[key] + 3)

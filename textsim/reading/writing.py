@@ -1,0 +1,81 @@
+"""Writing tables: a copy of a file without some of its rows, or a new export."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from textsim.document import Document
+from textsim.errors import InputError
+from textsim.reading.files import file_documents
+from textsim.reading.formats import Format, find_format
+from textsim.reading.options import ReadOptions
+from textsim.reading.paths import PathName, given_name, is_stream
+
+_NEW_TABLE_FORMATS = ("csv", "tsv", "jsonl", "xlsx")
+
+
+def write_rows(
+    source_path: PathName, output_path: PathName, keep: Callable[[Document], bool], options: ReadOptions | None = None
+) -> None:
+    """Copy a table file in its own format, without the rows whose documents `keep` refuses.
+
+    Titles, headers and rows without text stay. The output appears whole or not at all.
+    """
+    source, output, options = Path(source_path), Path(output_path), options or ReadOptions()
+    format = find_format(source, options.format)
+    if format is None or not format.is_table or is_stream(source):
+        raise InputError(
+            f"Cannot copy the rows of {given_name(source)}: only a table saved as a file has rows to copy."
+        )
+    if os.path.exists(output) and os.path.exists(source) and output.samefile(source):
+        raise InputError(f"Cannot write {given_name(output)}: it is the input. Choose another name.")
+    expected = "xlsx" if format.module == "excel" else format.name
+    named = find_format(output)
+    if output.suffix.lower() != source.suffix.lower() or not format.is_text or (named and named.is_table):
+        _output_format(output, [expected])
+    # Whoever decided what to keep has read the file, and seen its notices.
+    documents = file_documents(source, options, notify=lambda notice: None)
+    dropped = {document.location for document in documents if not keep(document)}
+    with _replacing(output) as draft:
+        format.load().copy_rows(source, draft, dropped, options)
+
+
+def write_table(path: PathName, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Stream rows, each with a value for every column, into a CSV, TSV, JSON Lines or xlsx file."""
+    format = _output_format(Path(path), _NEW_TABLE_FORMATS)
+    with _replacing(Path(path)) as draft:
+        format.load().write_new(draft, columns, rows)
+
+
+def _output_format(output: Path, allowed: Sequence[str]) -> Format:
+    format = find_format(output)
+    if format is None or format.name not in allowed:
+        suffixes = " or ".join(f".{name}" for name in allowed)
+        raise InputError(f"Cannot write {given_name(output)}: its name must end in {suffixes}.")
+    return format
+
+
+@contextmanager
+def _replacing(output: Path) -> Iterator[Path]:
+    """Give a draft of the same name, which replaces the output once it is complete."""
+    target = Path(os.path.realpath(output))
+    try:
+        with tempfile.TemporaryDirectory(prefix=".textsim-", dir=target.parent) as folder:
+            draft = Path(folder, output.name)
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except InputError as error:
+        raise InputError(f"Cannot write {given_name(output)}: {error}") from error
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {given_name(output)}: {error.strerror or error}. "
+            "Check that its folder exists and has room, and that no program has the file open."
+        ) from error
