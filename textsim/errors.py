@@ -18,3 +18,19 @@ class UnknownIdError(TextsimError, KeyError):
 
 class StorageError(TextsimError):
     """An index file that cannot be opened, read or written."""
+
+
+class DamagedIndexError(StorageError):
+    """An index whose content is not what textsim wrote."""
+
+    def __init__(self, cause: str, repairable: bool = True) -> None:
+        super().__init__(cause, repairable)
+
+    def __str__(self) -> str:
+        cause, repairable = self.args
+        fix = "`textsim rebuild` remakes it from the stored text" if repairable else "Restore a copy, or index afresh"
+        return f"The index is damaged: {cause}. {fix}."
+
+
+class NotFittedError(TextsimError, ValueError, AttributeError):
+    """An estimator that is used before `fit`. Its bases are those of scikit-learn's own error."""

@@ -9,13 +9,19 @@ Each is a function of what two vectors share and of the size of each:
 | weighted_jaccard       | sum of minima    | sum of weights |
 """
 
-from textsim.runtime.compiler import helper
+from textsim.runtime.compiler import inline
 
 COSINE, JACCARD, DICE, OVERLAP, WEIGHTED_JACCARD = range(5)
-MEASURES = {"cosine": COSINE, "jaccard": JACCARD, "dice": DICE, "weighted_jaccard": WEIGHTED_JACCARD, "overlap": OVERLAP}
+MEASURES = {
+    "cosine": COSINE,
+    "jaccard": JACCARD,
+    "dice": DICE,
+    "weighted_jaccard": WEIGHTED_JACCARD,
+    "overlap": OVERLAP,
+}
 
 
-@helper
+@inline
 def similarity(measure: int, shared: float, size: float, other_size: float) -> float:
     """The score of two vectors that are not empty. Rounding never takes it above 1."""
     if measure == COSINE:
@@ -29,7 +35,7 @@ def similarity(measure: int, shared: float, size: float, other_size: float) -> f
     return min(score, 1.0)
 
 
-@helper
+@inline
 def shared_needed(measure: int, score: float, size: float, other_size: float) -> float:
     """The inverse of `similarity`: what two vectors must share to reach `score`. It grows with both sizes."""
     if measure == COSINE:

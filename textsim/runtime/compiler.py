@@ -18,6 +18,7 @@ from textsim.runtime.cache import announce_preparation, cache_folder
 Array = np.ndarray[Any, np.dtype[Any]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_HELPER_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from textsim\.([\w.]+) import", re.MULTILINE)
 
@@ -41,7 +42,12 @@ def helper(function: Function) -> Function:
 
     Without numba's runtime (`_nrt`), passing an array costs no atomic reference count.
     """
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(Function, register_jitable(**_HELPER_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A helper for inner loops, where a call would cost more than its body."""
+    return cast(Function, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
 @functools.cache

@@ -1,9 +1,13 @@
 """Run kernels side by side. Pools live for one call, so nothing is left to break after a fork."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
 
 from textsim.errors import InputError
 
@@ -20,10 +24,40 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Apply `function` to each item on all cores, and return the results in order."""
+def stream_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Apply `function` to each item in a pool, and yield the results in order, reading only a few items ahead."""
+    if threads < 2:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            while pending and (len(pending) > threads + 1 or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None) -> list[Result]:
+    """Apply `function` to each item, by default on all cores, and return the results in order."""
     work = list(items)
-    if len(work) < 2 or thread_count() == 1:
+    if len(work) < 2 or (threads := threads or thread_count()) < 2:
         return [function(item) for item in work]
-    with ThreadPoolExecutor(thread_count()) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         return list(pool.map(function, work))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def share_out(bounds: np.ndarray[Any, Any], least: int, per_thread: int = 1) -> list[tuple[int, int]]:
+    """Cut rows into ranges of about equal work, each of `least` or more. Row i is `bounds[i + 1] - bounds[i]` of work."""
+    rows, total = len(bounds) - 1, int(bounds[-1])
+    if total < 2 * least:
+        return [(0, rows)]
+    count = min(thread_count() * per_thread, total // least)
+    return list(pairwise(sorted({0, *np.searchsorted(bounds, np.arange(1, count) * total // count).tolist(), rows})))

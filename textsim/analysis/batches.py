@@ -1,0 +1,41 @@
+"""Divide texts into batches: large, so that few chunks are parsed twice, yet bounded in memory."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from textsim.analysis.checks import LONGEST_TEXT, check_collection, check_text
+from textsim.errors import InputError
+from textsim.runtime.threads import thread_count
+
+BATCH_CHARACTERS = 6_000_000
+_WORTH_A_THREAD = 20_000
+
+
+def text_batches(texts: Iterable[Any]) -> Iterator[list[Any]]:
+    """Check that all are texts or all are token lists, and give each core an equal share."""
+    check_collection(texts, "The input")
+    if isinstance(texts, Mapping) or len(getattr(texts, "shape", ())) > 1:
+        raise InputError("The input is a table or a mapping, where a list of texts belongs. Pass its text column.")
+    rows = texts.tolist() if hasattr(texts, "tolist") else list(texts)
+    kinds = set(map(type, rows))
+    if not (kinds <= {str} or kinds <= {list, tuple}) or max(map(len, rows), default=0) > LONGEST_TEXT:
+        rows = _checked_one_by_one(rows)
+    reach = np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)) + 1)
+    total = int(reach[-1]) if rows else 0
+    threads = max(1, min(thread_count(), total // _WORTH_A_THREAD))
+    count = threads * max(1, math.ceil(total / (threads * BATCH_CHARACTERS)))
+    cuts = np.searchsorted(reach, np.arange(1, count) * total // count).tolist()
+    for start, end in pairwise(sorted({0, *cuts, len(rows)})):
+        yield rows[start:end]
+
+
+def _checked_one_by_one(rows: list[Any]) -> list[Any]:
+    if not isinstance(rows[0], list | tuple | np.ndarray):
+        return [check_text(text, f"Row {row}") for row, text in enumerate(rows)]
+    for row, tokens in enumerate(rows):
+        check_collection(tokens, f"Row {row}, among token lists,")
+    return [list(tokens) for tokens in rows]

@@ -1,0 +1,1 @@
+"""Open Korean Text's model, run by our own kernels."""

@@ -1,0 +1,152 @@
+"""Okt's beam search over one run of syllables."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.analysis.hangul import FINAL_COUNT, FINALS, FIRST_SYLLABLE
+from textsim.analysis.okt.cost import Path, Span, cost, extend
+from textsim.analysis.okt.grammar import MOVES_FROM, MOVES_OF_TAG, START, TAG_OF_MOVE
+from textsim.analysis.okt.lexicon import Lexicon, node_flags, syllable_node
+from textsim.analysis.okt.tags import (
+    ANY_WORD_TAG,
+    NAME,
+    NOUN,
+    NUMBER_END,
+    NUMERAL,
+    WRONG_AFTER_OTHER_FINAL,
+    WRONG_AFTER_RIEUL,
+    WRONG_AFTER_VOWEL,
+)
+from textsim.analysis.okt.trie import NOWHERE, child
+from textsim.runtime.bits import float_bits, lowest_bit
+from textsim.runtime.compiler import Array, helper, inline
+
+BEAM = 5
+LONGEST_TOKEN = 8
+RING = 16  # paths are kept only as far back as a token reaches
+PATH_FIELDS = len(Path._fields) - 1
+
+_RIEUL = FINALS.index("ㄹ")
+_HA, _HAE = ord("하"), ord("해")
+_NO_CANDIDATE = 2**63 - 1
+
+
+class Workspace(NamedTuple):
+    paths: Array  # [position % RING, rank, field]
+    rarities: Array  # [position % RING, rank]
+    beam_sizes: Array  # [position % RING]
+    nodes: Array  # [length]: the trie node of the span of that length that ends here
+    steps: Array  # [position, rank]: the last step of each path
+
+
+@inline
+def _step(length: int, rank: int, move: int) -> int:
+    """A token's length, the rank of the path before it, and its move. Okt meets candidates in this number's order."""
+    return (length - 1) << 9 | rank << 6 | move
+
+
+@inline
+def read_step(step: int) -> tuple[int, int, int]:
+    return (step >> 9 & 7) + 1, step >> 6 & 7, step & 63
+
+
+@inline
+def _load(space: Workspace, position: int, rank: int) -> Path:
+    ring, row = np.uint64(position & RING - 1), np.uint64(rank)
+    at = space.paths[ring, row]
+    return Path(at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7], at[8], space.rarities[ring, row])
+
+
+@inline
+def _store(space: Workspace, position: int, rank: int, path: Path) -> None:
+    ring, row = np.uint64(position & RING - 1), np.uint64(rank)
+    at = space.paths[ring, row]
+    at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7], at[8], space.rarities[ring, row] = path
+
+
+@inline
+def _span(lexicon: Lexicon, run: Array, end: int, length: int, node: int, number_length: int) -> Span:
+    flags = node_flags(lexicon, node)
+    known = (flags & (1 << NOUN | NAME) != 0) | (length <= number_length)
+    frequency = np.float32(0) if node == NOWHERE else lexicon.frequencies[node]
+    first = run[np.uint64(end - length)]
+    final = np.uint32(run[np.uint64(max(end - length - 1, 0))] - FIRST_SYLLABLE) % np.uint32(FINAL_COUNT)
+    wrong = WRONG_AFTER_VOWEL if final == 0 else WRONG_AFTER_RIEUL if final == _RIEUL else WRONG_AFTER_OTHER_FINAL
+    return Span(0 if known else length, np.float32(1) - frequency, (first == _HA) | (first == _HAE), flags & wrong != 0)
+
+
+@inline
+def _moves(flags: int) -> int:
+    moves, tags = MOVES_OF_TAG[NOUN], flags & ANY_WORD_TAG & ~(1 << NOUN)  # any span can be a noun
+    while tags:
+        moves |= MOVES_OF_TAG[lowest_bit(tags)]
+        tags &= tags - 1
+    return int(moves)
+
+
+@inline
+def _admit(beam: tuple[int, int, int, int, int], candidate: int) -> tuple[int, int, int, int, int]:
+    """Insert into the sorted beam without a branch, since none could be predicted."""
+    return (
+        min(beam[0], candidate),
+        min(beam[1], max(beam[0], candidate)),
+        min(beam[2], max(beam[1], candidate)),
+        min(beam[3], max(beam[2], candidate)),
+        min(beam[4], max(beam[3], candidate)),
+    )
+
+
+@helper
+def search_lattice(lexicon: Lexicon, run: Array, space: Workspace) -> None:
+    """Fill `space.steps`. The best parse ends at rank 0 of the last position."""
+    _store(space, 0, 0, Path(START, 0, 1, 0, 0, 0, 0, 0, 0, np.float32(0)))
+    space.beam_sizes[0] = 1
+    numerals = 0
+    for end in range(1, len(run) + 1):
+        longest = min(end, LONGEST_TOKEN)
+        for length in range(longest, 1, -1):
+            node = space.nodes[length - 1]
+            space.nodes[length] = NOWHERE if node == NOWHERE else child(lexicon.trie, node, run[end - 1])
+        space.nodes[1] = syllable_node(run[end - 1])
+        syllable_flags = lexicon.flags[space.nodes[1]]
+        number_length = numerals + 1 if syllable_flags & NUMBER_END else 0
+        numerals = numerals + 1 if syllable_flags & NUMERAL else 0
+
+        # A candidate is one integer that sorts as Okt ranks: cost, then sum of tags, then order of finding.
+        beam = (_NO_CANDIDATE, _NO_CANDIDATE, _NO_CANDIDATE, _NO_CANDIDATE, _NO_CANDIDATE)
+        for length in range(1, longest + 1):
+            span = _span(lexicon, run, end, length, space.nodes[length], number_length)
+            span_moves = _moves(node_flags(lexicon, space.nodes[length]))
+            for rank in range(space.beam_sizes[(end - length) & RING - 1]):
+                path = _load(space, end - length, rank)
+                moves = MOVES_FROM[path.slot] & span_moves
+                while moves:
+                    move = lowest_bit(moves)
+                    moves &= moves - 1
+                    longer = extend(path, span, move)
+                    order = min(longer.tag_sum, 0xFFFFF) << 12 | _step(length, rank, move)
+                    beam = _admit(beam, float_bits(cost(longer)) << 32 | order)
+
+        size = 0
+        for candidate in beam:
+            if candidate == _NO_CANDIDATE or (size == 1 and end == len(run)):
+                break
+            length, rank, move = read_step(candidate)
+            span = _span(lexicon, run, end, length, space.nodes[length], number_length)
+            _store(space, end, size, extend(_load(space, end - length, rank), span, move))
+            space.steps[end, size] = candidate & 0xFFF
+            size += 1
+        space.beam_sizes[end & RING - 1] = size
+
+
+@helper
+def trace_best(space: Workspace, run_length: int, lengths: Array, tags: Array) -> int:
+    """Write the best parse's tokens from last to first, and return how many there are."""
+    count, end, rank = 0, run_length, 0
+    while end > 0:
+        length, rank, move = read_step(int(space.steps[end, rank]))
+        lengths[count], tags[count] = length, TAG_OF_MOVE[move]
+        end -= length
+        count += 1
+    return count

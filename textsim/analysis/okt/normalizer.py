@@ -1,0 +1,79 @@
+"""Okt's `norm=True`: tidy drawn-out laughter, repeats and common misspellings in each run of Hangul."""
+
+import functools
+import re
+from collections.abc import Callable
+
+from textsim.analysis.hangul import FINALS, is_syllable, split_syllable, with_final
+from textsim.analysis.okt.lexicon import load_notes, word_flags
+from textsim.analysis.okt.tags import ADVERB, CONJUNCTION, EOMI, NOUN
+
+_RUN = re.compile("[가-힣ㄱ-ㅣ]+")
+_EMOTION = re.compile("(?<![가-힣])([가-힣]++)(ㅋ+|ㅎ+|[ㅠㅜ]+)")
+_REPEATED_CHARACTER = re.compile(r"(.)\1{3,}|[ㅠㅜ]{3,}")
+_REPEATED_PAIR = re.compile(r"(..)\1{2,}")
+_TYPO_LENGTHS = (1, 6, 2, 3, 4)  # the order of Okt's hash map
+
+
+def _is(word: str, *tags: int) -> bool:
+    flags = word_flags(word)
+    return any(flags >> tag & 1 for tag in tags)
+
+
+def _free_emotion(match: re.Match[str]) -> str:
+    """Take back the first letter of ㅋㅋ or ㅠㅠ from the syllable that swallowed it."""
+    word, emotion = match.groups()
+    initial, vowel, final = split_syllable(word[-1])
+    if final in ("ㅋ", "ㅎ"):
+        freed = word[:-1] + with_final(word[-1], "")
+    elif not final and vowel == emotion[0] and initial in FINALS and word[1:] and not split_syllable(word[-2])[2]:
+        freed = word[:-2] + with_final(word[-2], initial)
+    else:
+        return match[0]
+    return match[0] if _is(word, NOUN) or _is(word[-1], EOMI) or _is(word[-2:], EOMI) else freed + emotion
+
+
+def _restore_copula(run: str, opens_with_predicate: Callable[[str], bool]) -> str:
+    """소린가 -> 소리인가"""
+    if len(run) < 2 or run[-1] not in "데가지" or not is_syllable(run[-2]) or split_syllable(run[-2])[2] != "ㄴ":
+        return run
+    noun = run[:-2] + with_final(run[-2], "")
+    if run[-2] in "은는운인텐근른픈닌든던" or not _is(noun, NOUN):
+        return run
+    if _is(run, NOUN, CONJUNCTION, ADVERB) or _is(run[-2:], NOUN) or opens_with_predicate(run):
+        return run
+    return f"{noun}인{run[-1]}"
+
+
+@functools.cache
+def _typos() -> tuple[dict[str, str], re.Pattern[str]]:
+    """The replacements, and a pattern that finds whether a run needs any."""
+    typos = load_notes().typos
+    endings: dict[str, list[str]] = {}
+    for typo in typos:
+        endings.setdefault(typo[0], []).append(re.escape(typo[1:]))
+    return typos, re.compile("|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in endings.items()))
+
+
+def _respell(run: str) -> str:
+    typos, any_typo = _typos()
+    if any_typo.search(run):
+        for length in _TYPO_LENGTHS:
+            slices = [run[start : start + length] for start in range(len(run) - length + 1)]
+            absent: set[str] = set()  # spares a long run one scan for each of its slices
+            for typo in filter(typos.__contains__, slices):
+                if typo not in absent and typo in run:
+                    run, absent = run.replace(typo, typos[typo]), set()
+                else:
+                    absent.add(typo)
+    return run
+
+
+def normalize(text: str, opens_with_predicate: Callable[[str], bool]) -> str:
+    def tidy(match: re.Match[str]) -> str:
+        run = _EMOTION.sub(_free_emotion, match[0])
+        run = _REPEATED_CHARACTER.sub(lambda repeat: repeat[0][:3], run)
+        run = _REPEATED_PAIR.sub(lambda repeat: repeat[0][:4], run)
+        return _respell(_restore_copula(run, opens_with_predicate))
+
+    return _RUN.sub(tidy, text)

@@ -1,0 +1,54 @@
+"""`Okt`, with the methods of `konlpy.tag.Okt`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from textsim.analysis.checks import check_text, check_words
+from textsim.analysis.codepoints import decode_lines
+from textsim.analysis.folding import folding
+from textsim.analysis.okt.chunker import OKT_CHUNKS
+from textsim.analysis.okt.morphs import MorphRules
+from textsim.analysis.okt.normalizer import normalize
+from textsim.analysis.okt.parser import Parser
+from textsim.analysis.okt.tags import NOUN, TAGS
+
+_EVERY_TAG = -1
+
+
+class Okt:
+    """Open Korean Text's morphs, as konlpy gives them, with no JVM. Each of `user_words` comes out whole, as a Noun."""
+
+    def __init__(self, user_words: Iterable[str] = ()) -> None:
+        self.user_words = check_words(user_words, "user_words")
+        self._compose = folding(case_and_width=False)
+        self._parser = Parser(OKT_CHUNKS, map(self._compose, self.user_words))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.user_words,)
+
+    def morphs(self, phrase: str, norm: bool = False, stem: bool = False) -> list[str]:
+        """The morphs of a text. `norm` tidies it first; `stem` gives verbs and adjectives in dictionary form."""
+        return self._parse(phrase, norm, stem, _EVERY_TAG)[0]
+
+    def pos(self, phrase: str, norm: bool = False, stem: bool = False, join: bool = False) -> list[Any]:
+        """Pairs of a morph and its tag or, with `join`, strings such as "사과/Noun"."""
+        morphs, order, tags = self._parse(phrase, norm, stem, _EVERY_TAG)
+        tagged = list(zip(morphs, [TAGS[tag] for tag in tags[order].tolist()], strict=True))
+        return ["/".join(pair) for pair in tagged] if join else tagged
+
+    def nouns(self, phrase: str) -> list[str]:
+        return self._parse(phrase, False, False, 1 << NOUN)[0]
+
+    def normalize(self, phrase: str) -> str:
+        """Tidy drawn-out laughter, repeats and common misspellings: 되나욬ㅋㅋㅋㅋㅋ -> 되나요ㅋㅋㅋ."""
+        text = self._compose(check_text(phrase, "The text"))
+        return normalize(text, lambda run: self.pos(run)[0][1] in ("Verb", "Adjective"))
+
+    def _parse(self, phrase: str, norm: bool, stem: bool, kept_tags: int) -> tuple[list[str], Any, Any]:
+        text = self.normalize(phrase) if norm else check_text(phrase, "The text")
+        parse = self._parser.parse(*self._compose.encode([text]), MorphRules(kept_tags, bool(stem), False))
+        spelt = decode_lines(parse.morphs.spelling)
+        order = parse.spread(np.arange(len(spelt), dtype=np.int32))[0]
+        return [spelt[morph] for morph in order.tolist()], order, parse.morphs.tags

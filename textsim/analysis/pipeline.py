@@ -1,0 +1,64 @@
+"""The steps from a batch of texts to its terms: fold, cut, drop stop words, join n-grams."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textsim.analysis.bigrams import Bigrams, find_bigrams
+from textsim.analysis.codepoints import encode_lines
+from textsim.analysis.folding import Folding
+from textsim.analysis.okt.tags import TAGS
+from textsim.analysis.terms import join_ngrams
+from textsim.analysis.tokenizers import ListedTokens, Tokens, Words
+from textsim.runtime.compiler import Array
+
+_BARRIER = np.uint32(ord("|"))
+
+
+class Pipeline(NamedTuple):
+    folding: Folding
+    tokenize: Callable[[Array, Array], Tokens]
+    stop_words: frozenset[str]
+    ngram_range: tuple[int, int]
+    ngram_joiner: str
+
+
+class Analysis:
+    """One batch, analysed. Offsets count in the folded texts, laid end to end."""
+
+    def __init__(self, pipeline: Pipeline, texts: Sequence[Any]) -> None:
+        self._tokens: Tokens
+        if texts and not isinstance(texts[0], str):
+            self._tokens = ListedTokens(texts, lambda: encode_lines([" ".join(tokens) for tokens in texts]))
+        else:
+            self._tokens = pipeline.tokenize(*pipeline.folding.encode(texts))
+        self.terms = self._tokens.terms
+        self._kept: Array | slice = slice(None)  # the tokens that are no stop words
+        self._firsts: Array | slice = slice(None)  # of those, the first and the last in each term
+        self._lasts: Array | slice = slice(None)
+        if pipeline.stop_words:
+            allowed = np.array([term not in pipeline.stop_words for term in self.terms.vocabulary], bool)
+            self._kept = allowed[self.terms.numbers]
+            self.terms = self.terms.select(self._kept)
+        if pipeline.ngram_range != (1, 1):
+            self.terms, self._firsts, self._lasts = join_ngrams(
+                self.terms, *pipeline.ngram_range, pipeline.ngram_joiner
+            )
+
+    def bigrams(self, with_spans: bool = False) -> Bigrams:
+        codes, bounds = self._tokens.text()
+        if not isinstance(self._kept, slice):  # a stop word must not be found by its syllables
+            starts, ends = (np.bincount(each[~self._kept], minlength=len(codes)) for each in self._tokens.spans())
+            codes = np.where(np.cumsum(starts - ends) > 0, _BARRIER, codes)
+        return find_bigrams(codes, bounds, with_spans)
+
+    def words(self) -> Words:
+        return self._tokens.words()
+
+    def spans(self) -> tuple[Array, Array]:
+        starts, ends = self._tokens.spans()
+        return starts[self._kept][self._firsts], ends[self._kept][self._lasts]
+
+    def tags(self) -> list[str]:
+        return [TAGS[tag] for tag in self._tokens.tags()[self._kept][self._firsts].tolist()]

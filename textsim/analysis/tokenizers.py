@@ -1,0 +1,113 @@
+"""The ways to cut a batch of texts into tokens."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.analysis.characters import character_tables
+from textsim.analysis.checks import check_collection
+from textsim.analysis.codepoints import decode, decode_lines
+from textsim.analysis.okt.morphs import MorphRules
+from textsim.analysis.okt.parser import Parse, Parser
+from textsim.analysis.okt.tags import FOREIGN, JOSA, KOREAN_PARTICLE, NUMBER, SPACE
+from textsim.analysis.spans import number_spans, spell_spans
+from textsim.analysis.terms import Terms, number_tokens
+from textsim.runtime.compiler import Array
+
+
+class Words(NamedTuple):
+    """Distinct words as they were written, without their particles."""
+
+    lines: str
+    counts: Array
+
+
+class Tokens:
+    """A batch of tokens. All but `terms` is worked out only for those who ask."""
+
+    terms: Terms
+
+    def __init__(self, text: Callable[[], tuple[Array, Array]]) -> None:
+        self.text = text
+
+    def spans(self) -> tuple[Array, Array]:
+        """Look for each token after the one before. One that is spelt otherwise in the text gets an empty span."""
+        codes, bounds = self.text()
+        text, spans = decode(codes), []
+        for tokens, (position, end) in zip(self.terms.lists(), pairwise(bounds.tolist()), strict=True):
+            for token in tokens:
+                # A short reach keeps this linear however many tokens are not found.
+                start = text.find(token, position, min(position + len(token) + 1000, end - 1))
+                spans.append((position, position) if start < 0 else (start, start + len(token)))
+                position = spans[-1][1]
+        starts, ends = np.array(spans, np.int32).reshape(-1, 2).T
+        return starts, ends
+
+    def tags(self) -> Array:
+        return np.full(len(self.terms.numbers), FOREIGN, np.uint8)
+
+    def words(self) -> Words:
+        kept = [number for number, term in enumerate(self.terms.vocabulary) if len(term.split()) == 1]
+        lines = "".join(self.terms.vocabulary[number].strip() + "\n" for number in kept)
+        return Words(lines, np.bincount(self.terms.numbers)[kept].astype(np.int32))
+
+
+def distinct_spans(codes: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Each span's number, and the distinct spans as lines."""
+    numbers, firsts = number_spans(codes, starts, ends, np.zeros(len(starts), np.uint8))
+    return numbers, spell_spans(codes, starts, ends, firsts)
+
+
+class MorphTokens(Tokens):
+    def __init__(self, parser: Parser, rules: MorphRules, codes: Array, bounds: Array) -> None:
+        super().__init__(lambda: (codes, bounds))
+        self._parse: Parse = parser.parse(codes, bounds, rules)
+        morphs = self._parse.morphs
+        numbers, lines = distinct_spans(morphs.spelling, morphs.spelling_bounds[:-1], morphs.spelling_bounds[1:] - 1)
+        self.terms = Terms(decode_lines(lines), *self._parse.spread(numbers))
+
+    def spans(self) -> tuple[Array, Array]:
+        return self._parse.spans()
+
+    def tags(self) -> Array:
+        return self._parse.spread(self._parse.morphs.tags)[0]
+
+    def words(self) -> Words:
+        chunks, numbers, firsts, morphs = self._parse
+        # A word runs to the end of its chunk's last morph that is part of a word.
+        is_word = (morphs.tags != JOSA) & (morphs.tags != NUMBER) & (morphs.tags != KOREAN_PARTICLE)
+        lengths = np.zeros(len(firsts), np.int32)
+        np.maximum.at(lengths, np.repeat(np.arange(len(firsts)), np.diff(morphs.bounds)), morphs.ends * is_word)
+        worded = np.flatnonzero(lengths)
+        starts = chunks.starts[firsts[worded]]
+        words, lines = distinct_spans(self.text()[0], starts, starts + lengths[worded])
+        return Words(decode(lines), np.bincount(words, np.bincount(numbers)[worded]).astype(np.int32))
+
+
+class CharacterTokens(Tokens):
+    def __init__(self, codes: Array, bounds: Array) -> None:
+        super().__init__(lambda: (codes, bounds))
+        kinds = character_tables()["plain_kinds"].take(codes, mode="clip")
+        self._starts = np.flatnonzero(kinds != SPACE).astype(np.int32)
+        numbers, lines = distinct_spans(codes, self._starts, self._starts + 1)
+        self.terms = Terms(decode_lines(lines), numbers, np.searchsorted(self._starts, bounds))
+
+    def spans(self) -> tuple[Array, Array]:
+        return self._starts, self._starts + 1
+
+
+class ListedTokens(Tokens):
+    def __init__(self, token_lists: Sequence[Sequence[str]], text: Callable[[], tuple[Array, Array]]) -> None:
+        super().__init__(text)
+        self.terms = number_tokens(token_lists)
+
+
+def call_tokenizer(tokenizer: Callable[[str], Iterable[str]], codes: Array, bounds: Array) -> Tokens:
+    text, token_lists = decode(codes), []
+    for start, end in pairwise(bounds.tolist()):
+        tokens = tokenizer(text[start : end - 1])
+        check_collection(tokens, "What the tokenizer returned")
+        token_lists.append(list(tokens))
+    return ListedTokens(token_lists, lambda: (codes, bounds))
