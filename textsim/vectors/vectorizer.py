@@ -1,0 +1,160 @@
+"""`Vectorizer`: texts to sparse matrices."""
+
+import numbers
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.terms import Terms
+from textsim.arguments import check_choice, check_count, check_number
+from textsim.errors import InputError
+from textsim.estimator import Estimator
+from textsim.runtime.compiler import Array
+from textsim.vectors import weighting as formulas
+from textsim.vectors.matrices import columns_of, count_matrix
+
+WEIGHTINGS = ("count", "binary", "tfidf", "bm25")
+_IDFS = {"smooth": formulas.smooth_idf, "classic": formulas.classic_idf}
+
+
+class Vectorizer(Estimator):
+    """Turns texts, or lists of tokens, into a SciPy CSR matrix with a column for each term in sorted order.
+
+    weighting: "count" (bag of words), "binary", "tfidf" or "bm25".
+    idf: "smooth", ln((1 + n) / (1 + df)) + 1, or "classic", ln(n / (1 + df)).
+    sublinear_tf: TF-IDF uses 1 + ln(tf).
+    norm: "l1", "l2" or None. "auto" is "l2" for TF-IDF and None for the others.
+    min_df, max_df: keep terms within this many documents (int) or this share of them (float).
+    k1, b: BM25 weighs idf x tf / (tf + k1 (1 - b + b x length / mean length)).
+    """
+
+    def __init__(
+        self,
+        analyzer: Analyzer | Callable[[str], Sequence[str]] | None = None,
+        *,
+        weighting: str = "tfidf",
+        idf: str = "smooth",
+        sublinear_tf: bool = False,
+        norm: str | None = "auto",
+        min_df: float = 1,
+        max_df: float = 1.0,
+        k1: float = formulas.DEFAULT_K1,
+        b: float = formulas.DEFAULT_B,
+    ) -> None:
+        self.analyzer = analyzer
+        self.weighting = weighting
+        self.idf = idf
+        self.sublinear_tf = sublinear_tf
+        self.norm = norm
+        self.min_df = min_df
+        self.max_df = max_df
+        self.k1 = k1
+        self.b = b
+
+    def fit(self, texts: Iterable[Any], y: Any = None) -> Self:
+        self._fit_texts(texts)
+        return self
+
+    def fit_transform(self, texts: Iterable[Any], y: Any = None) -> sparse.csr_matrix:
+        return self._weigh(self._fit_texts(texts))
+
+    def transform(self, texts: Iterable[Any]) -> sparse.csr_matrix:
+        """Terms that `fit` did not keep are left out."""
+        self._require_fit()
+        return self._weigh(count_matrix(self._terms(texts), self.vocabulary_))
+
+    def fit_transform_counts(self, counts: sparse.csr_matrix, terms: Sequence[str]) -> sparse.csr_matrix:
+        """Like `fit_transform`, from a count matrix whose columns are `terms`."""
+        return self._weigh(self._fit_counts(counts, {term: column for column, term in enumerate(terms)}))
+
+    def one_hot(self, text: str | Sequence[str]) -> sparse.csr_matrix:
+        """A row for each token of one text, with a 1 in its term's column. An unknown term's row is empty."""
+        self._require_fit()
+        columns = columns_of(self._terms([text])[0], self.vocabulary_)
+        rows = np.flatnonzero(columns >= 0)
+        shape = len(columns), len(self.vocabulary_)
+        return sparse.csr_matrix((np.ones(len(rows), np.int64), (rows, columns[rows])), shape=shape)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        self._require_fit()
+        return np.array(list(self.vocabulary_), dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _terms(self, texts: Iterable[Any]) -> list[Terms]:
+        analyzer = self.analyzer if isinstance(self.analyzer, Analyzer) else Analyzer(self.analyzer or "okt")
+        return analyzer.map(lambda analysis: analysis.terms, texts)
+
+    def _fit_texts(self, texts: Iterable[Any]) -> sparse.csr_matrix:
+        self._check_options()
+        batches = self._terms(texts)
+        terms = sorted(set().union(*(batch.vocabulary for batch in batches)))
+        vocabulary = dict(zip(terms, range(len(terms)), strict=True))
+        return self._fit_counts(count_matrix(batches, vocabulary), vocabulary)
+
+    def _fit_counts(self, counts: sparse.csr_matrix, vocabulary: dict[str, int]) -> sparse.csr_matrix:
+        self._check_options()
+        documents = counts.shape[0]
+        frequencies = np.bincount(counts.indices, minlength=len(vocabulary))
+        fewest, most = (
+            _document_count(self.min_df, "min_df", documents),
+            _document_count(self.max_df, "max_df", documents),
+        )
+        kept = np.flatnonzero((frequencies >= fewest) & (frequencies <= most))
+        if len(kept) < len(vocabulary):
+            if len(kept) == 0:
+                raise InputError("min_df and max_df leave no term. Lower min_df or raise max_df.")
+            terms = list(vocabulary)
+            vocabulary = {terms[old]: new for new, old in enumerate(kept.tolist())}
+            counts, frequencies = counts[:, kept], frequencies[kept]
+        self.vocabulary_ = vocabulary
+        self.idf_ = (formulas.bm25_idf if self.weighting == "bm25" else _IDFS[self.idf])(documents, frequencies)
+        self.mean_length_ = float(counts.data.sum() / max(documents, 1))
+        return counts
+
+    def _check_options(self) -> None:
+        check_choice(self.weighting, "weighting", WEIGHTINGS)
+        check_choice(self.idf, "idf", _IDFS)
+        check_choice(self.norm, "norm", ("auto", "l1", "l2", None))
+        formulas.check_bm25(self.k1, self.b)
+
+    def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        values, sizes = counts.data, np.diff(counts.indptr)
+
+        def with_values(new_values: Array) -> sparse.csr_matrix:
+            return sparse.csr_matrix((new_values, counts.indices, counts.indptr), shape=counts.shape)
+
+        def row_sums(of_values: Array) -> Any:
+            return with_values(of_values) @ np.ones(counts.shape[1])
+
+        if self.weighting == "tfidf":
+            values = (formulas.sublinear(values) if self.sublinear_tf else values) * self.idf_.take(counts.indices)
+        elif self.weighting == "bm25":
+            damping = formulas.bm25_damping(row_sums(values), self.mean_length_, self.k1, self.b)
+            values = formulas.saturated(values, np.repeat(damping, sizes)) * self.idf_.take(counts.indices)
+        else:
+            values = values.astype(np.int64) if self.weighting == "count" else np.ones(len(values), np.int64)
+        norm = self.norm if self.norm != "auto" else "l2" if self.weighting == "tfidf" else None
+        if norm:
+            norms = row_sums(np.abs(values)) if norm == "l1" else np.sqrt(row_sums(values * values))
+            values = values / np.repeat(np.where(norms > 0, norms, 1), sizes)
+        matrix = with_values(values)
+        if self.idf == "classic":
+            matrix = matrix.copy()  # it shares its structure with `counts`
+            matrix.eliminate_zeros()
+        return matrix
+
+
+def _document_count(limit: Any, name: str, documents: int) -> float:
+    if isinstance(limit, numbers.Integral):
+        return check_count(limit, name)
+    return check_number(limit, name, 0, 1) * documents
