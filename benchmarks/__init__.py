@@ -1,0 +1,1 @@
+"""textsim beside its peers. Run `python -m benchmarks --help`."""

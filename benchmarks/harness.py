@@ -1,0 +1,100 @@
+"""What every suite shares. A suite is a module whose `run(data)` yields Rows."""
+
+import functools
+import gc
+import json
+import lzma
+import multiprocessing
+import os
+import re
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+LARGE = ("reviews", "statutes")
+
+
+@dataclass(frozen=True)
+class Data:
+    folder: Path
+
+    def records(self, corpus):
+        with lzma.open(self.folder / corpus / "docs.jsonl.xz") as lines:
+            yield from map(json.loads, lines)
+
+    def texts(self, corpus):
+        """New strings each time: Python keeps a string's hash and UTF-8 form, which would flatter a second pass."""
+        return json.loads(_texts_as_json(self, corpus))
+
+    def queries(self, corpus):
+        with (self.folder / corpus / "queries.jsonl").open(encoding="utf-8") as lines:
+            return [json.loads(line) for line in lines]
+
+    def query_texts(self, corpus):
+        return [query["text"] for query in self.queries(corpus)]
+
+
+@functools.cache
+def _texts_as_json(data, corpus):
+    return json.dumps([record["text"] for record in data.records(corpus)], ensure_ascii=False)
+
+
+class Row(NamedTuple):
+    job: str
+    data: str
+    ours: str
+    peer: str = ""
+    result: str = ""
+    target: str = ""
+    met: bool = True
+
+    def markdown(self):
+        return f"| {' | '.join(self[:5])} | {self.target}{'' if self.met else ' **missed**'} |"
+
+
+def race(job, data, ours, peer_name, peer, target=None):
+    """A row for two times in seconds, where `target` is the speed-up wanted."""
+    ratio = peer / ours
+    wanted = f"{target:g}x" if target else ""
+    return Row(
+        job, data, duration(ours), f"{peer_name} {duration(peer)}", f"{ratio:.1f}x", wanted, ratio >= (target or 0)
+    )
+
+
+def duration(seconds):
+    size, unit = next((size, unit) for size, unit in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (0, "")) if seconds >= size)
+    return f"{float(f'{seconds / size:.3g}'):g} {unit}" if size else f"{seconds * 1e9:.0f} ns"
+
+
+def cores():
+    return len(os.sched_getaffinity(0))
+
+
+def timed(function, *arguments, **options):
+    """The seconds that one call takes, and its result."""
+    gc.collect()
+    start = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - start, result
+
+
+def median_seconds(function, repeats=5):
+    return statistics.median(timed(function)[0] for _ in range(repeats))
+
+
+def in_new_process(function, *arguments):
+    """For work whose memory is measured, or that leaves something behind, such as a JVM."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def memory(field="VmHWM"):
+    """This process's peak memory in bytes or, with "VmRSS", its present memory."""
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+
+def reset_peak_memory():
+    Path("/proc/self/clear_refs").write_text("5")

@@ -1,0 +1,84 @@
+"""The tokenisers and the search engine that textsim is measured against, each set up for its best speed."""
+
+import functools
+import multiprocessing
+
+import mecab_ko
+import tantivy
+
+from benchmarks.harness import cores
+from textsim.analysis.okt.export import jvm_library
+
+CONTENT_TAGS = ("N", "V", "M", "XR", "XPN", "SL", "SH", "SN")  # in the tag set that mecab-ko and Kiwi share
+
+
+@functools.cache
+def konlpy_okt():
+    import konlpy.tag
+
+    return konlpy.tag.Okt(jvmpath=jvm_library())
+
+
+@functools.cache
+def _tagger(options):
+    return mecab_ko.Tagger(options)
+
+
+def mecab_morphs(text):
+    """Every morph, between spaces: mecab-ko's fastest output."""
+    return _tagger("-Owakati").parse(text)
+
+
+def mecab_content_words(text):
+    lines = _tagger("").parse(text).splitlines()[:-1]
+    cells = (line.rpartition("\t") for line in lines)
+    return " ".join(morph for morph, _, features in cells if features.startswith(CONTENT_TAGS)).lower()
+
+
+_texts = []  # forked workers inherit these, so that only results cross between processes
+
+
+def _tokenise_range(job):
+    tokenise, start, keep = job
+    tokens = [tokenise(text) for text in _texts[start : start + 1000]]
+    return tokens if keep else []
+
+
+def on_all_cores(tokenise, texts, keep=True):
+    """mecab-ko holds the GIL, so it gets a process for each core."""
+    tokenise("준비")
+    _texts[:] = texts
+    with multiprocessing.get_context("fork").Pool(cores()) as pool:
+        for tokens in pool.imap(_tokenise_range, [(tokenise, start, keep) for start in range(0, len(texts), 1000)]):
+            yield from tokens
+    _texts.clear()
+
+
+def tantivy_index(folder, texts, tokenise):
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    builder.add_bytes_field("text", stored=True, indexed=False)
+    folder.mkdir()
+    index = tantivy.Index(builder.build(), path=str(folder))
+    writer = index.writer(heap_size=512_000_000, num_threads=cores())
+    for number, terms in enumerate(on_all_cores(tokenise, texts)):
+        writer.add_document(tantivy_document(str(number), terms, texts[number]))
+    writer.commit()
+    writer.wait_merging_threads()
+    index.reload()
+    return index
+
+
+def tantivy_document(id, terms, text):
+    document = tantivy.Document()
+    document.add_text("id", id)
+    document.add_text("terms", terms)
+    document.add_bytes("text", text.encode())
+    return document
+
+
+def tantivy_search(searcher, schema, terms):
+    should = [(tantivy.Occur.Should, tantivy.Query.term_query(schema, "terms", term, "freq")) for term in terms.split()]
+    hits = searcher.search(tantivy.Query.boolean_query(should), 10, count=False).hits
+    return [(score, searcher.doc(address)["text"][0].decode()) for score, address in hits]

@@ -1,0 +1,1 @@
+"""What `Index` does: analysis, storage and ranking, put together."""

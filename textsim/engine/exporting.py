@@ -1,0 +1,32 @@
+"""An index's counts as a SciPy matrix."""
+
+from sqlite3 import Connection
+
+import numpy as np
+from scipy import sparse
+
+from textsim.engine.view import View
+from textsim.errors import DamagedIndexError
+
+
+def live_terms(connection: Connection, view: View) -> dict[str, int]:
+    """The terms of the live documents in sorted order, each with its place in the postings."""
+    postings = view.morphs(connection)
+    spelling = {number: term for term, number in view.vocabulary(connection).items()}
+    used = np.flatnonzero(np.diff(postings.bounds))
+    try:
+        places = dict(zip(map(spelling.__getitem__, postings.keys[used].tolist()), used.tolist(), strict=True))
+    except KeyError:
+        raise DamagedIndexError("a term was removed outside textsim") from None
+    return {term: places[term] for term in sorted(places)}
+
+
+def count_matrix(connection: Connection, view: View) -> tuple[sparse.csr_matrix, list[str]]:
+    """A row for each document in the order of insertion, and a column for each term in sorted order."""
+    postings, terms, order = view.morphs(connection), live_terms(connection, view), view.snapshot.in_order()
+    places = np.zeros(len(view.snapshot.live), np.int32)
+    places[order] = np.arange(len(order))
+    by_term = sparse.csr_matrix(
+        (postings.counts, places[postings.members], postings.bounds), (len(postings.keys), len(order))
+    )
+    return by_term[list(terms.values())].T.tocsr(), list(terms)

@@ -1,0 +1,135 @@
+"""Whatever callers pass to `add`, as checked batches of columns."""
+
+import datetime
+import json
+import numbers
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from textsim.analysis.checks import LONGEST_TEXT, check_collection, check_text, describe
+from textsim.document import Document
+from textsim.errors import InputError
+from textsim.store.documents import Rows
+
+BATCH_CHARACTERS = 4_000_000
+LONGEST_ID = 4096
+_ROW_WEIGHT = 4  # so that a stream of empty documents still ends a batch
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if hasattr(value, "tolist"):  # numpy's arrays and numbers
+        return value.tolist()
+    raise TypeError(f"a value of type {type(value).__name__} has no JSON form")
+
+
+_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain).encode
+
+
+def _metadata_json(document: Document) -> str:
+    try:
+        if not isinstance(document.metadata, dict):
+            raise TypeError("it is not a dict")
+        try:
+            text = _to_json(document.metadata)
+        except ValueError:  # JSON has no NaN, which tables use for an empty cell
+            lenient = json.dumps(document.metadata, default=_plain)
+            text = _to_json(json.loads(lenient, parse_constant=lambda _: None))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"The metadata of {document.id or 'a document'!r} cannot be stored: {error}.") from None
+    return check_text(text, "A document's metadata")
+
+
+def check_id(id: Any, name: str = "The id") -> str:
+    """Ids are strings; a whole number stands for its digits."""
+    if isinstance(id, numbers.Integral) and not isinstance(id, bool):
+        return str(id)
+    if len(check_text(id, name)) > LONGEST_ID or "\0" in id:
+        raise InputError(f"{name} {id[:40]!r} holds a NUL or is over {LONGEST_ID} characters long. Choose another.")
+    return str(id)
+
+
+def as_document(item: Any, row: int) -> Document:
+    """An empty id asks for the next number."""
+    if isinstance(item, Document):
+        if (
+            type(item.id) is str
+            and type(item.text) is str
+            and len(item.text) <= LONGEST_TEXT
+            and "\0" not in item.id
+            and len(item.id) <= LONGEST_ID
+        ):
+            return item
+        id, text = check_id(item.id, f"The id in row {row}"), check_text(item.text, f"The text in row {row}")
+        return Document(id, text, item.metadata, item.source, item.location, item.whole_row)
+    if isinstance(item, str):
+        return Document("", check_text(item, f"Row {row}"))
+    if not isinstance(item, Mapping):
+        raise InputError(f"Row {row} is {describe(item)}, where a string, a Document or a mapping belongs.")
+    metadata = dict(item)
+    if "text" not in metadata:
+        raise InputError(f"Row {row} has no 'text'. Its keys are {', '.join(map(repr, metadata)) or 'none'}.")
+    id, text = metadata.pop("id", ""), metadata.pop("text")
+    if isinstance(metadata.get("metadata"), Mapping):
+        metadata |= metadata.pop("metadata")
+    return as_document(Document(id, text, metadata), row)
+
+
+def check_documents(items: Any) -> Iterable[Any]:
+    """The items of a collection, or the rows of a data frame."""
+    if isinstance(items, Document | Mapping):
+        raise InputError("That is one document, where a list belongs. Put it in brackets: [document].")
+    check_collection(items, "The input")
+    if hasattr(items, "columns"):
+        from textsim.reading import ReadOptions, frame_documents
+
+        return frame_documents(items, ReadOptions())
+    return items  # type: ignore[no-any-return]
+
+
+class Batch:
+    """Documents by column, with the text of each of the index's fields."""
+
+    def __init__(self, items: list[Any], fields: Iterable[str]) -> None:
+        if all(type(item) is str for item in items):
+            self.rows = Rows(ids=[""] * len(items), texts=items)
+            self.field_texts = [items, *([""] * len(items) for _ in fields)]
+            return
+        documents = [Document("", item) if type(item) is str else item for item in items]
+        self.rows = Rows(
+            [document.id for document in documents],
+            [document.text for document in documents],
+            [_metadata_json(document) if document.metadata else None for document in documents],
+            [document.source for document in documents],
+            [document.location for document in documents],
+            [document.whole_row for document in documents],
+        )
+        self.field_texts = [self.rows.texts]
+        for name in fields:  # from the stored form, so that a rebuild sees the same text
+            values = (json.loads(metadata or "{}").get(name) for metadata in self.rows.metadata)
+            self.field_texts.append([_field_text(value) for value in values])
+
+
+def _field_text(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(_field_text, value))
+    return "" if value is None else str(value)
+
+
+def batched(items: Iterable[Any]) -> Iterator[list[Any]]:
+    """Checked strings and Documents, in lists of bounded size."""
+    batch: list[Any] = []
+    size = 0
+    for row, item in enumerate(items):
+        if type(item) is str and len(item) <= LONGEST_TEXT:
+            size += len(item) + _ROW_WEIGHT
+        else:
+            item = as_document(item, row)
+            size += len(item.text) + len(item.id) // 8 + _ROW_WEIGHT
+        batch.append(item)
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

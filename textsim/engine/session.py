@@ -1,0 +1,114 @@
+"""Transactions on an index, each with the state and the analyzer that belong to it."""
+
+import contextlib
+import logging
+from collections.abc import Iterator, Mapping
+from sqlite3 import Connection
+from typing import Any
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.arguments import check_number
+from textsim.engine.view import Settings, View
+from textsim.engine.writer import Writer
+from textsim.errors import InputError, StorageError
+from textsim.store.database import Database
+from textsim.store.schema import State, create_tables, read_revision, read_state
+from textsim.vectors.keys import MOST_FIELDS
+
+
+def check_fields(fields: Any) -> dict[str, float]:
+    if not isinstance(fields, Mapping) or not all(isinstance(name, str) and name != "text" for name in fields):
+        raise InputError('fields maps names of metadata to their weights beside the text, such as {"title": 2}.')
+    if len(fields) >= MOST_FIELDS:
+        raise InputError(f"An index searches at most {MOST_FIELDS - 1} fields beside the text. Join some of them.")
+    return {name: check_number(fields[name], f"The weight of {name!r}", 0, 1000) for name in sorted(fields)}
+
+
+class Session:
+    """`analyzer` and `fields` are what the caller asked for. None means whatever the index was built with."""
+
+    def __init__(
+        self, database: Database, analyzer: Analyzer | None, fields: dict[str, float] | None, settings: Settings
+    ) -> None:
+        self.database, self.analyzer, self.fields, self.settings = database, analyzer, fields, settings
+        self._view: View | None = None
+
+    def state(self) -> State | None:
+        with self.database.reading() as connection:
+            return connection and read_state(connection, self.database.name)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[tuple[Connection, View] | None]:
+        """The latest commit, or None before the first."""
+        while True:
+            with self.database.reading() as connection:
+                view = self._view
+                if connection and view and read_revision(connection) == view.state.revision:
+                    yield connection, view
+                    return
+                state = connection and read_state(connection, self.database.name)
+                if connection is None or state is None:
+                    yield None
+                    return
+                analyzer = self.analyzer_for(state)
+                if analyzer.version() == state.analyzer_version:
+                    view = self._view = View(
+                        connection, state, analyzer, self.settings, view.snapshot.rosters if view else {}
+                    )
+                    yield connection, view
+                    return
+            try:
+                with self.writing():
+                    pass  # opening a writer brings the terms up to date
+            except StorageError as error:
+                raise StorageError(
+                    f"Another version of textsim or konlpy built this index, and rebuilding it failed: {error}"
+                ) from error
+
+    @contextlib.contextmanager
+    def writing(self, rebuild_with: tuple[Analyzer | None, dict[str, float] | None] | None = None) -> Iterator[Writer]:
+        """One atomic change. `rebuild_with` first remakes the index, under a new analyzer or new fields if given."""
+        self.state()  # refuse another program's file before switching its journal
+        with self.database.writing() as connection:
+            state = read_state(connection, self.database.name)
+            if state is None:
+                create_tables(connection)
+                first = self.analyzer or Analyzer()
+                state = State(first.settings(), first.version(), self.fields or {})
+            new_analyzer, new_fields = rebuild_with or (None, None)
+            analyzer = new_analyzer or self.analyzer_for(state)
+            writer = Writer(connection, state, analyzer)
+            if outdated := analyzer.version() != state.analyzer_version:
+                logging.getLogger("textsim").warning("Rebuilding %s for this version's analyser.", self.database.name)
+            if outdated or rebuild_with:
+                writer.rebuild(analyzer, state.fields if new_fields is None else new_fields)
+            yield writer
+            writer.finish()
+        if rebuild_with:
+            self.analyzer, self.fields, self._view = new_analyzer or self.analyzer, None, None
+
+    def analyzer_for(self, state: State) -> Analyzer:
+        """Never other terms than the index was built with."""
+        name = self.database.name
+        if self.fields is not None and self.fields != state.fields:
+            raise InputError(f"{name} has the fields {state.fields}. Leave them out, or change them with rebuild.")
+        if self.analyzer is not None:
+            settings = self.analyzer.settings()
+            if changed := [key for key, value in state.analyzer.items() if settings[key] != value]:
+                raise InputError(
+                    f"{name} was built with other analyzer settings ({', '.join(changed)}). "
+                    "Leave them out to use the stored ones, or change them with rebuild."
+                )
+            return self.analyzer
+        if self._view and self._view.state.analyzer == state.analyzer:
+            return self._view.analyzer
+        if isinstance(tokenizer := state.analyzer["tokenizer"], dict):
+            raise InputError(
+                f"{name} was built with the tokenizer function {tokenizer['function']}, which a file cannot hold. "
+                "Open it from Python with Index(path, analyzer=...)."
+            )
+        return Analyzer(**state.analyzer)
+
+    def close(self) -> None:
+        self.database.close()
+        self._view = None

@@ -1,0 +1,113 @@
+"""One commit of an index, with whatever has been derived from it so far."""
+
+import functools
+import os
+import threading
+from collections.abc import Mapping
+from itertools import repeat
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.metrics.sparse import DICE, JACCARD, OVERLAP
+from textsim.runtime.bits import LANES
+from textsim.runtime.compiler import Array
+from textsim.search.lists import Bm25, Collection, Lists, prepare_lists
+from textsim.search.queries import Queries, weigh_queries
+from textsim.search.questions import Questions
+from textsim.search.scoring import BM25
+from textsim.store.schema import State
+from textsim.store.segments import Roster
+from textsim.store.snapshot import Snapshot
+from textsim.store.terms import find_terms
+from textsim.vectors.counting import Counts
+
+# A commit's first few queries read only their own terms. Once it is clearly in use, everything is read and kept.
+_FRUGAL_QUERIES = 8
+_FRUGAL_TERMS = 300
+
+
+class Settings(NamedTuple):
+    k1: float
+    b: float
+    bigram_weight: float
+
+
+def bit_mask(flags: Array) -> Array:
+    """A bit for each document, in words of LANES."""
+    bits = np.zeros(-(-len(flags) // LANES) * LANES // 8, np.uint8)
+    bits[: -(-len(flags) // 8)] = np.packbits(flags, bitorder="little")
+    return bits.view("<i8")
+
+
+class View:
+    """Methods take a connection whose open transaction sees this commit."""
+
+    def __init__(
+        self, connection: Connection, state: State, analyzer: Analyzer, settings: Settings, known: Mapping[str, Roster]
+    ) -> None:
+        self.state, self.analyzer = state, analyzer
+        self.fields = ["text", *state.fields]
+        self.snapshot = snapshot = Snapshot(connection, state, state.segments, known)
+        self.everyone = bit_mask(snapshot.live)
+        self._collection = Collection(snapshot.lengths, snapshot.live_count, snapshot.id_bytes, snapshot.id_bounds)
+        weights = [field * kind for field in (1.0, *state.fields.values()) for kind in (1.0, settings.bigram_weight)]
+        self._bm25 = Bm25(settings.k1, settings.b, weights)
+        self._with_bigrams = bool(analyzer.bigrams) and settings.bigram_weight > 0
+        self._frugal_left = _FRUGAL_QUERIES
+        self._vocabulary: dict[str, int] | None = None
+        self._morphs: Counts | None = None
+        self._lists: dict[int, Lists] = {}
+
+    def uses_bigrams(self, measure: int) -> bool:
+        return measure == BM25 and self._with_bigrams
+
+    def vocabulary(self, connection: Connection) -> dict[str, int]:
+        """Every term's number, also of terms that only documents now gone had."""
+        if self._vocabulary is None:
+            self._vocabulary = find_terms(connection)
+        return self._vocabulary
+
+    def morphs(self, connection: Connection) -> Counts:
+        """The postings of the main text's morphs."""
+        if self._morphs is None:
+            self._morphs = self.snapshot.postings(connection, spaces=1)
+        return self._morphs
+
+    def weigh(
+        self, connection: Connection, questions: Questions, measure: int, strict: bool = False
+    ) -> tuple[Lists, Queries]:
+        terms = questions.terms.vocabulary
+        self._frugal_left -= 1
+        frugal = self._frugal_left >= 0 and len(questions.counted.members) <= _FRUGAL_TERMS
+        numbers = find_terms(connection, terms) if frugal and self._vocabulary is None else self.vocabulary(connection)
+        term_ids = np.fromiter(map(numbers.get, terms, repeat(-1)), np.int64, len(terms))
+        if frugal and measure == BM25 and BM25 not in self._lists:
+            postings = self.snapshot.postings(connection, keys=questions.keys(term_ids, len(self.fields)))
+            lists = prepare_lists(postings, self._collection, BM25, self._bm25)
+        else:
+            lists = self._whole_lists(connection, JACCARD if measure in (DICE, OVERLAP) else measure)
+        return lists, weigh_queries(
+            lists, measure, questions.counted, term_ids, len(questions.terms.bounds) - 1, strict
+        )
+
+    def _whole_lists(self, connection: Connection, measure: int) -> Lists:
+        if measure not in self._lists:
+            with _preparing():
+                if measure not in self._lists:
+                    every_space = measure == BM25 and (self._with_bigrams or len(self.fields) > 1)
+                    postings = self.snapshot.postings(connection) if every_space else self.morphs(connection)
+                    self._lists[measure] = prepare_lists(postings, self._collection, measure, self._bm25)
+        return self._lists[measure]
+
+
+@functools.cache
+def _preparing() -> threading.Lock:
+    """Threads that arrive together wait for one copy of the lists."""
+    return threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_preparing.cache_clear)

@@ -1,0 +1,116 @@
+"""The changes that one transaction makes."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from sqlite3 import Connection
+from typing import Any
+
+import numpy as np
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.document import Document
+from textsim.engine.drafts import Draft, draft_segment, word_counts
+from textsim.engine.intake import Batch, batched
+from textsim.engine.merging import merge_segments
+from textsim.runtime.threads import stream_threads
+from textsim.store import documents as stored
+from textsim.store.arrays import delete_arrays
+from textsim.store.schema import State, write_state
+from textsim.store.segments import WordCounts, retire_rows, roster_of, write_segment
+from textsim.store.terms import delete_terms, number_terms
+from textsim.vectors.keys import SPACE_SHIFT
+
+
+class Writer:
+    def __init__(self, connection: Connection, state: State, analyzer: Analyzer) -> None:
+        self.connection, self.state, self.analyzer = connection, state, analyzer
+
+    def add(self, batches: Iterable[list[Any]]) -> list[str]:
+        """Add or replace documents, and return their ids. This thread does the SQL while others analyse."""
+        ids: list[str] = []
+        first_row, first_segment = self.state.next_row, self.state.next_segment
+        replaced_rows: set[int] = set()
+        waiting: deque[tuple[list[str], list[int], list[Document]]] = deque()
+        unstored: list[Batch] = []
+
+        def store_waiting() -> None:
+            while unstored:
+                new = unstored.pop().rows
+                self._number(new.ids)
+                ids.extend(new.ids)
+                waiting.append(
+                    (new.ids, *stored.store_documents(self.connection, self.state, new, replaced_rows, first_row))
+                )
+
+        def field_texts() -> Iterator[list[list[str]]]:
+            for items in batches:
+                unstored.append(Batch(items, self.state.fields))
+                yield unstored[0].field_texts
+                store_waiting()
+
+        for draft in self._drafts(field_texts()):
+            store_waiting()
+            batch_ids, rows, replaced = waiting.popleft()
+            self._write(draft, batch_ids, rows, self._lost_words(replaced))
+        retire_rows(self.connection, self.state, list(replaced_rows), first_segment)
+        return ids
+
+    def delete(self, documents: dict[int, Document]) -> None:
+        """Delete stored documents, given by row."""
+        stored.delete_rows(self.connection, list(documents))
+        stored.retire_numbers(self.connection, self.state, [document.id for document in documents.values()])
+        retire_rows(self.connection, self.state, list(documents), self.state.next_segment)
+        for items in batched(documents.values()):
+            nothing = draft_segment(self.analyzer, [[]] * (1 + len(self.state.fields)))
+            self._write(nothing, [], [], self._lost_words(items))
+
+    def rebuild(self, analyzer: Analyzer, fields: dict[str, float]) -> None:
+        """Remake the terms and every segment from the stored text."""
+        self.analyzer, self.state.fields, self.state.segments = analyzer, fields, []
+        self.state.analyzer, self.state.analyzer_version = analyzer.settings(), analyzer.version()
+        delete_arrays(self.connection)
+        delete_terms(self.connection)
+        rows: deque[int] = deque()
+        waiting: deque[list[str]] = deque()
+
+        def documents() -> Iterator[Document]:
+            for row, document in stored.scan_documents(self.connection, verify=False):
+                rows.append(row)
+                self.state.next_row = max(self.state.next_row, row + 1)
+                yield document
+
+        def field_texts() -> Iterator[list[list[str]]]:
+            for items in batched(documents()):
+                waiting.append([document.id for document in items])
+                yield Batch(items, fields).field_texts
+
+        for draft in self._drafts(field_texts()):
+            ids = waiting.popleft()
+            self._write(draft, ids, [rows.popleft() for _ in ids], [])
+        stored.reseal_documents(self.connection)
+
+    def finish(self) -> None:
+        merge_segments(self.connection, self.state)
+        write_state(self.connection, self.state)
+
+    def _drafts(self, batches: Iterable[Sequence[Sequence[str]]]) -> Iterator[Draft]:
+        return stream_threads(lambda texts: draft_segment(self.analyzer, texts), batches, self.analyzer.threads())
+
+    def _number(self, ids: list[str]) -> None:
+        if bare := ids.count(""):
+            numbers = iter(stored.take_numbers(self.connection, self.state, bare, set(ids) - {""}))
+            ids[:] = [id or next(numbers) for id in ids]
+
+    def _lost_words(self, documents: list[Document]) -> list[WordCounts]:
+        field_texts = Batch(documents, self.state.fields).field_texts if documents else []
+        return [word_counts(self.analyzer.analyze(texts), sign=-1) for texts in field_texts]
+
+    def _write(self, draft: Draft, ids: list[str], rows: list[int], lost_words: list[WordCounts]) -> None:
+        spaces = []
+        for vocabulary, morphs, bigrams in draft.fields:
+            spaces += [morphs._replace(keys=number_terms(self.connection, vocabulary)[morphs.keys]), bigrams]
+        spaces = [payloads._replace(keys=payloads.keys | space << SPACE_SHIFT) for space, payloads in enumerate(spaces)]
+        id_text = "\0".join([*map(ids.__getitem__, draft.order.tolist()), ""])
+        id_bytes = np.frombuffer(bytearray(id_text, "utf-8", "surrogatepass"), np.uint8)
+        roster = roster_of(np.array(rows, np.int64)[draft.order], id_bytes, draft.lengths)
+        write_segment(self.connection, self.state, roster, spaces, draft.words + lost_words)

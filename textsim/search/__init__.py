@@ -1,0 +1,1 @@
+"""Exact top-k ranking, with explanations and highlights."""

@@ -1,0 +1,125 @@
+"""Postings made ready for one measure: weights from the live documents, and a byte that bounds each posting."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.metrics.sparse import COSINE, WEIGHTED_JACCARD
+from textsim.runtime.bits import LANES
+from textsim.runtime.compiler import Array, kernel
+from textsim.runtime.threads import map_threads, share_out
+from textsim.search.scoring import BM25, log_count, posting_value
+from textsim.vectors.counting import Counts
+from textsim.vectors.keys import SPACE_SHIFT
+from textsim.vectors.summing import add_exactly
+from textsim.vectors.weighting import bm25_damping, bm25_idf, smooth_idf
+
+WINDOW = 8192  # documents scored at a time: their sums stay in the first-level cache
+TOP_IMPACT = 255
+_DENSE_SHARE = 40  # a term in 1 document of this many is quicker as a byte for every document
+
+
+class Collection(NamedTuple):
+    """The documents to rank. One that is gone keeps its number, with no postings and no length."""
+
+    lengths: Array  # [space, document]
+    live_count: int
+    id_bytes: Array  # UTF-8, each closed by a zero
+    id_bounds: Array
+
+
+class Bm25(NamedTuple):
+    k1: float
+    b: float
+    space_weights: Sequence[float]
+
+
+class Lists(NamedTuple):
+    postings: Counts
+    idf: Array  # by term
+    unseen_idf: float
+    factors: Array  # [space, document]: see `posting_value`
+    sizes: Array  # by document: see `similarity`
+    block_sizes: Array  # the smallest size in each LANES documents
+    window_sizes: Array
+    impacts: Array  # by posting: impact x step is above its value, by a step at most
+    steps: Array  # by term
+    column_of: Array  # by term: its row in `columns`, or -1
+    columns: Array  # [column, document]: the impacts of a frequent term
+    column_peaks: Array  # [column, window]
+    id_bytes: Array
+    id_bounds: Array
+
+
+@kernel
+def _sum_weights(postings: Counts, idf: Array, squared: bool, documents: int) -> Array:
+    sums = np.zeros((documents, 2))
+    for term in range(len(postings.keys)):
+        for place in range(postings.bounds[term], postings.bounds[term + 1]):
+            weight = log_count(postings.counts[np.uint64(place)]) * idf[term]
+            row = sums[postings.members[np.uint64(place)]]
+            row[0], row[1] = add_exactly(row[0], row[1], weight * weight if squared else weight)
+    return sums
+
+
+@kernel
+def _fill_impacts(lists: Lists, measure: int, first_term: int, end_term: int) -> None:
+    postings = lists.postings
+    values = np.empty(len(lists.sizes))
+    for term in range(first_term, end_term):
+        start, end = postings.bounds[term], postings.bounds[term + 1]
+        documents, counts, impacts = postings.members[start:end], postings.counts[start:end], lists.impacts[start:end]
+        factors, peak = lists.factors[postings.keys[term] >> SPACE_SHIFT], 0.0
+        for place in range(len(documents)):
+            values[place] = posting_value(measure, counts[place], factors, documents[place])
+            peak = max(peak, values[place])
+        lists.steps[term] = peak / (TOP_IMPACT - 0.001)
+        per_step = 1 / lists.steps[term]
+        for place in range(len(documents)):
+            impacts[place] = np.int32(values[place] * per_step) + 1
+        if lists.column_of[term] >= 0:
+            column = lists.columns[lists.column_of[term]]
+            for place in range(len(documents)):
+                column[documents[place]] = impacts[place]
+
+
+def prepare_lists(postings: Counts, collection: Collection, measure: int, bm25: Bm25) -> Lists:
+    """For BM25, `postings` may hold only some terms. The other measures need every morph of the main text."""
+    slots, frequencies = collection.lengths.shape[1], np.diff(postings.bounds)
+    idf, unseen_idf = smooth_idf(collection.live_count, frequencies), smooth_idf(collection.live_count, 0)
+    factors, sizes = np.ones((1, 1)), np.ones(slots)
+    if measure == BM25:
+        idf = bm25_idf(collection.live_count, frequencies) * np.take(bm25.space_weights, postings.keys >> SPACE_SHIFT)
+        means = collection.lengths.sum(axis=1, keepdims=True) / max(collection.live_count, 1)
+        factors = bm25_damping(collection.lengths, means, bm25.k1, bm25.b)
+    elif measure == COSINE:
+        factors = np.sqrt(_sum_weights(postings, idf, True, slots) @ np.ones(2)).reshape(1, -1)
+    elif measure == WEIGHTED_JACCARD:
+        sizes = _sum_weights(postings, idf, False, slots) @ np.ones(2)
+    else:
+        idf, unseen_idf = np.ones(len(idf)), 1.0
+        sizes = np.bincount(postings.members, minlength=slots).astype(np.float64)
+    sizes[sizes == 0] = 2.0**31  # an empty document must not lower its block's bound
+    dense = frequencies * _DENSE_SHARE >= max(slots, 1024)
+    windows = np.arange(0, slots, WINDOW)
+    columns = np.zeros((int(dense.sum()), -(-slots // LANES) * LANES), np.uint8)
+    lists = Lists(
+        postings=postings,
+        idf=idf,
+        unseen_idf=float(unseen_idf),
+        factors=factors,
+        sizes=sizes,
+        block_sizes=np.minimum.reduceat(sizes, np.arange(0, slots, LANES)),
+        window_sizes=np.minimum.reduceat(sizes, windows),
+        impacts=np.empty(len(postings.members), np.uint8),
+        steps=np.empty(len(idf)),
+        column_of=np.where(dense, np.cumsum(dense) - 1, -1),
+        columns=columns,
+        column_peaks=np.empty((len(columns), len(windows)), np.uint8),
+        id_bytes=collection.id_bytes,
+        id_bounds=collection.id_bounds,
+    )
+    map_threads(lambda terms: _fill_impacts(lists, measure, *terms), share_out(postings.bounds, 200_000))
+    np.maximum.reduceat(columns, windows, axis=1, out=lists.column_peaks)
+    return lists

@@ -1,0 +1,91 @@
+"""What a search returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from textsim.document import Document
+
+
+class TermScore(NamedTuple):
+    """A term's share of a score. `kind` is "morph" or "bigram"; `field` is "text" or a weighted field."""
+
+    term: str
+    score: float
+    kind: str
+    field: str
+
+
+class Evidence(Protocol):
+    def highlights(self, text: str) -> list[tuple[int, int]]: ...
+
+    def explain(self, document: int, score: float) -> list[TermScore]: ...
+
+
+class _Settled(NamedTuple):
+    """Evidence that has been worked out, so that a pickled hit leaves the index behind."""
+
+    spans: list[tuple[int, int]]
+    shares: list[TermScore]
+
+    def highlights(self, text: str) -> list[tuple[int, int]]:
+        return self.spans
+
+    def explain(self, document: int, score: float) -> list[TermScore]:
+        return self.shares
+
+
+class Hit:
+    """A document that was found. `source` is its file, and `location` its place there."""
+
+    __slots__ = ("_evidence", "_number", "id", "location", "metadata", "score", "source", "text")
+
+    def __init__(self, document: Document, score: float, evidence: Evidence, number: int) -> None:
+        self.id, self.score, self.text, self.metadata = document.id, score, document.text, document.metadata
+        self.source, self.location = document.source.path if document.source else None, document.location
+        self._evidence, self._number = evidence, number
+
+    @property
+    def highlights(self) -> list[tuple[int, int]]:
+        """The slices of `text` that match the query, in order and without overlap."""
+        return self._evidence.highlights(self.text)
+
+    def explain(self) -> list[TermScore]:
+        """What each term gave to the score, largest first. The shares add up to the score."""
+        return self._evidence.explain(self._number, self.score)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name)
+            for name in ("id", "score", "text", "metadata", "source", "location", "highlights")
+        }
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        state = {name: getattr(self, name) for name in self.__slots__}
+        return None, state | {"_evidence": _Settled(self.highlights, self.explain())}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Hit):
+            return NotImplemented
+        return (self.id, self.score, self.text, self.metadata) == (other.id, other.score, other.text, other.metadata)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.score))
+
+    def __repr__(self) -> str:
+        text = self.text if len(self.text) <= 60 else f"{self.text[:59]}…"
+        return f"Hit(id={self.id!r}, score={self.score:.4f}, text={text!r})"
+
+
+@dataclass(frozen=True)
+class Rankings:
+    """A row for each query, as long as its hits. Iterating gives each row's ids and scores."""
+
+    ids: list[list[str]]
+    scores: list[list[float]]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[tuple[list[str], list[float]]]:
+        return zip(self.ids, self.scores, strict=True)

@@ -1,0 +1,1 @@
+"""An index's SQLite file: schema, transactions and segments. All SQL is here."""

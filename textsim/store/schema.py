@@ -1,0 +1,91 @@
+"""The tables of an index, and the one row that says what state it is in."""
+
+import json
+import uuid
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+import xxhash
+
+from textsim.errors import DamagedIndexError, StorageError
+
+FORMAT = 1
+_APPLICATION_ID = int.from_bytes(b"txsm")
+
+
+class SegmentEntry(NamedTuple):
+    number: int
+    stamp: str  # never the same for two segments, so it can key a cache
+    documents: int
+    live: int
+    size: int  # in bytes
+
+
+@dataclass
+class State:
+    """Settings, counters and the list of segments. Every commit rewrites it under a new revision."""
+
+    analyzer: dict[str, Any]
+    analyzer_version: str
+    fields: dict[str, float]
+    revision: str = ""
+    next_row: int = 0
+    next_number: int = 0  # the id for the next bare string
+    next_segment: int = 0
+    segments: list[SegmentEntry] = field(default_factory=list)
+
+
+def create_tables(connection: Connection) -> None:
+    import sqlite_utils  # slow to import, and only a new index needs it
+
+    database = sqlite_utils.Database(connection, execute_plugins=False, recursive_triggers=False)
+    database.table("state").create({"revision": str, "content": str, "checksum": int})
+    database.table("sources").create({"source": int, "path": str, "fingerprint": str}, pk="source")
+    database.table("sources").create_index(["path"], unique=True)
+    columns = {"row": int, "id": str, "text": str, "metadata": str, "source": int, "location": str}
+    database.table("documents").create(
+        columns | {"whole_row": int, "checksum": int}, pk="row", foreign_keys=[("source", "sources", "source")]
+    )
+    database.table("documents").create_index(["id"], unique=True)
+    database.table("terms").create({"number": int, "term": str}, pk="number")
+    database.table("terms").create_index(["term"], unique=True)
+    database.table("retired_numbers").create({"id": str}, pk="id")
+    database.table("arrays").create(
+        {"segment": int, "name": str, "part": int, "checksum": int, "data": bytes}, pk=("segment", "name", "part")
+    )
+    connection.execute("CREATE INDEX idx_documents_source ON documents (source) WHERE source IS NOT NULL")
+    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def read_revision(connection: Connection) -> str | None:
+    """The cheapest way to notice a commit. Only for a database in which `read_state` has found an index."""
+    found = connection.execute("SELECT revision FROM state").fetchone()
+    return found[0] if found else None
+
+
+def read_state(connection: Connection, name: str) -> State | None:
+    """None for a database with nothing in it yet."""
+    if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        if connection.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
+            raise StorageError(f"{name} is another program's database, not a textsim index. Check the path.")
+        return None
+    if (found := connection.execute("PRAGMA user_version").fetchone()[0]) != FORMAT:
+        raise StorageError(f"{name} has format {found}, and this textsim reads format {FORMAT}. Upgrade textsim.")
+    rows = connection.execute("SELECT CAST(content AS BLOB), checksum FROM state").fetchall()
+    if len(rows) != 1 or checksum(rows[0][0] or b"") != rows[0][1]:
+        raise DamagedIndexError("its settings were altered", repairable=False)
+    content = json.loads(rows[0][0])
+    return State(**content | {"segments": [SegmentEntry(**entry) for entry in content["segments"]]})
+
+
+def write_state(connection: Connection, state: State) -> None:
+    state.revision = uuid.uuid4().hex
+    content = json.dumps(vars(state) | {"segments": [entry._asdict() for entry in state.segments]})
+    connection.execute("DELETE FROM state")
+    connection.execute("INSERT INTO state VALUES (?, ?, ?)", (state.revision, content, checksum(content.encode())))
+
+
+def checksum(data: Any, seed: int = 0) -> int:
+    return xxhash.xxh3_64_intdigest(data, seed) & 0x7FFFFFFF

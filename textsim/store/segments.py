@@ -1,0 +1,95 @@
+"""Segments: the counts of some documents. All of a segment is immutable but its bits that say who is still live."""
+
+import uuid
+from collections.abc import Sequence
+from itertools import pairwise
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.errors import DamagedIndexError
+from textsim.runtime.compiler import Array
+from textsim.store.arrays import read_array, read_parts, write_array, write_parts
+from textsim.store.codec import Payloads, write_records
+from textsim.store.schema import SegmentEntry, State
+from textsim.vectors.keys import SPACES_PER_FIELD
+
+
+class WordCounts(NamedTuple):
+    lines: bytes  # UTF-8, each word closed by a line break
+    counts: Array  # negative for the words of documents that other segments have lost
+
+
+class Roster(NamedTuple):
+    """Who is in a segment, by position."""
+
+    rows: Array
+    id_bytes: Array
+    id_bounds: Array
+    lengths: Array  # [space, position]
+
+
+def roster_of(rows: Array, id_bytes: Array, lengths: Array) -> Roster:
+    return Roster(rows, id_bytes, np.concatenate([[0], np.flatnonzero(id_bytes == 0) + 1]), lengths)
+
+
+def write_segment(
+    connection: Connection, state: State, roster: Roster, spaces: Sequence[Payloads], words: Sequence[WordCounts]
+) -> None:
+    """Store a segment, and list it in `state`. `spaces` are in rising order of their keys."""
+    blocks, first_keys = [], [np.zeros(0, np.int64)]
+    for payloads in spaces:
+        data, bounds, keys = write_records(payloads, np.argsort(payloads.keys))
+        blocks += [data.data[start:end] for start, end in pairwise(bounds.tolist())]
+        first_keys.append(keys)
+    lines = b"".join(each.lines for each in words)
+    size = sum(map(len, blocks)) + len(lines) + len(roster.id_bytes)
+    segment = SegmentEntry(state.next_segment, uuid.uuid4().hex, len(roster.rows), len(roster.rows), size)
+    write_array(connection, segment, "rows", roster.rows, "<i8")
+    write_array(connection, segment, "ids", roster.id_bytes, "u1")
+    write_array(connection, segment, "lengths", roster.lengths, "<i4")
+    write_array(connection, segment, "first_keys", np.concatenate(first_keys), "<i8")
+    write_parts(connection, segment, "postings", blocks)
+    write_parts(connection, segment, "words", [lines])
+    write_array(connection, segment, "word_counts", np.concatenate([each.counts for each in words]), "<i4")
+    state.next_segment += 1
+    state.segments.append(segment)
+
+
+def read_rows(connection: Connection, segment: SegmentEntry) -> Array:
+    return read_array(connection, segment, "rows", "<i8")
+
+
+def read_roster(connection: Connection, state: State, segment: SegmentEntry) -> Roster:
+    rows, lengths = read_rows(connection, segment), read_array(connection, segment, "lengths", "<i4")
+    roster = roster_of(rows, read_array(connection, segment, "ids", "u1"), lengths)
+    spaces = (1 + len(state.fields)) * SPACES_PER_FIELD
+    if not segment.documents == len(rows) == len(roster.id_bounds) - 1 == len(lengths) / spaces:
+        raise DamagedIndexError(f"the arrays of segment {segment.number} disagree")
+    return roster._replace(lengths=lengths.reshape(spaces, len(rows)))
+
+
+def read_live(connection: Connection, segment: SegmentEntry) -> Array:
+    if segment.live == segment.documents:
+        return np.ones(segment.documents, bool)
+    return np.unpackbits(read_array(connection, segment, "live", "u1"), count=segment.documents).view(bool)
+
+
+def read_words(connection: Connection, segment: SegmentEntry) -> WordCounts:
+    lines = bytes(read_parts(connection, segment, "words", [0]))
+    return WordCounts(lines, read_array(connection, segment, "word_counts", "<i4"))
+
+
+def retire_rows(connection: Connection, state: State, rows: Sequence[int], before_segment: int) -> None:
+    """Mark these documents as gone from the segments whose numbers are below `before_segment`."""
+    gone = np.array(rows, np.int64)
+    for place, segment in enumerate(state.segments):
+        if (
+            len(gone)
+            and segment.number < before_segment
+            and (lost := np.isin(read_rows(connection, segment), gone)).any()
+        ):
+            live = read_live(connection, segment) & ~lost
+            write_array(connection, segment, "live", np.packbits(live), "u1")
+            state.segments[place] = segment._replace(live=int(live.sum()))

@@ -1,0 +1,65 @@
+"""The segments of one commit, read as if they were one."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from sqlite3 import Connection
+
+import numpy as np
+
+from textsim.analysis.spans import gather_groups
+from textsim.runtime.compiler import Array
+from textsim.store.postings import GONE, read_postings
+from textsim.store.schema import SegmentEntry, State
+from textsim.store.segments import Roster, read_live, read_roster
+from textsim.vectors.counting import Counts
+from textsim.vectors.keys import SPACE_SHIFT, SPACES_PER_FIELD
+
+
+class Snapshot:
+    """Documents are numbered through the segments in turn. One that is gone keeps its number, and has no length."""
+
+    def __init__(
+        self, connection: Connection, state: State, segments: Sequence[SegmentEntry], known: Mapping[str, Roster]
+    ) -> None:
+        self.segments = [segment for segment in segments if segment.live]
+        self.rosters = {
+            segment.stamp: known.get(segment.stamp) or read_roster(connection, state, segment)
+            for segment in self.segments
+        }
+        self.spaces = (1 + len(state.fields)) * SPACES_PER_FIELD
+        nobody = Roster(
+            np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(1, np.int64), np.zeros((self.spaces, 0), np.int32)
+        )
+        rosters = [nobody, *self.rosters.values()]
+        self.rows = np.concatenate([roster.rows for roster in rosters])
+        self.id_bytes = np.concatenate([roster.id_bytes for roster in rosters])
+        offsets = np.cumsum([len(roster.id_bytes) for roster in rosters])
+        shifted = [roster.id_bounds[1:] + offset for roster, offset in zip(rosters[1:], offsets, strict=False)]
+        self.id_bounds = np.concatenate([nobody.id_bounds, *shifted])
+        self.live = np.concatenate([np.zeros(0, bool), *(read_live(connection, segment) for segment in self.segments)])
+        self.live_count = sum(segment.live for segment in self.segments)
+        self.lengths = np.concatenate([roster.lengths for roster in rosters], axis=1)
+        self._numbering = np.arange(len(self.live), dtype=np.uint32)
+        if self.live_count < len(self.live):
+            gone = np.flatnonzero(~self.live)
+            self.lengths[:, gone], self._numbering[gone] = 0, GONE
+
+    def postings(self, connection: Connection, keys: Array | None = None, spaces: int | None = None) -> Counts:
+        """The live postings of some sorted keys, or else of the first so many spaces, or else of all."""
+        bounds = np.cumsum([0, *(segment.documents for segment in self.segments)]).tolist()
+        numberings = [self._numbering[start:end] for start, end in pairwise(bounds)]
+        wanted = range((spaces or self.spaces) << SPACE_SHIFT) if keys is None else keys
+        return read_postings(connection, self.segments, numberings, wanted)
+
+    def id_bytes_of(self, documents: Array) -> Array:
+        return gather_groups(self.id_bytes, self.id_bounds, documents.astype(np.int32), np.array([0, len(documents)]))[
+            0
+        ]
+
+    def ids_of(self, documents: Array) -> list[str]:
+        return str(self.id_bytes_of(documents).data, "utf-8", "surrogatepass").split("\0")[:-1]
+
+    def in_order(self) -> Array:
+        """The live documents, in the order of insertion."""
+        live = np.flatnonzero(self.live)
+        return live[np.argsort(self.rows[live])]

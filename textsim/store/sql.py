@@ -1,0 +1,46 @@
+"""Statements over many values at once. One step of SQLite then does the work of hundreds, without the GIL."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from sqlite3 import Connection, Cursor
+from typing import Any
+
+_ROWS_A_STATEMENT = 1000
+
+
+def as_text(cell: Any) -> Any:
+    """A string with a lone surrogate is no UTF-8, so it is stored as a BLOB."""
+    return cell.decode("utf-8", "surrogatepass") if isinstance(cell, bytes) else cell
+
+
+def _storable(value: Any) -> Any:
+    try:
+        if isinstance(value, str):
+            value.encode()
+    except UnicodeEncodeError:
+        return value.encode("utf-8", "surrogatepass")
+    return value
+
+
+def execute(connection: Connection, statement: str, values: Sequence[Any]) -> Cursor:
+    try:
+        return connection.execute(statement, values)
+    except UnicodeEncodeError:
+        return connection.execute(statement, [_storable(value) for value in values])
+
+
+def insert_rows(connection: Connection, table: str, columns: dict[str, Sequence[Any]], on_conflict: str = "") -> int:
+    """Insert columns of equal length, and return the number of rows that went in."""
+    row, inserted = f"({','.join('?' * len(columns))})", 0
+    for start in range(0, len(next(iter(columns.values()))), _ROWS_A_STATEMENT):
+        parts = [column[start : start + _ROWS_A_STATEMENT] for column in columns.values()]
+        statement = f"INSERT INTO {table} ({','.join(columns)}) VALUES {','.join([row] * len(parts[0]))} {on_conflict}"
+        inserted += execute(connection, statement, list(chain.from_iterable(zip(*parts, strict=True)))).rowcount
+    return inserted
+
+
+def where_in(connection: Connection, statement: str, values: Sequence[Any]) -> Iterator[Any]:
+    """Run a statement that ends in "IN", for all the values."""
+    for start in range(0, len(values), _ROWS_A_STATEMENT):
+        part = values[start : start + _ROWS_A_STATEMENT]
+        yield from execute(connection, f"{statement} ({','.join('?' * len(part))})", part).fetchall()
