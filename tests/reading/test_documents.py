@@ -45,6 +45,16 @@ def test_pdf_pages_with_words_split_by_line_breaks(caplog):
     assert len(texts("a.pdf", split="paragraph")) == 3
 
 
+def test_a_pdf_that_wraps_at_spaces_keeps_its_words_apart():
+    lines = [
+        "정부는 여러 가지 물가 대책을",
+        "마련하고 관계 부처와 올해 안에",
+        "시행하기로 하였으며 다음 점검",
+        "회의는 오월에 연다.",
+    ]
+    assert texts(save_pdf([lines])) == [" ".join(lines)]
+
+
 def test_pdfs_that_cannot_be_searched():
     with pytest.raises(InputError, match="OCR"):
         texts(save_pdf([[]]))

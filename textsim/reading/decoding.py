@@ -17,13 +17,14 @@ _FIX = "Name its encoding with --encoding (such as cp1252, shift_jis or utf-16-l
 
 def read_lines(path: Path, encoding: str | None, newline: str | None = None) -> Iterator[str]:
     """Stream the lines of a text file, with their ends. `newline` is as for `open`."""
+    is_detected = not encoding
     encoding = codecs.lookup(encoding).name if encoding else detect_encoding(_sample(path))
     if encoding == "euc_kr":
         encoding = "cp949"  # what Windows writes under that name, with 8,822 more syllables
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, newline=newline) as text:
         try:
             first = text.readline().removeprefix("\ufeff")
-            if "\0" in first.rstrip("\r\n").rstrip("\0"):
+            if is_detected and "\0" in first.rstrip("\r\n").rstrip("\0"):
                 raise InputError(f"it has NUL bytes, so it is binary, or UTF-16 without a byte-order mark. {_FIX}")
             yield first
             yield from text

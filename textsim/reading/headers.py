@@ -43,9 +43,7 @@ def _find_anchor(grid: Grid, known_keys: set[str]) -> int | None:
     if not widest_yet:
         return None
     for number in reversed(widest_yet):
-        if any(column_key(cell) in known_keys for cell in grid[number]) and (
-            number == widest_yet[0] or _header_evidence(grid, number) >= 0
-        ):
+        if _names_a_known_column(grid, number, known_keys):
             return number
     filled = [count for count in counts if count]
     usual = median_high(filled[len(filled) // 2 :])
@@ -53,23 +51,41 @@ def _find_anchor(grid: Grid, known_keys: set[str]) -> int | None:
         if 2 * counts[number] >= usual and _header_evidence(grid, number) > 0:
             return number
     first_wide = next(number for number in widest_yet if 2 * counts[number] > usual)
-    return first_wide if len(filled) > 1 and _could_be_names(grid, first_wide) else None
+    is_plausible = sum(filled) > 1 and grid.count(grid[first_wide]) == 1 and _could_be_names(grid, first_wide)
+    return first_wide if is_plausible else None
+
+
+def _names_a_known_column(grid: Grid, number: int, known_keys: set[str]) -> bool:
+    """Whether a row has a name such as 리뷰, and not as one of a column's values."""
+    return not is_figure(grid[number][0]) and any(
+        column_key(cell) in known_keys and cell not in _cells_below(grid, number, column)
+        for column, cell in enumerate(grid[number])
+    )
+
+
+def _cells_below(grid: Grid, number: int, column: int) -> list[str]:
+    # Files joined end to end repeat their header.
+    return [row[column] for row in grid[number + 1 :] if row[column] and row != grid[number]]
 
 
 def _header_evidence(grid: Grid, number: int) -> int:
     """The columns in which a row stands out from the rows below, less those in which it is one of them."""
     evidence = 0
     for column, cell in enumerate(grid[number]):
-        below = [row[column] for row in grid[number + 1 :] if row[column]]
+        below = _cells_below(grid, number, column)
         if not cell:
             evidence += column == 0 and below[:1] == ["0"]  # pandas writes its index without a name
         elif _YEAR.fullmatch(cell):
             evidence -= any(map(_YEAR.fullmatch, below))
         elif is_figure(cell) or cell in below:
             evidence -= 1
-        elif sum(map(is_figure, below)) > len(below) / 2:
+        elif not _is_quantity(cell) and sum(map(_is_quantity, below)) > len(below) / 2:
             evidence += 1
     return evidence
+
+
+def _is_quantity(cell: str) -> bool:
+    return cell[0].isdigit() or is_figure(cell)  # also 3월 4일 and 5명
 
 
 def _could_be_names(grid: Grid, number: int) -> bool:

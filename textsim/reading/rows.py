@@ -27,6 +27,8 @@ def row_documents(
         for notice in table.notices:
             notify_here(notice)
         if not table.sample:
+            if table.columns:
+                notify_here(f"there are no rows below the header ({', '.join(table.columns)}).")
             continue
         layout = Layout(table, options, all_values, notify_here)
         prefix = f"{name}#{table.sheet + '/' if table.sheet else ''}" if options.prefix_ids else ""

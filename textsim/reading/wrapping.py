@@ -7,9 +7,12 @@ from collections.abc import Sequence
 
 _JOINED = re.compile(r"(?=([가-힣]{2}))")
 _SPACED = re.compile(r"(?=([가-힣]) ([가-힣]))")
+_BROKEN = re.compile(r"([가-힣]) ?\r?\n(?=([가-힣].?))")
 _ITEM_START = re.compile(r"\s*(?:[①-⑳□■○●◦•※▶-]|\(?\d+[.)] |[가나다라마바사][.)] |제\d+조\()")
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]?\s*$")
 _FULL_LINE = 0.8  # of the widest line on the page; a shorter one was ended on purpose
+# About 55% of breaks look like the inside of a word where lines wrap anywhere, and 20% where they wrap at spaces.
+_WORD_WRAP_SHARE = 0.36
 
 # What a short document cannot show by itself: syllables that usually end a word, and those that seldom start one.
 _WORD_ENDINGS = frozenset("은는을를의에와과고며면서로가이한할된될및도")
@@ -42,15 +45,19 @@ class _Spacing:
     def __init__(self, text: str) -> None:
         self._joined = self._count(_JOINED.findall(text))
         self._spaced = self._count([left + right for left, right in _SPACED.findall(text)])
+        guesses = [self._looks_joined(left, after) for left, after in _BROKEN.findall(text)]
+        self._wraps_anywhere = sum(guesses) > _WORD_WRAP_SHARE * len(guesses)
 
     @staticmethod
     def _count(pairs: list[str]) -> Counter[str]:
         return Counter(key for pair in pairs for key in (pair, f"{pair[0]}*", f"*{pair[1]}"))
 
     def is_inside_word(self, before: str, after: str) -> bool:
-        left, right = before[-1], after[0]
-        if not _JOINED.match(left + right):
-            return False
+        left = before[-1]
+        return self._wraps_anywhere and bool(_JOINED.match(left + after[0])) and self._looks_joined(left, after)
+
+    def _looks_joined(self, left: str, after: str) -> bool:
+        right = after[0]
         if self._joined[left + right] != self._spaced[left + right]:
             return self._joined[left + right] > self._spaced[left + right]
         if right in _NEVER_FIRST or after.startswith("다."):

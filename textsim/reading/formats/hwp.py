@@ -18,13 +18,14 @@ def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
     document = Dochan(str(path)).doc
     if document.file_header is not None and document.file_header.is_distribution:
         raise InputError("it is a copy-protected document (배포용 문서). Ask its author for an ordinary copy.")
-    if failures := [error.removeprefix("ERR: ") for error in document.errors if error.startswith("ERR")]:
+    # The runs, unlike the library's plain text, come without markers for images, links and notes.
+    paragraphs = [
+        "".join(run.text for run in paragraph.runs if not run.note_ref) for paragraph in document.find_all("paragraph")
+    ]
+    # The library only warns about DRM, so without any text a warning is a failure too.
+    if failures := [error for error in document.errors if error.startswith("ERR") or not any(paragraphs)]:
         raise InputError(
             f"it is damaged, locked, too large or older than HWP 5 ({failures[0]}). "
             "Save it again in 한글, without a password."
         )
-    # The runs, unlike the library's plain text, come without markers for images, links and notes.
-    paragraphs = (
-        "".join(run.text for run in paragraph.runs if not run.note_ref) for paragraph in document.find_all("paragraph")
-    )
     return split_paragraphs(paragraphs, options.split)
