@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 _JOINED = re.compile(r"(?=([가-힣]{2}))")
 _SPACED = re.compile(r"(?=([가-힣]) ([가-힣]))")
-_BROKEN = re.compile(r"([가-힣]) ?\r?\n(?=([가-힣].?))")
 _ITEM_START = re.compile(r"\s*(?:[①-⑳□■○●◦•※▶-]|\(?\d+[.)] |[가나다라마바사][.)] |제\d+조\()")
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]?\s*$")
 _FULL_LINE = 0.8  # of the widest line on the page; a shorter one was ended on purpose
@@ -21,31 +21,41 @@ _NEVER_FIRST = frozenset("은는을를에며니습었았였됩합게께던록른
 
 def unwrap_pages(pages: Sequence[str]) -> list[list[str]]:
     """Each page's lines as they were typed, so one for each paragraph."""
-    spacing = _Spacing("\n".join(pages))
-    return [_unwrap(page.splitlines(), spacing) for page in pages]
+    grouped = [_group_lines(page.splitlines()) for page in pages]
+    wraps = [wrap for page in grouped for lines in page for wrap in pairwise(lines)]
+    spacing = _Spacing("\n".join(pages), wraps)
+    return [[_join(lines, spacing) for lines in page] for page in grouped]
 
 
-def _unwrap(lines: list[str], spacing: "_Spacing") -> list[str]:
+def _group_lines(lines: list[str]) -> list[list[str]]:
     widths = [len(line) + sum(unicodedata.east_asian_width(letter) == "W" for letter in line) for line in lines]
     full_width = _FULL_LINE * max(widths, default=0)
-    paragraphs: list[str] = []
+    paragraphs: list[list[str]] = []
     runs_on = False
     for line, width in zip(lines, widths, strict=True):
-        if runs_on and line.strip() and not _ITEM_START.match(line):
-            paragraphs[-1] += line if spacing.is_inside_word(paragraphs[-1], line) else f" {line}"
-        else:
-            paragraphs.append(line)
-        runs_on = width >= full_width and bool(line.strip()) and not _SENTENCE_END.search(line)
-    return [" ".join(paragraph.split()) for paragraph in paragraphs if paragraph.strip()]
+        if not line.strip():
+            runs_on = False
+            continue
+        if not runs_on or _ITEM_START.match(line):
+            paragraphs.append([])
+        paragraphs[-1].append(line)
+        runs_on = width >= full_width and not _SENTENCE_END.search(line)
+    return paragraphs
+
+
+def _join(lines: list[str], spacing: "_Spacing") -> str:
+    rest = (after if spacing.is_inside_word(before, after) else f" {after}" for before, after in pairwise(lines))
+    return " ".join((lines[0] + "".join(rest)).split())
 
 
 class _Spacing:
     """How often the rest of a document puts a space between two syllables."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, wraps: list[tuple[str, str]]) -> None:
         self._joined = self._count(_JOINED.findall(text))
         self._spaced = self._count([left + right for left, right in _SPACED.findall(text)])
-        guesses = [self._looks_joined(left, after) for left, after in _BROKEN.findall(text)]
+        ends = ((before.rstrip()[-1], after) for before, after in wraps)
+        guesses = [self._looks_joined(left, after) for left, after in ends if _JOINED.match(left + after[0])]
         self._wraps_anywhere = sum(guesses) > _WORD_WRAP_SHARE * len(guesses)
 
     @staticmethod
