@@ -9,19 +9,23 @@ from textsim.errors import TextsimError
 if TYPE_CHECKING:
     from textsim.analysis.analyzer import Analyzer
     from textsim.analysis.okt.tagger import Okt
+    from textsim.fuzzy.lookup import TermLookup
+    from textsim.fuzzy.matches import Match
     from textsim.index import Index
     from textsim.reading import read
     from textsim.search.results import Hit
     from textsim.vectors.vectorizer import Vectorizer
 
-__all__ = ["Analyzer", "Document", "Hit", "Index", "Okt", "TextsimError", "Vectorizer", "read"]
+__all__ = ["Analyzer", "Document", "Hit", "Index", "Match", "Okt", "TermLookup", "TextsimError", "Vectorizer", "read"]
 
 # Imported on first use, so that `import textsim` loads neither numba nor SciPy.
 _HOMES = {
     "Analyzer": "analysis.analyzer",
     "Hit": "search.results",
     "Index": "index",
+    "Match": "fuzzy.matches",
     "Okt": "analysis.okt.tagger",
+    "TermLookup": "fuzzy.lookup",
     "Vectorizer": "vectors.vectorizer",
     "read": "reading",
 }
