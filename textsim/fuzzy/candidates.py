@@ -6,7 +6,7 @@ shorter length, the letters in common by their signatures, and the LCS of the sy
 """
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,7 +75,8 @@ def _fill(index: SignatureIndex, words: Lines, lengths: Array, signatures: Array
 def _character_signatures(unit: str) -> Array:
     symbols = spelling(unit).astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
     bits = np.array([0, *(1 << symbol % 32 for symbol in range(1, 256))])
-    return np.asarray(functools.reduce(_add, (bits.take(symbols[:, place]) for place in range(MOST_JAMO))))
+    columns: list[Any] = [bits.take(symbols[:, place]) for place in range(MOST_JAMO)]
+    return np.asarray(functools.reduce(_add, columns))
 
 
 def index_signatures(words: Lines, unit: str) -> SignatureIndex:
@@ -113,17 +114,17 @@ def _common_length(places: Array, codes: Array, start: int, end: int, table: Arr
 
 
 @helper
-def _compare_signatures(signatures: Array, signature: int, may_lack: int, may_add: int, slack: Array) -> None:
+def _compare_signatures(signatures: Array, signature: int, may_lack: int, may_add: int, flags: Array) -> None:
     for place in range(len(signatures)):
         other = signatures[place]
-        slack[place] = min(may_lack - _count_bits(signature & ~other), may_add - _count_bits(other & ~signature))
+        flags[place] = (_count_bits(signature & ~other) <= may_lack) & (_count_bits(other & ~signature) <= may_add)
 
 
 @helper
-def append_passing(rows: Array, size: int, slack: Array, count: int, first: int) -> int:
-    """Append `first + i` for each i below `count` whose slack is not negative. `slack` holds whole LANES."""
+def append_passing(rows: Array, size: int, flags: Array, count: int, first: int) -> int:
+    """Append `first + i` for each i below `count` whose flag is 1. `flags` holds whole LANES."""
     for lane in range(0, count, LANES):
-        passing = at_least(slack, lane, np.int32(0))
+        passing = at_least(flags, lane, np.int32(1))
         while passing and lane + lowest_bit(passing) < count:
             rows[np.uint64(size)] = first + lane + lowest_bit(passing)
             size += 1
@@ -159,7 +160,7 @@ def find_candidates(
     It stops early, after one query at least, when it has found many.
     """
     rows, bounds = np.empty(2 * _BLOCK, np.int32), np.empty(len(queries.bounds) - first_query, np.int64)
-    slack, places = np.empty(_BLOCK, np.int32), np.empty(256, np.uint64)
+    flags, places = np.empty(_BLOCK, np.int32), np.empty(256, np.uint64)
     size = done = bounds[0] = 0
     while done < len(bounds) - 1 and size < _ENOUGH:
         length, signature = _measure(queries, first_query + done, index.table, index.character_signatures)
@@ -171,8 +172,8 @@ def find_candidates(
                 if size + _BLOCK > len(rows):
                     rows = doubled(rows)
                 block = index.signatures[start : min(start + _BLOCK, end)]
-                _compare_signatures(block, signature, may_lack, may_add, slack)
-                passed = append_passing(rows, size, slack, len(block), start)
+                _compare_signatures(block, signature, may_lack, may_add, flags)
+                passed = append_passing(rows, size, flags, len(block), start)
                 size = _keep_common(rows, size, passed, index, words, places, marked - may_lack, _BITS + reach)
         done += 1
         bounds[done] = size

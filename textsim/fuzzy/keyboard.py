@@ -38,7 +38,8 @@ def other_layout_readings(typed: str, folded: str) -> list[str]:
     """What the keys would have given in the other layout, likeliest first."""
     readings = [" ".join(spell(part, "keys") for part in folded.split(" ")).translate(_TO_LATIN)]
     # Capitals come from Shift, from Caps Lock, or from a phone that starts each line with one.
-    for keys in dict.fromkeys((typed, typed.swapcase() if typed[:2].isupper() else typed, folded)):
+    caps_lock = sum(map(str.isupper, typed)) > sum(map(str.islower, typed))
+    for keys in dict.fromkeys((typed, typed.swapcase() if caps_lock else typed, folded)):
         if (jamo := keys.translate(_TO_JAMO)) != keys:
             readings.append(_SYLLABLE.sub(_compose, jamo))
     return [reading for reading in dict.fromkeys(readings) if reading != folded]

@@ -123,18 +123,16 @@ class TermLookup:
         return self._most_frequent(rows, most)
 
     def suggest(self, word: str, limit: int | None = 10, max_distance: int | None = None) -> list[Match]:
-        """What may have been meant: the word itself, or else its keys in the other layout; then the words with these
+        """What may have been meant: the word itself, or else its keys in the other layout; the words with these
         initial consonants; then near words by Damerau distance in jamo, by default within one that suits its length.
         """
         folded, most = fold(check_text(word, "word")), _check_limit(limit)
         itself = self._exactly(folded)
         readings = [] if itself else other_layout_readings(word, folded)
-        matches = [
-            *itself,
-            *chain.from_iterable(map(self._exactly, readings)),
-            *self._with_initials(folded, most),
-            *self._near(folded, max_distance, most),
-        ]
+        rewritten = list(chain.from_iterable(map(self._exactly, readings)))
+        if abbreviated := self._with_initials(folded, most):  # ㅇㅎ may be 영화 or dg, and only frequency can tell
+            rewritten = sorted(rewritten + abbreviated, key=lambda match: -match.frequency)
+        matches = itself + rewritten + self._near(folded, max_distance, most)
         # Two mistakes at once are a last resort, and need Hangul that looks meant on one side and not on the other.
         for reading in readings:
             if not matches and not is_well_formed(folded) and (reading.isascii() or is_well_formed(reading)):

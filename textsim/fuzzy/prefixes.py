@@ -77,20 +77,20 @@ def _fits(words: Lines, row: int, table: Array, pattern: Array, whole: bool) -> 
 
 
 @helper
-def _compare_heads(heads: Array, head: int, mask: int, slack: Array) -> None:
+def _compare_heads(heads: Array, head: int, mask: int, flags: Array) -> None:
     for place in range(len(heads)):
-        slack[place] = -1 if np.uint32(heads[place] & mask) != np.uint32(head) else 0
+        flags[place] = np.uint32(heads[place] & mask) == np.uint32(head)
 
 
 @kernel
 def _fitting_rows(index: PrefixIndex, words: Lines, pattern: Array, whole: bool) -> Array:
-    rows, slack = np.empty(len(index.heads), np.int32), np.empty(_BLOCK, np.int32)
+    rows, flags = np.empty(len(index.heads), np.int32), np.empty(_BLOCK, np.int32)
     head, mask = _head(pattern, 0, len(pattern), index.table)
     size = 0
     for start in range(0, len(rows), _BLOCK):
         block = index.heads[start : start + _BLOCK]
-        _compare_heads(block, head, mask, slack)
-        size = append_passing(rows, size, slack, len(block), start)
+        _compare_heads(block, head, mask, flags)
+        size = append_passing(rows, size, flags, len(block), start)
     head_decides = len(pattern) <= _HEAD and not whole
     for code in pattern:
         entry = entry_of(index.table, code)
