@@ -23,6 +23,7 @@ from benchmarks.harness import (
     timed,
 )
 from textsim.analysis.hangul import FINALS, INITIALS, VOWELS, is_syllable, make_syllable, split_syllable, with_final
+from textsim.fuzzy.keyboard import compose
 from textsim.fuzzy.spelling import spell
 from textsim.fuzzy.words import fold
 
@@ -91,7 +92,7 @@ def _building(words, spelt, label):
     yield Row("Import, load kernels, build from lines, suggest", label, duration(first))
 
 
-def _each(function, queries, repeats=3):
+def _each(function, queries, repeats=5):
     def answer_all():
         for query in queries:
             function(query)
@@ -128,7 +129,7 @@ def _speed(lookup, words, spelt, label):
     yield Row("Results equal to a full scan", label, f"{equal} of {QUERIES}", target="all", met=equal == QUERIES)
 
     keys = [spell(word, "keys") for word in meant]
-    keystrokes = [each[:size] for each in keys for size in range(1, len(each) + 1)]
+    keystrokes = [compose(each[:size]) for each in keys for size in range(1, len(each) + 1)]
     yield race("Complete, each keystroke", label, _each(lookup.complete, keystrokes), "our lookup", ours, 1)
     first_keys, initials = [each[0] for each in keys], [spell(word, "initials") for word in meant]
     yield race("Complete, first keystroke alone", label, _each(lookup.complete, first_keys), "our lookup", ours)

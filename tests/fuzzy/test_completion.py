@@ -66,7 +66,9 @@ def test_equals_a_full_scan():
     frequencies = {word: generator.randrange(4) for word in words}
     lookup = TermLookup(frequencies)
     ranked = [(word, keys(word)) for word in sorted(words, key=lambda word: (-frequencies[word], len(word), word))]
-    for prefix in random_words(7, "고곡과구달닭가으1 漢😀", 120, longest=3):
+    for prefix in random_words(7, "고곡과구달닭가으1 漢😀", 120, longest=3) + [
+        word[:4] for word in words[:60] if "ㅏ" not in word
+    ]:
         typed = keys(prefix)
         expected = [word for word, spelt in ranked if spelt.startswith(typed)]
         assert terms(lookup.complete(prefix, None)) == expected

@@ -10,25 +10,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textsim.fuzzy.buckets import Buckets, append_lanes, fill_buckets
 from textsim.fuzzy.spelling import MOST_JAMO, WIDTH_SHIFT, Lines, entry_of, spelling
-from textsim.runtime.bits import LANES, at_least, lowest_bit, prefetch
-from textsim.runtime.buffers import doubled
+from textsim.runtime.bits import LANES, prefetch
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
 _LONGEST = 255  # longer words count as this long, which only loosens the bound
-_BLOCK = 32 * LANES
 _ENOUGH = 1 << 15  # candidates for one call, so that a wide distance does not multiply memory by the batch size
 _BITS = 64
+# The classes of the commonest jamo. Those bits of a signature are its sketch.
+_SKETCHED = tuple(ord(jamo) % 32 for jamo in "ㅇㅏㄴㄱㅣㄹ")
+_SKETCHES = 1 << len(_SKETCHED)
 
 
 class SignatureIndex(NamedTuple):
-    """Words in order of length. Bits i and 32 + i of a signature say that a symbol of class i occurs once and twice."""
+    """Bits i and 32 + i of a word's signature say that it has a symbol of class i, and that it has two."""
 
     table: Array
     character_signatures: Array
-    length_bounds: Array
-    rows: Array
-    signatures: Array
+    buckets: Buckets  # of signatures, by length and sketch
 
 
 @inline
@@ -56,19 +56,19 @@ def _measure(lines: Lines, row: int, table: Array, character_signatures: Array) 
     return min(length, _LONGEST), signature
 
 
+@inline
+def _sketch(signature: int) -> int:
+    sketch = 0
+    for bit in _SKETCHED:
+        sketch = sketch << 1 | signature >> bit & 1
+    return sketch
+
+
 @kernel
-def _fill(index: SignatureIndex, words: Lines, lengths: Array, signatures: Array) -> None:
-    ends = index.length_bounds[1:]
-    for row in range(len(lengths)):
-        lengths[row], signatures[row] = _measure(words, row, index.table, index.character_signatures)
-        ends[lengths[row]] += 1
-    start = 0
-    for length in range(len(ends)):
-        ends[length], start = start, start + ends[length]
-    for row in range(len(lengths)):
-        place = ends[lengths[row]]
-        index.rows[place], index.signatures[place] = row, signatures[row]
-        ends[lengths[row]] += 1
+def _sign(words: Lines, table: Array, character_signatures: Array, keys: Array, signatures: Array) -> None:
+    for row in range(len(keys)):
+        length, signatures[row] = _measure(words, row, table, character_signatures)
+        keys[row] = length * _SKETCHES + _sketch(signatures[row])
 
 
 @functools.cache
@@ -80,11 +80,10 @@ def _character_signatures(unit: str) -> Array:
 
 
 def index_signatures(words: Lines, unit: str) -> SignatureIndex:
-    count = len(words.bounds) - 1
-    rows, signatures = np.empty(count, np.int32), np.empty(count, np.int64)
-    index = SignatureIndex(spelling(unit), _character_signatures(unit), np.zeros(_LONGEST + 2, int), rows, signatures)
-    _fill(index, words, np.empty(count, np.uint8), np.empty(count, np.int64))
-    return index
+    count, tables = len(words.bounds) - 1, (spelling(unit), _character_signatures(unit))
+    keys, signatures = np.empty(count, np.uint16), np.empty(count, np.int64)
+    _sign(words, *tables, keys, signatures)
+    return SignatureIndex(*tables, fill_buckets(keys, signatures, (_LONGEST + 1) * _SKETCHES))
 
 
 @helper
@@ -113,32 +112,34 @@ def _common_length(places: Array, codes: Array, start: int, end: int, table: Arr
     return _count_bits(~unmatched)  # type: ignore[arg-type]
 
 
-@helper
-def _compare_signatures(signatures: Array, signature: int, may_lack: int, may_add: int, flags: Array) -> None:
-    for place in range(len(signatures)):
-        other = signatures[place]
-        flags[place] = (_count_bits(signature & ~other) <= may_lack) & (_count_bits(other & ~signature) <= may_add)
+@inline
+def _is_similar(bits: int, other: int, may_lack: int, may_add: int) -> bool:
+    return (_count_bits(bits & ~other) <= may_lack) & (_count_bits(other & ~bits) <= may_add)
 
 
 @helper
-def append_passing(rows: Array, size: int, flags: Array, count: int, first: int) -> int:
-    """Append `first + i` for each i below `count` whose flag is 1. `flags` holds whole LANES."""
-    for lane in range(0, count, LANES):
-        passing = at_least(flags, lane, np.int32(1))
-        while passing and lane + lowest_bit(passing) < count:
-            rows[np.uint64(size)] = first + lane + lowest_bit(passing)
-            size += 1
-            passing &= passing - 1
+def _append_similar(
+    rows: Array, size: int, buckets: Buckets, length: int, signature: int, may_lack: int, may_add: int
+) -> int:
+    sketch = _sketch(signature)
+    for other_sketch in range(_SKETCHES):
+        if _is_similar(sketch, other_sketch, may_lack, may_add):
+            key = length * _SKETCHES + other_sketch
+            end = buckets.bounds[key + 1]
+            for first in range(buckets.bounds[key], end, LANES):
+                lanes = 0
+                for lane in range(LANES):  # a fixed count with no branch, which compiles to vector instructions
+                    lanes |= _is_similar(signature, buckets.values[np.uint64(first + lane)], may_lack, may_add) << lane
+                size = append_lanes(rows, size, buckets, lanes, first, end)
     return size
 
 
 @helper
 def _keep_common(
-    rows: Array, first: int, last: int, index: SignatureIndex, words: Lines, places: Array, least: int, window: int
+    rows: Array, first: int, last: int, table: Array, words: Lines, places: Array, least: int, window: int
 ) -> int:
-    """Turn places in the index into rows, and keep those with an LCS of `least` in their first `window` characters."""
+    """Keep the rows that have an LCS of `least` in their first `window` characters."""
     for place in range(first, last):
-        rows[place] = index.rows[rows[place]]
         prefetch(words.bounds, rows[place])
     for place in range(first, last):
         prefetch(words.codes, words.bounds[rows[place]])
@@ -147,7 +148,7 @@ def _keep_common(
         row = rows[np.uint64(size)] = rows[np.uint64(place)]
         start = words.bounds[np.uint64(row)]
         end = min(words.bounds[np.uint64(row + 1)] - 1, start + window)
-        size += _common_length(places, words.codes, start, end, index.table) >= least
+        size += _common_length(places, words.codes, start, end, table) >= least
     return size
 
 
@@ -159,22 +160,16 @@ def find_candidates(
 
     It stops early, after one query at least, when it has found many.
     """
-    rows, bounds = np.empty(2 * _BLOCK, np.int32), np.empty(len(queries.bounds) - first_query, np.int64)
-    flags, places = np.empty(_BLOCK, np.int32), np.empty(256, np.uint64)
+    rows = np.empty(_ENOUGH + len(words.bounds), np.int32)
+    bounds, places = np.empty(len(queries.bounds) - first_query, np.int64), np.empty(256, np.uint64)
     size = done = bounds[0] = 0
     while done < len(bounds) - 1 and size < _ENOUGH:
         length, signature = _measure(queries, first_query + done, index.table, index.character_signatures)
         marked = _mark_places(places, queries, first_query + done, index.table)
         for other_length in range(max(length - reach, 0), min(length + reach, _LONGEST) + 1):
             may_lack, may_add = reach - max(other_length - length, 0), reach - max(length - other_length, 0)
-            end = index.length_bounds[other_length + 1]
-            for start in range(index.length_bounds[other_length], end, _BLOCK):
-                if size + _BLOCK > len(rows):
-                    rows = doubled(rows)
-                block = index.signatures[start : min(start + _BLOCK, end)]
-                _compare_signatures(block, signature, may_lack, may_add, flags)
-                passed = append_passing(rows, size, flags, len(block), start)
-                size = _keep_common(rows, size, passed, index, words, places, marked - may_lack, _BITS + reach)
+            passed = _append_similar(rows, size, index.buckets, other_length, signature, may_lack, may_add)
+            size = _keep_common(rows, size, passed, index.table, words, places, marked - may_lack, _BITS + reach)
         done += 1
         bounds[done] = size
     return rows[:size], bounds[: done + 1]

@@ -29,9 +29,14 @@ def neighbouring_keys() -> Iterator[tuple[str, str]]:
                     yield key, other
 
 
-def _compose(keys: re.Match[str]) -> str:
+def _syllable_of(keys: re.Match[str]) -> str:
     initial, vowel, final = (_JOINED.get(part, part) for part in keys.groups(""))
     return with_final(make_syllable(initial, vowel), final)
+
+
+def compose(keys: str) -> str:
+    """What an input method shows after these keystrokes: ㄱㅗㄱㅜㅁ gives 고굼."""
+    return _SYLLABLE.sub(_syllable_of, keys)
 
 
 def other_layout_readings(typed: str, folded: str) -> list[str]:
@@ -41,7 +46,7 @@ def other_layout_readings(typed: str, folded: str) -> list[str]:
     caps_lock = sum(map(str.isupper, typed)) > sum(map(str.islower, typed))
     for keys in dict.fromkeys((typed, typed.swapcase() if caps_lock else typed, folded)):
         if (jamo := keys.translate(_TO_JAMO)) != keys:
-            readings.append(_SYLLABLE.sub(_compose, jamo))
+            readings.append(compose(jamo))
     return [reading for reading in dict.fromkeys(readings) if reading != folded]
 
 

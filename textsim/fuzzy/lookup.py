@@ -1,7 +1,7 @@
 """TermLookup: the front of fuzzy lookup."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from typing import Any, Self
 
@@ -27,10 +27,6 @@ _LENGTHS_FOR_EDITS = (2, 5, 10)  # `suggest` allows one more edit from each of t
 
 def _check_limit(limit: int | None) -> int:
     return _UNBOUNDED if limit is None else min(check_count(limit, "limit"), _UNBOUNDED)
-
-
-def _check_reach(max_distance: int) -> int:
-    return min(check_count(max_distance, "max_distance"), _UNBOUNDED)
 
 
 class TermLookup:
@@ -89,7 +85,7 @@ class TermLookup:
         metric: "levenshtein", "damerau" (unrestricted, so ca is 2 from abc) or "hamming" (padded at the end).
         unit: "jamo" (a syllable's initial, vowel and final) or "char".
         """
-        return self.lookup_many([check_text(word, "word")], max_distance, metric, unit, limit)[0]
+        return self._finder(max_distance, metric, unit, limit)([check_text(word, "word")])[0]
 
     def lookup_many(
         self,
@@ -100,15 +96,9 @@ class TermLookup:
         limit: int | None = None,
     ) -> list[list[Match]]:
         """`lookup` for each word, on all cores."""
-        check_choice(metric, "metric", METRICS)
-        check_choice(unit, "unit", UNITS)
-        queries, reach, most = list_strings(words), _check_reach(max_distance), _check_limit(limit)
-        index = self._signatures(unit)
-
-        def answer(start: int) -> list[list[Match]]:
-            return find_neighbours(self._words, index, fold_all(queries[start : start + _BATCH]), metric, reach, most)
-
-        return list(chain.from_iterable(map_threads(answer, range(0, len(queries), _BATCH))))
+        queries, find = list_strings(words), self._finder(max_distance, metric, unit, limit)
+        batches = (queries[start : start + _BATCH] for start in range(0, len(queries), _BATCH))
+        return list(chain.from_iterable(map_threads(find, batches)))
 
     def complete(self, prefix: str, limit: int | None = 10) -> list[Match]:
         """The words that begin with these keystrokes or initial consonants, the most frequent first.
@@ -141,6 +131,15 @@ class TermLookup:
         for match in matches:
             distinct.setdefault(match.term, match)
         return list(distinct.values())[:most]
+
+    def _finder(
+        self, max_distance: int, metric: str, unit: str, limit: int | None
+    ) -> Callable[[list[str]], list[list[Match]]]:
+        check_choice(metric, "metric", METRICS)
+        check_choice(unit, "unit", UNITS)
+        reach, most = min(check_count(max_distance, "max_distance"), _UNBOUNDED), _check_limit(limit)
+        index = self._signatures(unit)
+        return lambda words: find_neighbours(self._words, index, fold_all(words), metric, reach, most)
 
     def _signatures(self, unit: str) -> SignatureIndex:
         if unit not in self._signature_indexes:
@@ -177,6 +176,8 @@ class TermLookup:
         if len(pattern := initials_pattern(folded)) < 2:  # one consonant is a keystroke like any other
             return rows
         abbreviated = self._fitting_rows("initials", pattern)
+        if not len(rows):
+            return abbreviated
         return np.concatenate([abbreviated, np.setdiff1d(rows, abbreviated, assume_unique=True)])
 
     def _most_frequent(self, rows: Array, limit: int) -> list[Match]:

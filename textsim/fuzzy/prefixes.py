@@ -6,25 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.codepoints import encode
-from textsim.fuzzy.candidates import append_passing
+from textsim.fuzzy.buckets import Buckets, append_lanes, fill_buckets
 from textsim.fuzzy.matches import Found
-from textsim.fuzzy.spelling import COMPOUNDS, WIDTH_SHIFT, Lines, entry_of, is_jamo, letter_of, spelling
+from textsim.fuzzy.spelling import COMPOUND_FINALS, WIDTH_SHIFT, Lines, entry_of, is_jamo, letter_of, spelling
 from textsim.fuzzy.words import WordList
 from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
-_HEAD = 4  # symbols
-_BLOCK = 32 * LANES
-_CONSONANT = re.compile("[ㄱ-ㅎ]")
+_HEAD = 7  # symbols, a byte each
+_CONSONANT, _VOWEL = re.compile("[ㄱ-ㅎ]"), re.compile("[ㅏ-ㅣ]")
 # An input method joins ㄱ and ㅅ into ㄳ even where they are meant as two initials.
-_SPLIT_COMPOUNDS = str.maketrans(COMPOUNDS)
+_SPLIT_COMPOUNDS = str.maketrans(COMPOUND_FINALS)
 
 
 class PrefixIndex(NamedTuple):
-    """The first symbols of each word's spelling, a byte each."""
-
     table: Array
-    heads: Array
+    buckets: Buckets  # of the first symbols of each word's spelling, by the very first
 
 
 @inline
@@ -33,7 +30,7 @@ def _head(codes: Array, start: int, end: int, table: Array) -> tuple[int, int]:
     head = width = 0
     while start < end and width < _HEAD:
         entry = entry_of(table, codes[np.uint64(start)])
-        head |= (entry & 0xFFFFFFFF) << 8 * width
+        head |= (entry & (1 << WIDTH_SHIFT) - 1) << 8 * width
         width += entry >> WIDTH_SHIFT
         start += 1
     mask = (1 << 8 * min(width, _HEAD)) - 1
@@ -41,20 +38,22 @@ def _head(codes: Array, start: int, end: int, table: Array) -> tuple[int, int]:
 
 
 @kernel
-def _fill(index: PrefixIndex, words: Lines) -> None:
-    for row in range(len(index.heads)):
-        index.heads[row] = _head(words.codes, words.bounds[row], words.bounds[row + 1] - 1, index.table)[0]
+def _read_heads(words: Lines, table: Array, heads: Array) -> None:
+    for row in range(len(heads)):
+        heads[row] = _head(words.codes, words.bounds[row], words.bounds[row + 1] - 1, table)[0]
 
 
 def index_prefixes(words: Lines, name: str) -> PrefixIndex:
-    index = PrefixIndex(spelling(name), np.empty(len(words.bounds) - 1, np.uint32))
-    _fill(index, words)
-    return index
+    heads = np.empty(len(words.bounds) - 1, np.int64)
+    _read_heads(words, spelling(name), heads)
+    return PrefixIndex(spelling(name), fill_buckets(heads.astype(np.uint8).astype(np.uint16), heads, 256))
 
 
 def initials_pattern(folded: str) -> str:
-    """The text as a pattern of initial consonants, perhaps with syllables among them. Empty if it has no consonant."""
-    return "".join(folded.split()).translate(_SPLIT_COMPOUNDS) if _CONSONANT.search(folded) else ""
+    """The text as a pattern of initial consonants, perhaps with syllables among them. Empty if it cannot be one."""
+    if not _CONSONANT.search(folded) or _VOWEL.search(folded):
+        return ""
+    return "".join(folded.split()).translate(_SPLIT_COMPOUNDS)
 
 
 @helper
@@ -77,20 +76,22 @@ def _fits(words: Lines, row: int, table: Array, pattern: Array, whole: bool) -> 
 
 
 @helper
-def _compare_heads(heads: Array, head: int, mask: int, flags: Array) -> None:
-    for place in range(len(heads)):
-        flags[place] = np.uint32(heads[place] & mask) == np.uint32(head)
+def _append_headed(rows: Array, buckets: Buckets, head: int, mask: int) -> int:
+    start, end = (buckets.bounds[head & 0xFF], buckets.bounds[(head & 0xFF) + 1]) if mask else (0, len(rows))
+    size = 0
+    for first in range(start, end, LANES):
+        lanes = 0
+        for lane in range(LANES):
+            lanes |= (buckets.values[np.uint64(first + lane)] & mask == head) << lane
+        size = append_lanes(rows, size, buckets, lanes, first, end)
+    return size
 
 
 @kernel
 def _fitting_rows(index: PrefixIndex, words: Lines, pattern: Array, whole: bool) -> Array:
-    rows, flags = np.empty(len(index.heads), np.int32), np.empty(_BLOCK, np.int32)
+    rows = np.empty(len(words.bounds) - 1, np.int32)
     head, mask = _head(pattern, 0, len(pattern), index.table)
-    size = 0
-    for start in range(0, len(rows), _BLOCK):
-        block = index.heads[start : start + _BLOCK]
-        _compare_heads(block, head, mask, flags)
-        size = append_passing(rows, size, flags, len(block), start)
+    size = _append_headed(rows, index.buckets, head, mask)
     head_decides = len(pattern) <= _HEAD and not whole
     for code in pattern:
         entry = entry_of(index.table, code)
