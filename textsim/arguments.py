@@ -8,7 +8,7 @@ from textsim.errors import InputError
 
 
 def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
-    if not any(value == choice for choice in choices):
+    if not isinstance(value, str | None) or value not in choices:
         raise InputError(f"{name} is {value!r}; it must be one of {', '.join(map(repr, choices))}.")
 
 
@@ -19,6 +19,6 @@ def check_number(value: Any, name: str, lowest: float, highest: float) -> float:
 
 
 def check_count(value: Any, name: str, lowest: int = 0) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < lowest:
+    if isinstance(value, bool) or not isinstance(value, int | numbers.Integral) or int(value) < lowest:
         raise InputError(f"{name} is {value!r}; it must be a whole number from {lowest} up.")
     return int(value)

@@ -9,6 +9,10 @@ class InputError(TextsimError, ValueError):
     """An argument, a document or a file that cannot be used as given."""
 
 
+class ClaimedIdError(InputError):
+    """An id that belongs to another file."""
+
+
 class UnknownIdError(TextsimError, KeyError):
     """An id that the index does not hold."""
 

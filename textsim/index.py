@@ -1,31 +1,38 @@
 """`Index`: documents that can be searched, in one SQLite file or in memory."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
-from textsim.analysis.checks import check_text
-from textsim.arguments import check_choice, check_count, check_number
+from textsim.analysis.checks import check_collection, check_text
+from textsim.arguments import check_number
 from textsim.document import Document
 from textsim.engine.intake import batched, check_documents, check_id
-from textsim.engine.searching import find_hits, find_ids
+from textsim.engine.searching import check_request, find_hits, find_ids
 from textsim.engine.session import Session, check_fields
 from textsim.engine.view import Settings
 from textsim.errors import InputError, UnknownIdError
 from textsim.search.results import Hit, Rankings
-from textsim.search.scoring import RANKINGS
 from textsim.store import documents as stored
 from textsim.store.database import Database
+from textsim.store.sources import known_files
 from textsim.vectors.weighting import DEFAULT_B, DEFAULT_K1, check_bm25
 
 if TYPE_CHECKING:
     from scipy import sparse
 
-DEFAULT_BIGRAM_WEIGHT = 0.5
+    from textsim.engine.exporting import LabelledMatrix
+    from textsim.engine.syncing import SyncReport
+
+DEFAULT_BIGRAM_WEIGHT = 0.3
+LONGEST_QUERY = 1_000_000
+
+PathName = str | os.PathLike[str]
+Where = Mapping[str, Any] | None
 
 
 class Index:
@@ -39,7 +46,7 @@ class Index:
 
     def __init__(
         self,
-        path: str | os.PathLike[str] | None = None,
+        path: PathName | None = None,
         analyzer: Analyzer | None = None,
         *,
         fields: Mapping[str, float] | None = None,
@@ -52,9 +59,7 @@ class Index:
             raise InputError("An Index takes the path of its file, or nothing. Give it documents with add.")
         settings = Settings(*check_bm25(k1, b), check_number(bigram_weight, "bigram_weight", 0, 1000))
         database = Database(None if path is None else Path(path).expanduser(), check_number(timeout, "timeout", 0, 1e6))
-        self._session = Session(
-            database, _check_analyzer(analyzer), None if fields is None else check_fields(fields), settings
-        )
+        self._session = Session(database, _check_analyzer(analyzer), check_fields(fields), settings)
         if (state := self._session.state()) and (analyzer or fields is not None):
             self._session.analyzer_for(state)
 
@@ -72,59 +77,136 @@ class Index:
 
         A document replaces one with the same id. Returns the ids.
         """
-        batches = batched(check_documents(documents))
+        batches, ids = batched(check_documents(documents)), list[str]()
         opening = list(islice(batches, 1))  # most bad input is met here, before any file is made
         with self._session.writing() as writer:
-            return writer.add(chain(opening, batches))
+            writer.add(chain(opening, batches), ids.extend)
+        return ids
 
-    def search(self, query: str | Sequence[str], k: int = 10, metric: str = "bm25") -> list[Hit]:
-        """The best k documents with a positive score. Equal scores are in the order of their ids."""
-        k, measure = check_count(k, "k"), _measure(metric)
+    def delete(self, ids: Iterable[str]) -> int:
+        """Delete documents, and return how many. If any id is unknown, none is deleted."""
+        check_collection(ids, "ids")
+        wanted = list(dict.fromkeys(map(check_id, ids)))
+        if wanted and not self.exists():
+            raise _unknown(wanted[0])
+        if wanted:
+            with self._session.writing() as writer:
+                rows = stored.find_rows(writer.connection, wanted)
+                if len(rows) < len(wanted):
+                    raise _unknown(next(id for id in wanted if id not in rows))
+                writer.delete(list(rows.values()))
+        return len(wanted)
+
+    def sync(
+        self,
+        paths: PathName | Iterable[PathName],
+        *,
+        prune: bool = False,
+        exclude: str | Iterable[str] = (),
+        progress: Callable[[int, int, int], object] | None = None,
+        **options: Any,
+    ) -> "SyncReport":
+        """Index files and folders in one change: add what is new, replace what changed, and skip the rest.
+
+        A bad file keeps its old documents and is named in the report's `errors`. `prune` deletes the documents of
+        files that are gone from the given folders. `progress` is called with the documents read, the files finished
+        and the files in all. Other options are those of `textsim.read`.
+        """
+        from textsim.engine.syncing import sync_files
+        from textsim.reading import ReadOptions
+
+        listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        return sync_files(self._session, listed, ReadOptions(**options), exclude, prune, progress)
+
+    def search(
+        self,
+        query: str | Sequence[str],
+        k: int = 10,
+        metric: str = "bm25",
+        where: Where = None,
+        *,
+        offset: int = 0,
+        syntax: bool = False,
+    ) -> list[Hit]:
+        """The best k documents with a positive score, after the first `offset`. Equal scores go in order of id.
+
+        where: for each field of the metadata a value, a list of values, or a range such as {">=": 8}.
+        syntax: read +word as required, -word as excluded and "some words" as a phrase.
+        """
+        request = check_request(k, metric, where, offset)
         if not isinstance(query, list | tuple):
-            check_text(query, "The query")
+            check_text(query, "The query", LONGEST_QUERY)
         with self._session.reading() as current:
-            return find_hits(*current, query, k, measure, current[1].everyone) if current else []
+            return find_hits(*current, query, request, syntax) if current else []
 
-    def search_many(self, queries: Iterable[str | Sequence[str]], k: int = 10, metric: str = "bm25") -> Rankings:
-        """The ids and scores that `search` gives for each query, on all cores and without fetching any text."""
-        k, measure = check_count(k, "k"), _measure(metric)
+    def search_many(
+        self, queries: Iterable[str | Sequence[str]], k: int = 10, metric: str = "bm25", where: Where = None
+    ) -> Rankings:
+        """The ids and scores for each query, on all cores and without fetching any text."""
+        request = check_request(k, metric, where)
         with self._session.reading() as current:
             if current:
-                return find_ids(*current, queries, k, measure, current[1].everyone)
+                return find_ids(*current, queries, request)
         count = sum(map(len, text_batches(queries)))
         return Rankings([[] for _ in range(count)], [[] for _ in range(count)])
 
-    def similar(self, id: str, k: int = 10, metric: str = "cosine") -> list[Hit]:
+    def similar(
+        self, id: str, k: int = 10, metric: str = "cosine", where: Where = None, *, offset: int = 0
+    ) -> list[Hit]:
         """The k documents most like a stored one, leaving out the document itself."""
-        id, k, measure = check_id(id), check_count(k, "k"), _measure(metric)
+        id, request = check_id(id), check_request(k, metric, where, offset)
         with self._session.reading() as current:
-            for document in stored.fetch_ids(current[0], [id]).values() if current else ():
-                hits = find_hits(*current, document.text, k + 1, measure, current[1].everyone)
-                return [hit for hit in hits if hit.id != id][:k]
+            if current and (document := stored.fetch_document(current[0], id)):
+                return find_hits(*current, document.text, request, accepts=lambda _, other: other.id != id)
         raise _unknown(id)
 
     def matrix(self, weighting: str = "tfidf", **options: Any) -> "sparse.csr_matrix":
-        """The documents as `Vectorizer(weighting=..., **options)` gives them: rows are `ids()`, columns `terms()`."""
-        from scipy import sparse
+        """The documents as `Vectorizer(weighting=..., **options)` gives them, in the order of insertion."""
+        return self.labelled_matrix(weighting, **options).matrix
 
-        from textsim.engine.exporting import count_matrix
-        from textsim.vectors.vectorizer import Vectorizer
+    def labelled_matrix(self, weighting: str = "tfidf", **options: Any) -> "LabelledMatrix":
+        """`matrix`, with the id of each row and the term of each column."""
+        from textsim.engine.exporting import export_matrix
 
         with self._session.reading() as current:
-            counts, terms = count_matrix(*current) if current else (sparse.csr_matrix((0, 0), dtype=int), [])
-        return Vectorizer(weighting=weighting, **options).fit_transform_counts(counts, terms)
+            return export_matrix(current, weighting=weighting, **options)
 
     def ids(self) -> list[str]:
         """In the order of insertion. A replaced document keeps its place."""
         with self._session.reading() as current:
             return current[1].snapshot.ids_of(current[1].snapshot.in_order()) if current else []
 
-    def terms(self) -> list[str]:
-        """The distinct terms of the documents, sorted."""
-        from textsim.engine.exporting import live_terms
-
+    def files(self) -> list[str]:
+        """The absolute paths of the files that the documents came from."""
         with self._session.reading() as current:
-            return list(live_terms(*current)) if current else []
+            return sorted(known_files(current[0])) if current else []
+
+    def exists(self) -> bool:
+        """Whether anything has been written yet."""
+        return self._session.state() is not None
+
+    def info(self) -> dict[str, Any]:
+        """Sizes and settings, as JSON values."""
+        return self._session.describe()
+
+    def check(self) -> None:
+        """Raise an error that names the first fault, unless every count follows from the stored text."""
+        from textsim.engine.checking import check_index
+
+        self._session.forget()
+        with self._session.reading() as current:
+            if current:
+                check_index(*current)
+
+    def rebuild(self, analyzer: Analyzer | None = None, *, fields: Mapping[str, float] | None = None) -> None:
+        """Remake all terms and counts from the stored text, in one change, under new settings if they are given."""
+        with self._session.writing(rebuild_with=(_check_analyzer(analyzer), check_fields(fields))):
+            pass
+
+    def compact(self) -> None:
+        """Remove the last traces of deleted documents, their terms too, and give the freed space back."""
+        self.rebuild()
+        self._session.database.vacuum()
 
     def __len__(self) -> int:
         state = self._session.state()
@@ -132,13 +214,13 @@ class Index:
 
     def __getitem__(self, id: str) -> Document:
         with self._session.reading() as current:
-            for document in stored.fetch_ids(current[0], [check_id(id)]).values() if current else ():
+            if current and (document := stored.fetch_document(current[0], check_id(id))):
                 return document
         raise _unknown(id)
 
     def __contains__(self, id: object) -> bool:
         with self._session.reading() as current:
-            return isinstance(id, str) and current is not None and bool(stored.fetch_ids(current[0], [id]))
+            return isinstance(id, str) and current is not None and bool(stored.find_rows(current[0], [id]))
 
     def __iter__(self) -> Iterator[Document]:
         """The documents, in the order of insertion."""
@@ -171,12 +253,6 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})" if self.path else "Index()"
-
-
-def _measure(metric: Any) -> int:
-    if type(metric) is not str or metric not in RANKINGS:
-        check_choice(metric, "metric", RANKINGS)
-    return RANKINGS[metric]
 
 
 def _check_analyzer(analyzer: Any) -> Analyzer | None:

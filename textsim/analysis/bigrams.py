@@ -33,7 +33,7 @@ def _find_bigrams(codes: Array, text_bounds: Array, kinds: Array, with_spans: bo
             if with_spans:
                 starts[count], ends[count] = previous_position, position + 1
                 previous_position = position if is_syllable else previous_position
-            count += is_syllable & (previous >= 0)
+            count += int(is_syllable & (previous >= 0))
             carried = previous | -int(character_kind(kinds, code) != SPACE)
             previous = carried + (syllable - carried) * is_syllable
         bounds[text] = count

@@ -15,11 +15,11 @@ def describe(value: Any) -> str:
     return f"of type {type(value).__name__}"
 
 
-def check_text(text: Any, name: str) -> str:
+def check_text(text: Any, name: str, longest: int = LONGEST_TEXT) -> str:
     if not isinstance(text, str):
         raise InputError(f"{name} is {describe(text)}, where a string belongs. Remove it or convert it.")
-    if len(text) > LONGEST_TEXT:
-        raise InputError(f"{name} has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}. Split it.")
+    if len(text) > longest:
+        raise InputError(f"{name} has {len(text):,} characters, and the limit is {longest:,}. Split it.")
     return text
 
 

@@ -50,7 +50,7 @@ def word_counts(analysis: Analysis, sign: int = 1) -> WordCounts:
 
 
 def draft_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> Draft:
-    lengths, fields, words = [], [], []
+    lengths, fields, words = [], list[FieldDraft](), []
     for texts in field_texts:
         analysis = analyzer.analyze(texts)
         vocabulary, numbers, bounds = analysis.terms
@@ -61,7 +61,8 @@ def draft_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> D
         del analysis  # the largest arrays, and sorting needs room
         spaces = (numbers, bounds), bigrams
         lengths += [np.diff(space_bounds)[order] for _, space_bounds in spaces]
-        fields.append(
-            FieldDraft(vocabulary, *(encode_payloads(count_tokens(*s, positions, by_text=False)) for s in spaces))
+        morphs, pairs = (
+            encode_payloads(count_tokens(tokens, ends, positions, by_text=False)) for tokens, ends in spaces
         )
+        fields.append(FieldDraft(vocabulary, morphs, pairs))
     return Draft(order, np.array(lengths, np.int32), fields, words)

@@ -4,7 +4,7 @@ import datetime
 import json
 import numbers
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 from textsim.analysis.checks import LONGEST_TEXT, check_collection, check_text, describe
 from textsim.document import Document
@@ -78,14 +78,14 @@ def as_document(item: Any, row: int) -> Document:
 
 def check_documents(items: Any) -> Iterable[Any]:
     """The items of a collection, or the rows of a data frame."""
+    from textsim import reading  # not needed to search
+
     if isinstance(items, Document | Mapping):
         raise InputError("That is one document, where a list belongs. Put it in brackets: [document].")
+    if reading.is_frame(items):
+        return reading.frame_documents(items)
     check_collection(items, "The input")
-    if hasattr(items, "columns"):
-        from textsim.reading import ReadOptions, frame_documents
-
-        return frame_documents(items, ReadOptions())
-    return items  # type: ignore[no-any-return]
+    return cast(Iterable[Any], items)
 
 
 class Batch:
@@ -108,12 +108,12 @@ class Batch:
         self.field_texts = [self.rows.texts]
         for name in fields:  # from the stored form, so that a rebuild sees the same text
             values = (json.loads(metadata or "{}").get(name) for metadata in self.rows.metadata)
-            self.field_texts.append([_field_text(value) for value in values])
+            self.field_texts.append([field_text(value) for value in values])
 
 
-def _field_text(value: Any) -> str:
+def field_text(value: Any) -> str:
     if isinstance(value, list):
-        return "\n".join(map(_field_text, value))
+        return "\n".join(map(field_text, value))
     return "" if value is None else str(value)
 
 

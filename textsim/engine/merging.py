@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from sqlite3 import Connection
 
 import numpy as np
@@ -46,8 +47,7 @@ def merge_segments(connection: Connection, state: State) -> None:
         positions = np.zeros(len(snapshot.live), np.int32)
         positions[live] = live_positions
         spaces = [
-            encode_payloads(_renumbered(postings, first, last, positions))
-            for first, last in zip(space_bounds, space_bounds[1:], strict=False)
+            encode_payloads(_renumbered(postings, first, last, positions)) for first, last in pairwise(space_bounds)
         ]
         kept = live[order]
         roster = roster_of(snapshot.rows[kept], snapshot.id_bytes_of(kept), snapshot.lengths[:, kept])

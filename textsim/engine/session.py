@@ -12,11 +12,15 @@ from textsim.engine.view import Settings, View
 from textsim.engine.writer import Writer
 from textsim.errors import InputError, StorageError
 from textsim.store.database import Database
-from textsim.store.schema import State, create_tables, read_revision, read_state
+from textsim.store.schema import FORMAT, State, create_tables, read_revision, read_state
+from textsim.store.sources import known_files
+from textsim.store.terms import count_terms
 from textsim.vectors.keys import MOST_FIELDS
 
 
-def check_fields(fields: Any) -> dict[str, float]:
+def check_fields(fields: Any) -> dict[str, float] | None:
+    if fields is None:
+        return None
     if not isinstance(fields, Mapping) or not all(isinstance(name, str) and name != "text" for name in fields):
         raise InputError('fields maps names of metadata to their weights beside the text, such as {"title": 2}.')
     if len(fields) >= MOST_FIELDS:
@@ -35,7 +39,7 @@ class Session:
 
     def state(self) -> State | None:
         with self.database.reading() as connection:
-            return connection and read_state(connection, self.database.name)
+            return read_state(connection, self.database.name) if connection else None
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[tuple[Connection, View] | None]:
@@ -46,15 +50,13 @@ class Session:
                 if connection and view and read_revision(connection) == view.state.revision:
                     yield connection, view
                     return
-                state = connection and read_state(connection, self.database.name)
+                state = read_state(connection, self.database.name) if connection else None
                 if connection is None or state is None:
                     yield None
                     return
                 analyzer = self.analyzer_for(state)
                 if analyzer.version() == state.analyzer_version:
-                    view = self._view = View(
-                        connection, state, analyzer, self.settings, view.snapshot.rosters if view else {}
-                    )
+                    view = self._view = View(connection, state, analyzer, self.settings, view)
                     yield connection, view
                     return
             try:
@@ -109,6 +111,28 @@ class Session:
             )
         return Analyzer(**state.analyzer)
 
+    def describe(self) -> dict[str, Any]:
+        """This needs no analyzer, so it works on any index."""
+        with self.database.reading() as connection:
+            state = read_state(connection, self.database.name) if connection else None
+            files, terms = (len(known_files(connection)), count_terms(connection)) if connection and state else (0, 0)
+        state = state or State((self.analyzer or Analyzer()).settings(), "", self.fields or {})
+        return {
+            "path": self.database.path and str(self.database.path),
+            "documents": sum(segment.live for segment in state.segments),
+            "terms": terms,
+            "files": files,
+            "segments": sum(segment.live > 0 for segment in state.segments),
+            "bytes": self.database.size(),
+            "format": FORMAT,
+            "analyzer": state.analyzer,
+            "fields": state.fields,
+        }
+
+    def forget(self) -> None:
+        """Drop what has been read and derived."""
+        self._view = None
+
     def close(self) -> None:
         self.database.close()
-        self._view = None
+        self.forget()

@@ -1,9 +1,6 @@
 """One commit of an index, with whatever has been derived from it so far."""
 
-import functools
-import os
 import threading
-from collections.abc import Mapping
 from itertools import repeat
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -11,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
+from textsim.engine.metadata import Columns
 from textsim.metrics.sparse import DICE, JACCARD, OVERLAP
 from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array
+from textsim.runtime.forks import watch_forks
+from textsim.search.conditions import Condition
 from textsim.search.lists import Bm25, Collection, Lists, prepare_lists
 from textsim.search.queries import Queries, weigh_queries
 from textsim.search.questions import Questions
 from textsim.search.scoring import BM25
 from textsim.store.schema import State
-from textsim.store.segments import Roster
 from textsim.store.snapshot import Snapshot
 from textsim.store.terms import find_terms
 from textsim.vectors.counting import Counts
@@ -27,6 +26,7 @@ from textsim.vectors.counting import Counts
 # A commit's first few queries read only their own terms. Once it is clearly in use, everything is read and kept.
 _FRUGAL_QUERIES = 8
 _FRUGAL_TERMS = 300
+_MASKS_KEPT = 128
 
 
 class Settings(NamedTuple):
@@ -45,13 +45,19 @@ def bit_mask(flags: Array) -> Array:
 class View:
     """Methods take a connection whose open transaction sees this commit."""
 
+    snapshot: Snapshot
+    columns: Columns
+
     def __init__(
-        self, connection: Connection, state: State, analyzer: Analyzer, settings: Settings, known: Mapping[str, Roster]
+        self, connection: Connection, state: State, analyzer: Analyzer, settings: Settings, earlier: "View | None"
     ) -> None:
         self.state, self.analyzer = state, analyzer
         self.fields = ["text", *state.fields]
-        self.snapshot = snapshot = Snapshot(connection, state, state.segments, known)
-        self.everyone = bit_mask(snapshot.live)
+        self.snapshot = snapshot = Snapshot(
+            connection, state, state.segments, earlier.snapshot.rosters if earlier else {}
+        )
+        self.columns = Columns(snapshot, earlier.columns if earlier else None)
+        self._masks: dict[tuple[Condition, ...], Array] = {}
         self._collection = Collection(snapshot.lengths, snapshot.live_count, snapshot.id_bytes, snapshot.id_bounds)
         weights = [field * kind for field in (1.0, *state.fields.values()) for kind in (1.0, settings.bigram_weight)]
         self._bm25 = Bm25(settings.k1, settings.b, weights)
@@ -60,6 +66,23 @@ class View:
         self._vocabulary: dict[str, int] | None = None
         self._morphs: Counts | None = None
         self._lists: dict[int, Lists] = {}
+        self._preparing = threading.RLock()  # threads that arrive together wait for one copy of the lists
+        watch_forks(self)
+
+    def before_fork(self) -> None:
+        """Nothing here can be left half changed."""
+
+    def after_fork(self, in_child: bool) -> None:
+        if in_child:
+            self._preparing = threading.RLock()
+
+    def allowed(self, connection: Connection, conditions: tuple[Condition, ...]) -> Array:
+        """The live documents that meet the conditions, as a bit mask."""
+        if (mask := self._masks.get(conditions)) is None:
+            if len(self._masks) >= _MASKS_KEPT:
+                self._masks.clear()
+            mask = self._masks[conditions] = bit_mask(self.columns.passing(connection, conditions))
+        return mask
 
     def uses_bigrams(self, measure: int) -> bool:
         return measure == BM25 and self._with_bigrams
@@ -95,19 +118,9 @@ class View:
 
     def _whole_lists(self, connection: Connection, measure: int) -> Lists:
         if measure not in self._lists:
-            with _preparing():
+            with self._preparing:
                 if measure not in self._lists:
                     every_space = measure == BM25 and (self._with_bigrams or len(self.fields) > 1)
                     postings = self.snapshot.postings(connection) if every_space else self.morphs(connection)
                     self._lists[measure] = prepare_lists(postings, self._collection, measure, self._bm25)
         return self._lists[measure]
-
-
-@functools.cache
-def _preparing() -> threading.Lock:
-    """Threads that arrive together wait for one copy of the lists."""
-    return threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_preparing.cache_clear)

@@ -6,7 +6,7 @@ from textsim.reading.frames import frame_documents, is_frame
 from textsim.reading.listing import Listing, Unreadable, find_files
 from textsim.reading.options import ReadOptions
 from textsim.reading.paths import source_of, source_path
-from textsim.reading.writing import write_rows, write_table
+from textsim.reading.writing import replacing, write_rows, write_table
 
 __all__ = [
     "Listing",
@@ -18,6 +18,7 @@ __all__ = [
     "is_table",
     "read",
     "read_file",
+    "replacing",
     "source_of",
     "source_path",
     "write_rows",

@@ -40,14 +40,14 @@ def write_rows(
     # Whoever decided what to keep has read the file, and seen its notices.
     documents = file_documents(source, options, notify=lambda notice: None)
     dropped = {document.location for document in documents if not keep(document)}
-    with _replacing(output) as draft:
+    with replacing(output) as draft:
         format.load().copy_rows(source, draft, dropped, options)
 
 
 def write_table(path: PathName, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Stream rows, each with a value for every column, into a CSV, TSV, JSON Lines or xlsx file."""
     format = _output_format(Path(path), _NEW_TABLE_FORMATS)
-    with _replacing(Path(path)) as draft:
+    with replacing(Path(path)) as draft:
         format.load().write_new(draft, columns, rows)
 
 
@@ -60,7 +60,7 @@ def _output_format(output: Path, allowed: Sequence[str]) -> Format:
 
 
 @contextmanager
-def _replacing(output: Path) -> Iterator[Path]:
+def replacing(output: Path) -> Iterator[Path]:
     """Give a draft of the same name, which replaces the output once it is complete."""
     target = Path(os.path.realpath(output))
     try:

@@ -8,6 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 LANES = 64
+_WORDS = ir.VectorType(ir.IntType(32), LANES)
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., int]:
@@ -34,19 +35,55 @@ def float_bits(_: Any, value: Any) -> Any:
     return types.int64(types.float32), generate
 
 
+def _lanes_at(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
+    """A pointer to LANES values of a contiguous array, as one vector."""
+    data = context.make_array(array_type)(context, builder, array).data
+    vector = ir.VectorType(ir.IntType(array_type.dtype.bitwidth), LANES)
+    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+
+
+def _in_every_lane(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(ir.Constant(vector, None), value, ir.Constant(ir.IntType(32), 0))
+    return builder.shuffle_vector(first, first, ir.Constant(_WORDS, None))
+
+
 @_intrinsic
 def at_least(_: Any, values: Any, start: Any, limit: Any) -> Any:
-    """A mask whose bit i says that `values[start + i] >= limit`, for LANES values of a contiguous int32 array."""
+    """A mask whose bit i says that `values[start + i] >= limit`, for LANES unsigned values. `limit` fits their type."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(32), LANES)
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        loaded = builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer()), align=4)
-        first = builder.insert_element(ir.Constant(vector, None), arguments[2], ir.Constant(ir.IntType(32), 0))
-        limits = builder.shuffle_vector(first, first, ir.Constant(vector, None))
-        return builder.bitcast(builder.icmp_signed(">=", loaded, limits), ir.IntType(LANES))
+        loaded = builder.load(_lanes_at(context, builder, signature.args[0], *arguments[:2]), align=1)
+        reached = builder.icmp_unsigned(">=", loaded, _in_every_lane(builder, arguments[2], loaded.type))
+        return builder.bitcast(reached, ir.IntType(LANES))
 
-    return types.int64(types.int32[::1], types.int64, types.int32), generate
+    return types.int64(values, types.int64, values.dtype), generate
+
+
+@_intrinsic
+def add_scaled(_: Any, sums: Any, values: Any, start: Any, multiplier: Any, cap: Any) -> Any:
+    """Add `min(value * multiplier // 256 + (value > 0), cap)` to unsigned sums, for LANES bytes from `start`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, source = (_lanes_at(context, builder, signature.args[n], arguments[n], arguments[2]) for n in (0, 1))
+        totals = builder.load(target, align=1)
+        vector, bits = totals.type, totals.type.element.width
+        loaded = builder.zext(builder.load(source, align=1), vector)
+        multipliers, caps = (_in_every_lane(builder, argument, vector) for argument in arguments[3:])
+
+        def smaller(one: Any, other: Any) -> Any:
+            return builder.select(builder.icmp_unsigned("<", one, other), one, other)
+
+        if bits == 16:  # written as the high half of a product, which is one instruction
+            wide = builder.zext(builder.shl(loaded, vector([8] * LANES)), _WORDS)
+            product = builder.mul(wide, builder.zext(multipliers, _WORDS))
+            scaled = builder.trunc(builder.lshr(product, _WORDS([16] * LANES)), vector)
+        else:
+            scaled = builder.lshr(builder.mul(loaded, multipliers), vector([8] * LANES))
+        rounded_up = builder.add(scaled, smaller(loaded, vector([1] * LANES)))
+        builder.store(builder.add(totals, smaller(rounded_up, caps)), target, align=1)
+        return context.get_dummy_value()
+
+    return types.none(sums, values, types.int64, sums.dtype, sums.dtype), generate
 
 
 @_intrinsic
@@ -64,3 +101,15 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.int64), generate
+
+
+@_intrinsic
+def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """One of two integers, without a branch: for a condition that no processor could predict."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate

@@ -1,8 +1,13 @@
-"""Output arrays whose final size a kernel cannot know."""
+"""Growing, aligning and searching the arrays of kernels."""
+
+from typing import Any
 
 import numpy as np
 
-from textsim.runtime.compiler import Array, kernel
+from textsim.runtime.bits import choose
+from textsim.runtime.compiler import Array, inline, kernel
+
+CACHE_LINE = 64
 
 
 @kernel
@@ -11,3 +16,21 @@ def doubled(values: Array) -> Array:
     for place in range(len(values)):  # a slice assignment would take seconds to compile
         larger[place] = values[place]
     return larger
+
+
+def aligned_zeros(size: int, dtype: type[np.generic]) -> Array:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    padded = np.zeros(size + CACHE_LINE, dtype)
+    skipped = -padded.ctypes.data % CACHE_LINE // padded.itemsize
+    return padded[skipped : skipped + size]
+
+
+@inline
+def first_not_below(values: Array, start: Any, end: Any, target: int) -> int:
+    """Binary search in `values[start:end]`, without a branch to mispredict."""
+    count = end - start
+    while count > 1:
+        half = count >> 1
+        start = choose(values[np.uint64(start + half - 1)] < target, start + half, start)
+        count -= half
+    return int(start + (count > 0 and values[np.uint64(start)] < target))

@@ -22,7 +22,9 @@ def cache_folder() -> Path:
 @functools.cache
 def announce_preparation() -> None:
     """Explain the pause, once. Python shows a warning on standard error even where logging is not set up."""
-    logging.getLogger("textsim").warning("textsim is preparing for its first use here. Later runs skip this.")
+    logging.getLogger("textsim").warning(
+        "textsim is preparing for the first use of this feature. Later runs skip this."
+    )
 
 
 def cached_arrays(name: str, build: Callable[[], Arrays]) -> Arrays:

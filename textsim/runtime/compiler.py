@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import re
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -19,6 +20,7 @@ Array = np.ndarray[Any, np.dtype[Any]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _HELPER_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_NOTICEABLE_SECONDS = 2
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from textsim\.([\w.]+) import", re.MULTILINE)
 
@@ -63,9 +65,16 @@ def _source_digest(path: Path) -> str:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains a pause once compiling has taken long enough to be noticed."""
+
+    def __init__(self) -> None:
+        self._first_start: float | None = None
+
     def on_start(self, compilation: Any) -> None:
         if str(compilation.data["dispatcher"].py_func.__module__).startswith("textsim."):
-            announce_preparation()
+            self._first_start = self._first_start or time.monotonic()
+            if time.monotonic() - self._first_start > _NOTICEABLE_SECONDS:
+                announce_preparation()
 
     def on_end(self, compilation: Any) -> None:
         """numba requires both callbacks."""

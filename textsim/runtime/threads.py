@@ -55,7 +55,7 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item], threa
 
 
 def share_out(bounds: np.ndarray[Any, Any], least: int, per_thread: int = 1) -> list[tuple[int, int]]:
-    """Cut rows into ranges of about equal work, each of `least` or more. Row i is `bounds[i + 1] - bounds[i]` of work."""
+    """Cut rows into ranges of about equal work, at least `least` each. `bounds` is the running sum of the work."""
     rows, total = len(bounds) - 1, int(bounds[-1])
     if total < 2 * least:
         return [(0, rows)]

@@ -8,28 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.runtime.bits import LANES, at_least, lowest_bit
+from textsim.runtime.bits import LANES, add_scaled, at_least, lowest_bit, prefetch
+from textsim.runtime.buffers import CACHE_LINE, first_not_below
 from textsim.runtime.compiler import Array, helper, inline
 from textsim.search.heap import NO_DOCUMENT, Heap, offer
-from textsim.search.lists import TOP_IMPACT, WINDOW, Lists
-from textsim.search.queries import Queries, first_not_below
-from textsim.search.scoring import score_of, shared_for
+from textsim.search.lists import WINDOW, Lists
+from textsim.search.queries import Queries
+from textsim.search.scoring import score_of, shared_for, size_of
 from textsim.vectors.summing import ERROR_PER_ADDEND
-
-_ALL_UNITS = 2.0**29
-MOST_QUERY_TERMS = 4_000_000  # rounding each one up still leaves the sum within 32 bits
-# MaxScore: columns that together add less than this share of the bar are read only for the documents near it.
-_DEFERRED_SHARE = 0.45
 
 # A row of `Workspace.sparse` or `.dense`. PLACE is a cursor into the postings, or a column.
 MULTIPLIER, CAP, PLACE, END = range(4)
 
 
 class Workspace(NamedTuple):
-    sums: Array  # one window of int32, all zero between windows
+    sums: Array  # unsigned, for one window; all zero between windows
+    budget: int  # the units that a query's terms may add up to, before rounding
     sparse: Array
-    dense: Array  # in rising order of cap
-    deferred: Array  # rows of `dense`
+    dense: Array  # in falling order of cap
+    blocks: Array  # the starts of the window's blocks that are still in the running
     documents: Array  # the candidates, with bounds on their scores
     uppers: Array
     lowers: Array
@@ -40,6 +37,7 @@ class Plan(NamedTuple):
     dense_count: int
     scale: float  # units in 1.0
     sparse_units: int
+    all_units: int
     slack: int  # for the rounding of exact scores
     error: int
 
@@ -49,14 +47,14 @@ def _plan(lists: Lists, queries: Queries, query: int, space: Workspace) -> Plan:
     first, last = queries.bounds[query], queries.bounds[query + 1]
     total = 0.0
     for entry in range(first, last):
-        total += queries.weights[entry] * lists.steps[queries.terms[entry]] * TOP_IMPACT
-    scale = _ALL_UNITS / max(total, 1e-12)
-    sparse_count = dense_count = sparse_units = error = 0
+        total += queries.weights[entry] * lists.steps[queries.terms[entry]] * 256
+    scale = space.budget / max(total, 1e-12)
+    sparse_count = dense_count = sparse_units = all_units = error = 0
     for entry in range(first, last):
         term, weight = queries.terms[entry], queries.weights[entry] * scale
-        multiplier = int(weight * lists.steps[term]) + 1
-        cap = int(min(multiplier * TOP_IMPACT, weight * queries.caps[entry] + 1))
-        error += 1 if queries.caps[entry] == 1 else multiplier + TOP_IMPACT
+        multiplier = int(weight * lists.steps[term] * 256) + 1
+        cap = int(min(multiplier, weight * queries.caps[entry])) + 1
+        error += 1 if queries.caps[entry] == 1 else multiplier // 256 + 3
         if lists.column_of[term] < 0:
             row = space.sparse[sparse_count]
             row[PLACE], row[END] = lists.postings.bounds[term], lists.postings.bounds[term + 1]
@@ -64,7 +62,7 @@ def _plan(lists: Lists, queries: Queries, query: int, space: Workspace) -> Plan:
             sparse_units += cap
         else:
             place = dense_count
-            while place > 0 and space.dense[place - 1, CAP] > cap:
+            while place > 0 and space.dense[place - 1, CAP] < cap:
                 for field in range(END):
                     space.dense[place, field] = space.dense[place - 1, field]
                 place -= 1
@@ -72,40 +70,69 @@ def _plan(lists: Lists, queries: Queries, query: int, space: Workspace) -> Plan:
             row[PLACE] = lists.column_of[term]
             dense_count += 1
         row[MULTIPLIER], row[CAP] = multiplier, cap
+        all_units += cap
     slack = 1 + int((last - first) * ERROR_PER_ADDEND * scale)
-    return Plan(sparse_count, dense_count, scale, sparse_units, slack, error + slack)
+    return Plan(sparse_count, dense_count, scale, sparse_units, all_units, slack, error + slack)
 
 
 @inline
-def _units(impact: int, multiplier: int, cap: int) -> np.int32:
-    return min(np.int32(np.int32(impact) * np.int32(multiplier)), np.int32(cap))
+def _units(impact: int, multiplier: int, cap: int) -> int:
+    """What `add_scaled` adds, for one impact. For an impact of 0 it is a unit too high."""
+    return min((impact * multiplier >> 8) + 1, cap)
 
 
 @helper
-def _add_postings(documents: Array, impacts: Array, row: Array, base: int, sums: Array) -> None:
-    place, end, multiplier, cap = row[PLACE], row[END], row[MULTIPLIER], row[CAP]
-    if place < end and documents[place] < base:  # the window before was passed over
-        place = first_not_below(documents, place, end, base)
-    while place < end and documents[np.uint64(place)] < base + WINDOW:
-        sums[documents[np.uint64(place)] & np.uint32(WINDOW - 1)] += _units(impacts[np.uint64(place)], multiplier, cap)
-        place += 1
-    row[PLACE] = place
+def _add_postings(documents: Array, impacts: Array, rows: Array, base: int, sums: Array) -> None:
+    for row in rows:
+        place, end, multiplier, cap = row[PLACE], row[END], row[MULTIPLIER], row[CAP]
+        if place < end and documents[place] < base:  # the window before was passed over
+            place = first_not_below(documents, place, end, base)
+        while place < end and documents[np.uint64(place)] < base + WINDOW:
+            sums[documents[np.uint64(place)] & np.uint32(WINDOW - 1)] += _units(
+                impacts[np.uint64(place)], multiplier, cap
+            )
+            place += 1
+        # The next window will take about as many postings again.
+        reach = min(place - row[PLACE], 512) + CACHE_LINE
+        row[PLACE] = place
+        for ahead in range(place + CACHE_LINE // 4, place + reach, CACHE_LINE // 4):
+            prefetch(documents, ahead)
+        for ahead in range(place + CACHE_LINE, place + reach + CACHE_LINE, CACHE_LINE):
+            prefetch(impacts, ahead)
 
 
 @helper
-def _add_column(column: Array, multiplier: int, cap: int, sums: Array) -> None:
-    for offset in range(len(column)):
-        sums[offset] += _units(column[offset], multiplier, cap)
+def _blocks_reaching(sums: Array, allowed: Array, limit: int, blocks: Array) -> int:
+    """List the starts of the window's blocks in which an allowed document has `limit` units."""
+    count = 0
+    for block in range(len(allowed)):
+        blocks[np.uint64(count)] = block * LANES
+        count += at_least(sums, block * LANES, limit) & allowed[block] != 0
+    return count
+
+
+@helper
+def _add_column(column: Array, row: Array, limit: int, sums: Array, allowed: Array, blocks: Array) -> int:
+    """Add a column to the listed blocks, and keep on the list those in which a document then has `limit` units."""
+    multiplier, cap, count = row[MULTIPLIER], row[CAP], 0
+    for start in blocks:
+        prefetch(column, start)
+    for start in blocks:
+        add_scaled(sums, column, start, multiplier, cap)
+        blocks[np.uint64(count)] = start
+        count += at_least(sums, start, limit) & allowed[np.uint64(start) // np.uint64(LANES)] != 0
+    return count
 
 
 @inline
 def _column_units(lists: Lists, row: Array, window: int) -> int:
-    return int(_units(lists.column_peaks[row[PLACE], window], row[MULTIPLIER], row[CAP]))
+    return _units(lists.column_peaks[row[PLACE], window], row[MULTIPLIER], row[CAP])
 
 
 @inline
 def _units_needed(queries: Queries, query: int, plan: Plan, bar: float, size: float) -> int:
-    return int(min(shared_for(queries.measure, bar, queries.sizes[query], size) * plan.scale, 2.0**31 - 1)) - plan.slack
+    units = shared_for(queries.measure, bar, queries.sizes[query], size) * plan.scale
+    return max(int(min(units, 2.0**31 - 1)) - plan.slack, 1)
 
 
 @helper
@@ -118,49 +145,38 @@ def find_candidates(
     count = heap_size = 0
     for window in range(len(lists.window_sizes)):
         base = window * WINDOW
-        end = min(base + WINDOW, lists.columns.shape[1])
-        needed = _units_needed(queries, query, plan, bar, lists.window_sizes[window])
-        possible = plan.sparse_units
+        allowed_here = allowed[base // LANES : (base + WINDOW) // LANES]
+        needed, to_come = _units_needed(queries, query, plan, bar, lists.window_sizes[window]), 0
         for row in range(plan.dense_count):
-            possible += _column_units(lists, space.dense[row], window)
-        if possible < max(needed, 1):
+            to_come += _column_units(lists, space.dense[row], window)
+        if plan.sparse_units + to_come < needed:
             continue
 
-        for row in range(plan.sparse_count):
-            _add_postings(lists.postings.members, lists.impacts, space.sparse[row], base, sums)
-        deferred_count = deferred_units = 0
+        # MaxScore, block by block: a block drops out as soon as the columns to come cannot lift any of it to the bar.
+        _add_postings(lists.postings.members, lists.impacts, space.sparse[: plan.sparse_count], base, sums)
+        blocks = _blocks_reaching(sums, allowed_here, max(needed - to_come, 0), space.blocks)
         for row in range(plan.dense_count):
             dense = space.dense[row]
-            if deferred_units + _column_units(lists, dense, window) <= needed * _DEFERRED_SHARE:
-                deferred_units += _column_units(lists, dense, window)
-                space.deferred[deferred_count] = row
-                deferred_count += 1
-            else:
-                _add_column(lists.columns[dense[PLACE]][base:end], dense[MULTIPLIER], dense[CAP], sums)
+            to_come -= _column_units(lists, dense, window)
+            column = lists.columns[dense[PLACE]][base:]
+            blocks = _add_column(column, dense, max(needed - to_come, 0), sums, allowed_here, space.blocks[:blocks])
 
-        for block in range(base // LANES, end // LANES):
-            start = block * LANES - base
-            needed = _units_needed(queries, query, plan, bar, lists.block_sizes[np.uint64(block)])
-            near = at_least(sums, start, max(needed - deferred_units, 1)) & allowed[np.uint64(block)]
+        for start in space.blocks[:blocks]:
+            block = (base + start) // LANES
+            needed = _units_needed(queries, query, plan, bar, lists.block_sizes[block])
+            near = at_least(sums, start, needed) & allowed[block] if needed <= plan.all_units else 0
             while near:
                 offset = start + lowest_bit(near)
                 near &= near - 1
-                document, units = base + offset, int(sums[np.uint64(offset)])
-                for place in range(deferred_count):
-                    dense = space.dense[space.deferred[place]]
-                    units += _units(lists.columns[dense[PLACE], np.uint64(document)], dense[MULTIPLIER], dense[CAP])
-                if units < needed:
-                    continue
-                size = lists.sizes[np.uint64(document)]
+                units, size = np.int64(sums[offset]), size_of(measure, lists.sizes, base + offset)
                 upper = score_of(measure, (units + plan.slack) / plan.scale, query_size, size)
-                if upper < bar:
-                    continue
-                lower = score_of(measure, (units - plan.error) / plan.scale, query_size, size)
-                space.documents[count], space.uppers[count], space.lowers[count] = document, upper, lower
-                count += 1
-                if lower > bar:
-                    heap_size = offer(heap, heap_size, lower, NO_DOCUMENT)
-                    bar = heap.scores[0] if heap_size == len(heap.scores) else bar
-        for offset in range(end - base):
+                if upper >= bar:
+                    lower = score_of(measure, (units - plan.error) / plan.scale, query_size, size)
+                    space.documents[count], space.uppers[count], space.lowers[count] = base + offset, upper, lower
+                    count += 1
+                    if lower > bar:
+                        heap_size = offer(heap, heap_size, lower, NO_DOCUMENT)
+                        bar = heap.scores[0] if heap_size == len(heap.scores) else bar
+        for offset in range(len(allowed_here) * LANES):
             sums[offset] = 0
     return count, bar

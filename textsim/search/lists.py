@@ -7,7 +7,8 @@ import numpy as np
 
 from textsim.metrics.sparse import COSINE, WEIGHTED_JACCARD
 from textsim.runtime.bits import LANES
-from textsim.runtime.compiler import Array, kernel
+from textsim.runtime.buffers import aligned_zeros
+from textsim.runtime.compiler import Array, inline, kernel
 from textsim.runtime.threads import map_threads, share_out
 from textsim.search.scoring import BM25, log_count, posting_value
 from textsim.vectors.counting import Counts
@@ -15,9 +16,9 @@ from textsim.vectors.keys import SPACE_SHIFT
 from textsim.vectors.summing import add_exactly
 from textsim.vectors.weighting import bm25_damping, bm25_idf, smooth_idf
 
-WINDOW = 8192  # documents scored at a time: their sums stay in the first-level cache
+WINDOW = 16384  # documents scored at a time: their sums stay in the first-level cache
 TOP_IMPACT = 255
-_DENSE_SHARE = 40  # a term in 1 document of this many is quicker as a byte for every document
+_DENSE_SHARE = 16  # a term in 1 document of this many is quicker as a byte for every document
 
 
 class Collection(NamedTuple):
@@ -52,6 +53,11 @@ class Lists(NamedTuple):
     id_bounds: Array
 
 
+@inline
+def impact_of(value: float, step: float) -> int:
+    return int(np.int32(value * (1 / step)) + 1)
+
+
 @kernel
 def _sum_weights(postings: Counts, idf: Array, squared: bool, documents: int) -> Array:
     sums = np.zeros((documents, 2))
@@ -74,10 +80,9 @@ def _fill_impacts(lists: Lists, measure: int, first_term: int, end_term: int) ->
         for place in range(len(documents)):
             values[place] = posting_value(measure, counts[place], factors, documents[place])
             peak = max(peak, values[place])
-        lists.steps[term] = peak / (TOP_IMPACT - 0.001)
-        per_step = 1 / lists.steps[term]
+        step = lists.steps[term] = peak / (TOP_IMPACT - 0.001)
         for place in range(len(documents)):
-            impacts[place] = np.int32(values[place] * per_step) + 1
+            impacts[place] = impact_of(values[place], step)
         if lists.column_of[term] >= 0:
             column = lists.columns[lists.column_of[term]]
             for place in range(len(documents)):
@@ -103,7 +108,8 @@ def prepare_lists(postings: Counts, collection: Collection, measure: int, bm25: 
     sizes[sizes == 0] = 2.0**31  # an empty document must not lower its block's bound
     dense = frequencies * _DENSE_SHARE >= max(slots, 1024)
     windows = np.arange(0, slots, WINDOW)
-    columns = np.zeros((int(dense.sum()), -(-slots // LANES) * LANES), np.uint8)
+    height, width = int(dense.sum()), -(-slots // LANES) * LANES
+    columns = aligned_zeros(height * width, np.uint8).reshape(height, width)
     lists = Lists(
         postings=postings,
         idf=idf,

@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.metrics.sparse import COSINE, WEIGHTED_JACCARD
+from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, inline, kernel
-from textsim.search.lists import Lists
-from textsim.search.scoring import BM25, log_count, posting_value, score_of
+from textsim.search.lists import Lists, impact_of
+from textsim.search.scoring import BM25, log_count, posting_value, score_of, size_of
 from textsim.vectors.counting import Counts
 from textsim.vectors.keys import MORPHS, SPACE_SHIFT, SPACES_PER_FIELD
 from textsim.vectors.summing import add_exactly
 
 UNKNOWN = -1
+_LARGEST_GUESS = 12
 
 
 class Queries(NamedTuple):
@@ -23,17 +25,6 @@ class Queries(NamedTuple):
     weights: Array
     caps: Array
     origins: Array  # by entry: its place among the counted members
-
-
-@inline
-def first_not_below(values: Array, start: int, end: int, target: int) -> int:
-    """Binary search, without a branch to mispredict."""
-    count = end - start
-    while count > 1:
-        half = count >> 1
-        start += half * (values[np.uint64(start + half - 1)] < target)
-        count -= half
-    return start + (count > 0 and values[np.uint64(start)] < target)
 
 
 @inline
@@ -88,19 +79,32 @@ def weigh_queries(
 
 
 @inline
-def _contribution(lists: Lists, queries: Queries, entry: int, document: int) -> float:
-    term, postings = queries.terms[entry], lists.postings
-    if lists.column_of[term] >= 0:
-        if lists.columns[lists.column_of[term], document] == 0:
-            return 0.0
-        if queries.caps[entry] == 1:
-            return float(queries.weights[entry])
+def _place_of(postings: Counts, term: int, document: int) -> int:
     place = first_not_below(postings.members, postings.bounds[term], postings.bounds[term + 1], document)
-    if place == postings.bounds[term + 1] or postings.members[place] != document:
-        return 0.0
-    factors = lists.factors[postings.keys[term] >> SPACE_SHIFT]
-    value = posting_value(queries.measure, postings.counts[place], factors, document)
-    return float(queries.weights[entry] * min(queries.caps[entry], value))
+    return place if place < postings.bounds[term + 1] and postings.members[place] == document else UNKNOWN
+
+
+@inline
+def _contribution(lists: Lists, queries: Queries, entry: int, document: int) -> float:
+    term, postings, measure = queries.terms[entry], lists.postings, queries.measure
+    if lists.column_of[term] >= 0:
+        impact = lists.columns[lists.column_of[term], document]
+    else:
+        place = _place_of(postings, term, document)
+        impact = np.uint8(0) if place == UNKNOWN else lists.impacts[place]
+    if impact == 0 or queries.caps[entry] == 1:
+        return float(queries.weights[entry] * (impact != 0))
+    # The impact is in the cache and the count is not. A small count is the only one that gives its impact.
+    factors, step, count = lists.factors[postings.keys[term] >> SPACE_SHIFT], lists.steps[term], 1
+    while impact_of(posting_value(measure, count + 1, factors, document), step) <= impact:
+        count += 1
+        if count > _LARGEST_GUESS:
+            break
+    if count > _LARGEST_GUESS or (
+        count > 1 and impact_of(posting_value(measure, count - 1, factors, document), step) == impact
+    ):
+        count = postings.counts[_place_of(postings, term, document)]
+    return float(queries.weights[entry] * min(queries.caps[entry], posting_value(measure, count, factors, document)))
 
 
 @helper
@@ -108,7 +112,9 @@ def exact_score(lists: Lists, queries: Queries, query: int, document: int) -> fl
     coarse = fine = 0.0
     for entry in range(queries.bounds[query], queries.bounds[query + 1]):
         coarse, fine = add_exactly(coarse, fine, _contribution(lists, queries, entry, document))
-    return score_of(queries.measure, coarse + fine, queries.sizes[query], lists.sizes[document])
+    return score_of(
+        queries.measure, coarse + fine, queries.sizes[query], size_of(queries.measure, lists.sizes, document)
+    )
 
 
 @kernel

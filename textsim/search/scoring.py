@@ -37,6 +37,12 @@ def posting_value(measure: int, count: int, factors: Array, document: int) -> fl
 
 
 @inline
+def size_of(measure: int, sizes: Array, document: int) -> float:
+    """BM25 and cosine have the document's size in their values already, which spares a cache miss here."""
+    return 1.0 if measure == BM25 or measure == COSINE else float(sizes[np.uint64(document)])  # noqa: SIM109
+
+
+@inline
 def score_of(measure: int, shared: float, query_size: float, size: float) -> float:
     return shared if measure == BM25 else similarity(measure, shared, query_size, size)
 

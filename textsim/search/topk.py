@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.errors import InputError
-from textsim.runtime.buffers import doubled
+from textsim.runtime.bits import LANES
+from textsim.runtime.buffers import aligned_zeros, doubled
 from textsim.runtime.compiler import Array, helper, kernel
 from textsim.runtime.threads import map_threads, share_out
-from textsim.search.candidates import END, MOST_QUERY_TERMS, Workspace, find_candidates
+from textsim.search.candidates import END, Workspace, find_candidates
 from textsim.search.heap import Heap, offer, replace_top
 from textsim.search.lists import WINDOW, Lists
 from textsim.search.queries import Queries, exact_score
 
 _WORTH_A_THREAD = 3_000_000  # queries x documents
+_SHORT_QUERY = 1000  # up to this many terms, 16-bit sums are fine enough, and twice as quick
 
 
 class Ranking(NamedTuple):
@@ -42,15 +43,18 @@ def _choose(
 
 
 @kernel
-def _rank_range(lists: Lists, queries: Queries, first: int, last: int, k: int, allowed: Array, floor: float) -> Ranking:
+def _rank_range(
+    lists: Lists, queries: Queries, first: int, last: int, k: int, allowed: Array, floor: float, sums: Array
+) -> Ranking:
     longest, slots = 0, len(lists.sizes)
     for query in range(first, last):
         longest = max(longest, queries.bounds[query + 1] - queries.bounds[query])
     space = Workspace(
-        np.zeros(WINDOW, np.int32),
+        sums,
+        2**16 - 2 * _SHORT_QUERY - 2 if sums.itemsize == 2 else 2**24 - 2,
         np.empty((longest, END + 1), np.int64),
         np.empty((longest, END + 1), np.int64),
-        np.empty(longest, np.int64),
+        np.empty(WINDOW // LANES, np.int64),
         np.empty(slots, np.int32),
         np.empty(slots),
         np.empty(slots),
@@ -72,13 +76,18 @@ def _rank_range(lists: Lists, queries: Queries, first: int, last: int, k: int, a
 def rank(lists: Lists, queries: Queries, k: int, allowed: Array, floor: float = 0.0) -> Ranking:
     """For each query, the best k of the allowed documents whose scores are positive and at least `floor`."""
     count, slots = len(queries.sizes), len(lists.sizes)
-    if len(queries.terms) > MOST_QUERY_TERMS and np.diff(queries.bounds).max() > MOST_QUERY_TERMS:
-        raise InputError(f"A query has more than {MOST_QUERY_TERMS:,} distinct terms. Shorten it.")
     k = min(k, slots)
     if k == 0:
         return Ranking(np.zeros(0, np.int32), np.zeros(0), np.zeros(count, np.int64))
+
+    def rank_range(first: int, last: int) -> Ranking:
+        bounds = queries.bounds[first : last + 1]
+        short = bounds[-1] - bounds[0] <= _SHORT_QUERY or np.diff(bounds).max() <= _SHORT_QUERY
+        return _rank_range(
+            lists, queries, first, last, k, allowed, floor, aligned_zeros(WINDOW, np.uint16 if short else np.uint32)
+        )
+
     if count == 1:
-        return _rank_range(lists, queries, 0, 1, k, allowed, floor)
+        return rank_range(0, 1)
     ranges = share_out(np.arange(count + 1) * max(slots, 30_000), _WORTH_A_THREAD, per_thread=8)
-    parts = map_threads(lambda each: _rank_range(lists, queries, *each, k, allowed, floor), ranges)
-    return Ranking(*map(np.concatenate, zip(*parts, strict=True)))
+    return Ranking(*map(np.concatenate, zip(*map_threads(lambda each: rank_range(*each), ranges), strict=True)))

@@ -1,4 +1,4 @@
-"""The tables of documents and of the files that they came from."""
+"""The table of documents."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,10 @@ from typing import Any
 
 from textsim.document import Document, Source
 from textsim.errors import DamagedIndexError, InputError
+from textsim.runtime.compiler import Array
 from textsim.store.schema import State, checksum
-from textsim.store.sql import as_text, execute, insert_rows, where_in
+from textsim.store.sources import claimed_error, forget_unused_files, number_source
+from textsim.store.sql import as_text, insert_rows, where_in
 
 _SELECT = (
     "SELECT row, id, text, metadata, path, fingerprint, location, whole_row, checksum "
@@ -55,9 +57,8 @@ def fetch_rows(connection: Connection, rows: Sequence[int]) -> list[Document]:
         raise DamagedIndexError("a document was removed outside textsim") from None
 
 
-def fetch_ids(connection: Connection, ids: Sequence[str]) -> dict[int, Document]:
-    """Those of the documents that exist, by row."""
-    return {cells[0]: _document(cells, verify=True) for cells in where_in(connection, f"{_SELECT} WHERE id IN", ids)}
+def fetch_document(connection: Connection, id: str) -> Document | None:
+    return next((_document(cells, verify=True) for cells in where_in(connection, f"{_SELECT} WHERE id IN", [id])), None)
 
 
 def scan_documents(connection: Connection, verify: bool = True) -> Iterator[tuple[int, Document]]:
@@ -74,28 +75,6 @@ def reseal_documents(connection: Connection) -> None:
     )
 
 
-def take_numbers(connection: Connection, state: State, count: int, reserved: set[str]) -> list[str]:
-    """Ids for bare strings: the next numbers that no document has or has had."""
-    ids: list[str] = []
-    only_numbered = state.next_row == state.next_number and not reserved  # every row so far took a number from here
-    while len(ids) < count:
-        offered = list(map(str, range(state.next_number, state.next_number + count - len(ids))))
-        state.next_number += len(offered)
-        if only_numbered:
-            return offered
-        used = reserved.intersection(offered)
-        for table in ("documents", "retired_numbers"):
-            used.update(id for (id,) in where_in(connection, f"SELECT id FROM {table} WHERE id IN", offered))
-        ids += [id for id in offered if id not in used]
-    return ids
-
-
-def _source_number(connection: Connection, source: Source) -> int:
-    statement = "INSERT INTO sources (path, fingerprint) VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET fingerprint = ?"
-    execute(connection, statement, (*source, source.fingerprint))
-    return int(execute(connection, "SELECT source FROM sources WHERE path = ?", [source.path]).fetchone()[0])
-
-
 def store_documents(
     connection: Connection, state: State, new: Rows, written: set[int], first_row: int
 ) -> tuple[list[int], list[Document]]:
@@ -105,7 +84,9 @@ def store_documents(
     """
     rows = list(range(state.next_row, state.next_row + len(new.ids)))
     state.next_row += len(rows)
-    sources = {source: _source_number(connection, source) for source in dict.fromkeys(new.sources) if source}
+    sources: dict[Source | None, int] = {
+        source: number_source(connection, source) for source in dict.fromkeys(new.sources) if source
+    }
     optional: dict[str, Sequence[Any]] = {
         "metadata": new.metadata,
         "source": list(map(sources.get, new.sources)),
@@ -113,46 +94,53 @@ def store_documents(
         "whole_row": new.whole_rows,
     }
     checksums = list(map(_checksum, new.ids, new.texts, new.metadata or [None] * len(rows)))
-    columns = {"row": rows, "id": new.ids, "text": new.texts, "checksum": checksums}
+    columns: dict[str, Sequence[Any]] = {"row": rows, "id": new.ids, "text": new.texts, "checksum": checksums}
     columns |= {name: column for name, column in optional.items() if any(column)}
     if insert_rows(connection, "documents", columns, "ON CONFLICT (id) DO NOTHING") == len(rows):
         return rows, []
 
-    holders = {
-        as_text(id): row for id, row in where_in(connection, "SELECT id, row FROM documents WHERE id IN", new.ids)
-    }
+    holders = find_rows(connection, new.ids)
     places = [place for place, id in enumerate(new.ids) if holders[id] != rows[place]]
     replaced = fetch_rows(connection, [holders[new.ids[place]] for place in places])
     for place, old in zip(places, replaced, strict=True):
         source, row = new.sources[place] if new.sources else None, holders[old.id]
         if source and old.source and source.path != old.source.path:
-            raise InputError(
-                f"The id {old.id!r} in {source.path} already belongs to {old.source.path}. "
-                "Use --prefix-ids (prefix_ids=True) to put each file's path before its ids."
-            )
+            raise claimed_error(old.id, source.path, old.source.path)
         if row >= first_row or row in written:
             raise InputError(f"The id {old.id!r} is given twice. Give each document its own id.")
         written.add(row)
         rows[place] = row
-    delete_rows(connection, [rows[place] for place in places])
+    _delete_rows(connection, [rows[place] for place in places])
     insert_rows(
         connection, "documents", {name: [column[place] for place in places] for name, column in columns.items()}
     )
     return rows, replaced
 
 
-def delete_rows(connection: Connection, rows: Sequence[int]) -> None:
+def find_rows(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    return {as_text(id): row for id, row in where_in(connection, "SELECT id, row FROM documents WHERE id IN", ids)}
+
+
+def delete_documents(connection: Connection, rows: Sequence[int]) -> None:
+    """Delete rows, and the names of files that have no others."""
+    sources = {source for (source,) in where_in(connection, "SELECT DISTINCT source FROM documents WHERE row IN", rows)}
+    _delete_rows(connection, rows)
+    forget_unused_files(connection, list(sources))
+
+
+def _delete_rows(connection: Connection, rows: Sequence[int]) -> None:
     list(where_in(connection, "DELETE FROM documents WHERE row IN", rows))
 
 
-def retire_numbers(connection: Connection, state: State, ids: Sequence[str]) -> None:
-    """Remember the deleted ids that a bare string could otherwise be given one day."""
-    numbers = [id for id in ids if id.isascii() and id.isdecimal() and len(id) < 13 and int(id) >= state.next_number]
-    insert_rows(connection, "retired_numbers", {"id": numbers}, "ON CONFLICT DO NOTHING")
+def fetch_metadata(connection: Connection, rows: Array) -> list[Any]:
+    """The JSON text, or None, of each of some sorted rows."""
+    if len(rows) and rows[-1] - rows[0] < 2 * len(rows):
+        statement = "SELECT row, metadata FROM documents WHERE row BETWEEN ? AND ?"
+        found = dict(connection.execute(statement, (int(rows[0]), int(rows[-1]))))
+    else:
+        found = dict(where_in(connection, "SELECT row, metadata FROM documents WHERE row IN", rows.tolist()))
+    return list(map(found.get, rows.tolist()))
 
 
-def count_sources(connection: Connection) -> int:
-    statement = (
-        "SELECT count(*) FROM sources WHERE EXISTS (SELECT 1 FROM documents WHERE documents.source = sources.source)"
-    )
-    return int(connection.execute(statement).fetchone()[0])
+def count_documents(connection: Connection) -> int:
+    return int(connection.execute("SELECT count(*) FROM documents").fetchone()[0])

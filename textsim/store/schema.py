@@ -41,7 +41,7 @@ def create_tables(connection: Connection) -> None:
 
     database = sqlite_utils.Database(connection, execute_plugins=False, recursive_triggers=False)
     database.table("state").create({"revision": str, "content": str, "checksum": int})
-    database.table("sources").create({"source": int, "path": str, "fingerprint": str}, pk="source")
+    database.table("sources").create({"source": int, "path": str, "fingerprint": str, "complete": int}, pk="source")
     database.table("sources").create_index(["path"], unique=True)
     columns = {"row": int, "id": str, "text": str, "metadata": str, "source": int, "location": str}
     database.table("documents").create(

@@ -1,9 +1,12 @@
 """Statements over many values at once. One step of SQLite then does the work of hundreds, without the GIL."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from sqlite3 import Connection, Cursor
 from typing import Any
+
+from textsim.errors import InputError
 
 _ROWS_A_STATEMENT = 1000
 
@@ -37,6 +40,17 @@ def insert_rows(connection: Connection, table: str, columns: dict[str, Sequence[
         statement = f"INSERT INTO {table} ({','.join(columns)}) VALUES {','.join([row] * len(parts[0]))} {on_conflict}"
         inserted += execute(connection, statement, list(chain.from_iterable(zip(*parts, strict=True)))).rowcount
     return inserted
+
+
+@contextlib.contextmanager
+def savepoint(connection: Connection) -> Iterator[None]:
+    connection.execute("SAVEPOINT attempt")
+    try:
+        yield
+    except InputError:  # anything else ends the whole transaction
+        connection.execute("ROLLBACK TO attempt")
+        raise
+    connection.execute("RELEASE attempt")
 
 
 def where_in(connection: Connection, statement: str, values: Sequence[Any]) -> Iterator[Any]:

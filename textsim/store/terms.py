@@ -18,9 +18,14 @@ def find_terms(connection: Connection, terms: Sequence[str] | None = None) -> di
     return {as_text(term): number for term, number in rows}
 
 
+def count_terms(connection: Connection) -> int:
+    """Numbers run from 0 without a gap. A term stays after its last document has gone, until a rebuild."""
+    return int(connection.execute("SELECT coalesce(max(number) + 1, 0) FROM terms").fetchone()[0])
+
+
 def number_terms(connection: Connection, terms: Sequence[str]) -> Array:
     """The number of each of some distinct terms, adding those that are new."""
-    first = connection.execute("SELECT coalesce(max(number) + 1, 0) FROM terms").fetchone()[0]
+    first = count_terms(connection)
     numbers = find_terms(connection, terms) if first else {}
     new = sorted(term for term in terms if term not in numbers)
     if first + len(new) > NUMBER_MASK:

@@ -7,7 +7,7 @@ import numpy as np
 from textsim.arguments import check_number
 from textsim.runtime.compiler import Array, inline
 
-DEFAULT_K1, DEFAULT_B = 0.9, 0.75
+DEFAULT_K1, DEFAULT_B = 0.7, 0.85
 
 
 def smooth_idf(documents: int, frequencies: Any) -> Any:

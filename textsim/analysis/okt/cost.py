@@ -97,3 +97,13 @@ def cost(path: Path) -> np.float32:
         + _term(0.3, path.traits & _HA_VERB == 0)
         + _term(3.0, path.traits & _WRONG_JOSA != 0)
     )
+
+
+@inline
+def least_cost_after(path_cost: float, unknown_length: int) -> np.float32:
+    """A bound on the cost of a path with one more token, where `unknown_length` is 0 unless that must be unknown.
+
+    A token adds 0.18. Its rarity can take back 0.1 and its tag 0.01; whatever else it takes back, it first adds.
+    """
+    least = path_cost + 0.06 + (0.3 + 0.5 * unknown_length) * (unknown_length > 0)
+    return np.float32(least * 0.99999)  # room for float32's rounding

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.hangul import FINAL_COUNT, FINALS, FIRST_SYLLABLE
-from textsim.analysis.okt.cost import Path, Span, cost, extend
+from textsim.analysis.okt.cost import Path, Span, cost, extend, least_cost_after
 from textsim.analysis.okt.grammar import MOVES_FROM, MOVES_OF_TAG, START, TAG_OF_MOVE
 from textsim.analysis.okt.lexicon import Lexicon, node_flags, syllable_node
 from textsim.analysis.okt.tags import (
@@ -20,7 +20,7 @@ from textsim.analysis.okt.tags import (
 )
 from textsim.analysis.okt.trie import NOWHERE, child
 from textsim.runtime.bits import float_bits, lowest_bit
-from textsim.runtime.compiler import Array, helper, inline
+from textsim.runtime.compiler import Array, inline
 
 BEAM = 5
 LONGEST_TOKEN = 8
@@ -35,6 +35,8 @@ _NO_CANDIDATE = 2**63 - 1
 class Workspace(NamedTuple):
     paths: Array  # [position % RING, rank, field]
     rarities: Array  # [position % RING, rank]
+    costs: Array  # [position % RING, rank]
+    cost_bits: Array  # the same memory, as integers
     beam_sizes: Array  # [position % RING]
     nodes: Array  # [length]: the trie node of the span of that length that ends here
     steps: Array  # [position, rank]: the last step of each path
@@ -97,28 +99,40 @@ def _admit(beam: tuple[int, int, int, int, int], candidate: int) -> tuple[int, i
     )
 
 
-@helper
+@inline
 def search_lattice(lexicon: Lexicon, run: Array, space: Workspace) -> None:
     """Fill `space.steps`. The best parse ends at rank 0 of the last position."""
     _store(space, 0, 0, Path(START, 0, 1, 0, 0, 0, 0, 0, 0, np.float32(0)))
-    space.beam_sizes[0] = 1
+    space.beam_sizes[0], space.costs[0, 0] = 1, 0
     numerals = 0
     for end in range(1, len(run) + 1):
         longest = min(end, LONGEST_TOKEN)
-        for length in range(longest, 1, -1):
-            node = space.nodes[length - 1]
-            space.nodes[length] = NOWHERE if node == NOWHERE else child(lexicon.trie, node, run[end - 1])
-        space.nodes[1] = syllable_node(run[end - 1])
-        syllable_flags = lexicon.flags[space.nodes[1]]
-        number_length = numerals + 1 if syllable_flags & NUMBER_END else 0
-        numerals = numerals + 1 if syllable_flags & NUMERAL else 0
+        syllable_flags = lexicon.flags[syllable_node(run[end - 1])]
+        number_length = min((numerals + 1) * (syllable_flags & NUMBER_END != 0), longest)
+        numerals = (numerals + 1) * (syllable_flags & NUMERAL != 0)
+        listed = (2 << number_length) - 2  # a bit for each length whose span is a number or in the lexicon
+        node = syllable_node(run[end - 1])
+        for length in range(1, longest + 1):
+            node, space.nodes[length] = space.nodes[length], node
+            listed |= (node_flags(lexicon, space.nodes[length]) & (ANY_WORD_TAG | NAME) != 0) << length
+            if length < longest and node != NOWHERE:
+                node = child(lexicon.trie, node, run[end - 1])
 
         # A candidate is one integer that sorts as Okt ranks: cost, then sum of tags, then order of finding.
         beam = (_NO_CANDIDATE, _NO_CANDIDATE, _NO_CANDIDATE, _NO_CANDIDATE, _NO_CANDIDATE)
-        for length in range(1, longest + 1):
-            span = _span(lexicon, run, end, length, space.nodes[length], number_length)
-            span_moves = _moves(node_flags(lexicon, space.nodes[length]))
-            for rank in range(space.beam_sizes[(end - length) & RING - 1]):
+        # Listed spans go first: with those in the beam, few unknown ones are worth costing.
+        lengths = listed | (~listed & (2 << longest) - 2) << 16
+        while lengths:
+            unlisted, length = lowest_bit(lengths) >> 4, lowest_bit(lengths) & 15
+            lengths &= lengths - 1
+            ring = (end - length) & RING - 1
+            for rank in range(space.beam_sizes[ring]):
+                least = float_bits(least_cost_after(space.costs[ring, rank], length * unlisted))
+                if least > (beam[0] if end == len(run) else beam[-1]) >> 32:
+                    break
+                if rank == 0:
+                    span = _span(lexicon, run, end, length, space.nodes[length], number_length)
+                    span_moves = _moves(node_flags(lexicon, space.nodes[length]))
                 path = _load(space, end - length, rank)
                 moves = MOVES_FROM[path.slot] & span_moves
                 while moves:
@@ -135,12 +149,13 @@ def search_lattice(lexicon: Lexicon, run: Array, space: Workspace) -> None:
             length, rank, move = read_step(candidate)
             span = _span(lexicon, run, end, length, space.nodes[length], number_length)
             _store(space, end, size, extend(_load(space, end - length, rank), span, move))
+            space.cost_bits[end & RING - 1, size] = candidate >> 32
             space.steps[end, size] = candidate & 0xFFF
             size += 1
         space.beam_sizes[end & RING - 1] = size
 
 
-@helper
+@inline
 def trace_best(space: Workspace, run_length: int, lengths: Array, tags: Array) -> int:
     """Write the best parse's tokens from last to first, and return how many there are."""
     count, end, rank = 0, run_length, 0

@@ -29,7 +29,7 @@ from textsim.analysis.okt.tags import (
     VERB,
 )
 from textsim.runtime.bits import lowest_bit
-from textsim.runtime.compiler import Array, helper, inline, kernel
+from textsim.runtime.compiler import Array, inline, kernel
 
 _COMMA = ord(",")
 _STEM_GROWTH = 9  # the longest stem, with its line break
@@ -52,7 +52,7 @@ class Morphs(NamedTuple):
     bounds: Array  # by chunk
 
 
-@helper
+@inline
 def _cut(lexicon: Lexicon, chunk: Array, kind: int, space: Workspace, lengths: Array, tags: Array) -> int:
     """Write a chunk's tokens from last to first, and return how many there are."""
     if kind == RUN or kind == ATTACHED_RUN:  # noqa: SIM109 (numba compiles `in` slowly)
@@ -89,9 +89,12 @@ def parse_chunks(lexicon: Lexicon, codes: Array, chunks: Chunks, chosen: Array, 
     for number in chosen:
         total += chunks.ends[number] - chunks.starts[number]
         longest = max(longest, chunks.ends[number] - chunks.starts[number])
+    costs = np.empty((RING, BEAM), np.float32)
     space = Workspace(
         np.empty((RING, BEAM, PATH_FIELDS), np.int64),
         np.empty((RING, BEAM), np.float32),
+        costs,
+        costs.view(np.int32),
         np.empty(RING, np.int64),
         np.empty(LONGEST_TOKEN + 1, np.int64),
         np.empty((longest + 1, BEAM), np.int16),

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textsim.runtime.bits import choose
+from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, inline
 
 ROOT = 0
@@ -28,12 +30,6 @@ def build_trie(words: Iterable[str]) -> tuple[Trie, dict[str, int]]:
 
 @inline
 def child(trie: Trie, node: int, code: int) -> int:
-    low = int(trie.children[node])
-    count = int(trie.children[node + 1]) - low
-    if count == 0:
-        return NOWHERE
-    while count > 1:
-        half = count >> 1
-        low += half * (trie.labels[np.uint64(low + half)] <= code)
-        count -= half
-    return low if trie.labels[np.uint64(low)] == code else NOWHERE
+    start, end = np.int64(trie.children[node]), np.int64(trie.children[node + 1])
+    place = first_not_below(trie.labels, start, end, code)
+    return choose((place < end) & (trie.labels[np.uint64(place - (place == end))] == code), place, NOWHERE)

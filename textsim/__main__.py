@@ -1,0 +1,3 @@
+from textsim.cli import main
+
+main()

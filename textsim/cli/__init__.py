@@ -1,0 +1,45 @@
+"""The command line. It uses the public API only, and imports it late, so that `--help` is instant."""
+
+import logging
+import os
+import sys
+
+import click
+
+from textsim.cli import indexing, searching, vectors
+from textsim.cli.output import WarningHandler, complain
+from textsim.errors import TextsimError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100, "show_default": True})
+@click.version_option(package_name="textsim")
+def cli() -> None:
+    """Search Korean text, and find what is alike in it."""
+
+
+@cli.result_callback()
+@click.pass_context
+def _set_exit_status(context: click.Context, _: object) -> None:
+    if context.meta.get("failed"):
+        context.exit(1)
+
+
+for module in (indexing, searching, vectors):
+    for command in module.COMMANDS:
+        cli.add_command(command)
+
+
+def main() -> None:
+    # Idle BLAS threads spin on the cores that start-up needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    logging.getLogger("textsim").addHandler(WarningHandler())
+    if hasattr(sys.stdout, "reconfigure"):  # a pipe gets UTF-8 everywhere; a terminal must never fail on a character
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    try:
+        cli()
+    except (TextsimError, OSError) as error:
+        complain(f"Error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        complain("Error: out of memory. Nothing was changed. Try fewer documents at a time.")
+        sys.exit(1)

@@ -1,0 +1,175 @@
+"""Options that several commands share, and the objects that they stand for."""
+
+import functools
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import textsim
+from textsim.cli.output import complain, counted, progress_bar
+from textsim.errors import InputError
+
+if TYPE_CHECKING:
+    from textsim.engine.syncing import SyncReport
+
+DEFAULT_INDEX = Path("index/default.db")
+SIMILARITIES = ("cosine", "jaccard", "dice", "weighted_jaccard", "overlap")
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _bundle(name: str, *options: tuple[str, dict[str, Any]]) -> Decorator:
+    """Add options to a command, which receives those that were given as one dict."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def bundled(**arguments: Any) -> Any:
+            values = {
+                key: arguments.pop(key) for key in (flag.split("/")[0][2:].replace("-", "_") for flag, _ in options)
+            }
+            return command(
+                **arguments, **{name: {key: value for key, value in values.items() if value not in (None, ())}}
+            )
+
+        for flag, settings in reversed(options):
+            bundled = click.option(flag, **settings)(bundled)
+        return bundled
+
+    return decorate
+
+
+index_option = click.option(
+    "-i", "--index", "index_path", type=click.Path(path_type=Path), help=f"The index file.  [default: {DEFAULT_INDEX}]"
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
+reading_options = _bundle(
+    "reading",
+    ("--text-column", {"multiple": True, "help": "A table's column with the text. Repeat it to join several."}),
+    ("--id-column", {"help": "A table's column with the ids."}),
+    ("--prefix-ids", {"is_flag": True, "default": None, "help": "Put each file's path before its ids."}),
+    ("--split", {"type": click.Choice(["file", "line", "paragraph"]), "help": "What a document is, outside tables."}),
+    ("--encoding", {"help": "Needed only beyond UTF-8, CP949 and UTF-16."}),
+    ("--format", {"help": "The format of standard input (-), or of a file with another suffix."}),
+    ("--exclude", {"multiple": True, "metavar": "GLOB", "help": "Leave out files or folders."}),
+)
+analysis_options = _bundle(
+    "analysis",
+    ("--tokenizer", {"type": click.Choice(["okt", "whitespace", "char"]), "help": "How to cut text.  [default: okt]"}),
+    ("--tags", {"help": "content (the default), all, or Okt's tags such as Noun,Verb."}),
+    ("--stem/--no-stem", {"default": None, "help": "Give verbs and adjectives in dictionary form, as by default."}),
+    ("--user-words", {"metavar": "FILE", "help": "Words to keep whole, one a line."}),
+    ("--stop-words", {"metavar": "FILE", "help": "Terms to drop, one a line."}),
+    ("--ngrams", {"type": (int, int), "metavar": "MIN MAX", "help": "Make terms of this many tokens."}),
+)
+
+
+def _parse_fields(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, float] | None:
+    pairs = [value.rsplit("=", 1) if "=" in value else (value, "2") for value in values]
+    return {name: click.types.convert_type(float).convert(weight, option, context) for name, weight in pairs} or None
+
+
+def _parse_where(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, Any] | None:
+    where: dict[str, dict[str, Any]] = {}
+    for value in values:
+        if not (match := re.fullmatch(r"(?s)\s*(.+?)\s*(==?|!=|[<>]=?)\s*(.*)", value)):
+            raise click.BadParameter(f"{value!r} is no condition. Write label=경제, or 'rating>=8' in quotes.")
+        relations = where.setdefault(match[1], {})
+        if match[2] in ("=", "==", "!="):
+            relations.setdefault("!=" if match[2] == "!=" else "==", []).append(match[3])
+        elif relations.setdefault(match[2], match[3]) != match[3]:
+            raise click.BadParameter(f"{match[1]}{match[2]} is given twice.")
+    return where or None
+
+
+fields_option = click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    metavar="NAME[=WEIGHT]",
+    callback=_parse_fields,
+    help="Search this column too, such as a title, at twice the text's weight or as given.",
+)
+where_option = click.option(
+    "--where",
+    multiple=True,
+    metavar="FIELD=VALUE",
+    callback=_parse_where,
+    help="Filter by metadata, with =, !=, <, <=, > or >=. Repeat FIELD=VALUE for one of several values.",
+)
+
+
+def make_analyzer(analysis: dict[str, Any], stored: dict[str, Any] | None = None) -> "textsim.Analyzer | None":
+    """The stored settings with the given options on top, or None if no option was given."""
+    if not analysis:
+        return None
+    given = dict(analysis)
+    for name in given.keys() & {"user_words", "stop_words"}:
+        given[name] = [word for each in textsim.read(given[name], format="txt") for word in each.text.split()]
+    if given.get("tags") not in (None, "content", "all"):
+        given["tags"] = [tag.strip() for tag in given["tags"].split(",")]
+    if "ngrams" in given:
+        given["ngram_range"] = given.pop("ngrams")
+    settings = dict(stored or {})
+    if given.get("tokenizer", settings.get("tokenizer")) != settings.get("tokenizer"):
+        settings = {}  # another tokenizer has other defaults
+    if given.get("tags", settings.get("tags")) != settings.get("tags"):
+        settings.pop("bigrams", None)
+    return textsim.Analyzer(**settings | given)
+
+
+def open_index(path: Path | None, **settings: Any) -> "textsim.Index":
+    """An index that exists. It is closed when the command ends."""
+    path = path or DEFAULT_INDEX
+    if not path.exists():
+        raise InputError(f"There is no index at {path}. Build one with `textsim index PATH...`, or name one with -i.")
+    index = click.get_current_context().with_resource(textsim.Index(path, **settings))
+    if not index.exists():
+        raise InputError(f"{path} holds no index. Build one with `textsim index PATH...`.")
+    return index
+
+
+def sync_with_progress(index: "textsim.Index", paths: Sequence[str], **options: Any) -> "SyncReport":
+    """A bad file is named now, and sets the exit status when the command ends."""
+    with progress_bar() as show:
+
+        def progress(documents: int, finished: int, files: int) -> None:
+            show(f"Indexing: {counted(documents, 'document')}", finished / files if files > 1 else None)
+
+        report = index.sync(paths, progress=progress, **options)
+    for error in report.errors:
+        complain(f"Error: {error}")
+    if report.errors:
+        click.get_current_context().find_root().meta["failed"] = True
+    return report
+
+
+def index_or_files(
+    index_path: Path | None, paths: Sequence[str], reading: dict[str, Any], analysis: dict[str, Any], fields: Any = None
+) -> "textsim.Index":
+    """The files in an index in memory or, without files, the saved index."""
+    if not paths:
+        if reading:
+            raise click.UsageError(f"--{next(iter(reading)).replace('_', '-')} is for files, and no PATH was given.")
+        stored = open_index(index_path).info()["analyzer"] if analysis else None
+        return open_index(index_path, analyzer=make_analyzer(analysis, stored), fields=fields)
+    if index_path:
+        raise click.UsageError("Give either files or -i INDEX, not both. A query of several words needs quotes.")
+    index = textsim.Index(analyzer=make_analyzer(analysis), fields=fields)
+    report = sync_with_progress(index, paths, **reading)
+    for reason, skipped in (("of an unsupported type", report.unsupported), ("without text", report.empty)):
+        if skipped:
+            complain(f"Skipped {counted(len(skipped), 'file')} {reason}, such as {skipped[0]}.")
+    return index
+
+
+def refuse_overwriting_input(output: Path, index: "textsim.Index") -> None:
+    named = click.get_current_context().params.get("paths", ())
+    if output.exists():
+        for path in (*named, *index.files(), *filter(None, [index.path])):
+            if os.path.exists(path) and output.samefile(path):
+                raise InputError(f"{output} is one of the inputs, and is never overwritten. Choose another name.")

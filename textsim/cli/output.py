@@ -1,0 +1,88 @@
+"""Printing. Users' text is shown as text: it can neither steer the terminal nor break a line of JSON."""
+
+import contextlib
+import json
+import logging
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import click
+
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUIET_SECONDS = 0.5
+
+
+def printable(text: str) -> str:
+    """One line of the same length, so that offsets still hold."""
+    return _UNSAFE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
+
+
+def width(text: str) -> int:
+    """In terminal cells, of which a Hangul syllable takes two."""
+    from rich.cells import cell_len
+
+    return cell_len(click.unstyle(text))
+
+
+def print_json(values: Iterable[Any]) -> None:
+    for value in values:
+        print(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)))
+
+
+def print_table(rows: Sequence[Sequence[str]], right: Iterable[int] = (), indent: str = "") -> None:
+    """Cells are printable already. Columns in `right` are aligned to the right."""
+    widths, right = [max(map(width, column)) for column in zip(*rows, strict=True)], set(right)
+    for row in rows:
+        gaps = [" " * (size - width(cell)) for cell, size in zip(row, widths, strict=True)]
+        cells = [gaps[column] + cell if column in right else cell + gaps[column] for column, cell in enumerate(row)]
+        click.echo(indent + "  ".join(cells).rstrip())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def complain(message: str) -> None:
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+class WarningHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+    """Gives a function that takes a label and the share done, if known. The bar shows once work has taken a while."""
+    start, shown = time.monotonic(), list[tuple[Any, Any]]()
+    with contextlib.ExitStack() as cleanup:
+
+        def show(label: str, share: float | None) -> None:
+            if not shown and sys.stderr.isatty() and time.monotonic() - start > _QUIET_SECONDS:
+                from rich import progress
+                from rich.console import Console
+
+                columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TimeElapsedColumn()
+                bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+                shown.append((cleanup.enter_context(bar), bar.add_task(label, total=None)))
+            for bar, task in shown:
+                bar.update(task, description=label, completed=share or 0, total=None if share is None else 1)
+
+        yield show
+
+
+@contextlib.contextmanager
+def working(label: str) -> Iterator[None]:
+    """A moving bar for work that reports no steps."""
+    with progress_bar() as show:
+        timer = threading.Timer(_QUIET_SECONDS * 1.1, show, (label, None))
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()

@@ -1,0 +1,59 @@
+"""Verify an index: its pages, its checksums, and that every count follows from the stored text."""
+
+from sqlite3 import Connection
+
+import numpy as np
+
+from textsim.engine.intake import Batch
+from textsim.engine.view import View
+from textsim.engine.words import sum_words
+from textsim.errors import DamagedIndexError
+from textsim.store.database import first_page_fault
+from textsim.store.documents import count_documents, fetch_rows
+from textsim.store.schema import SegmentEntry
+from textsim.store.snapshot import Snapshot
+from textsim.vectors.counting import count_tokens
+from textsim.vectors.keys import SPACE_SHIFT
+
+
+def check_index(connection: Connection, view: View) -> None:
+    if fault := first_page_fault(connection):
+        raise DamagedIndexError(f"SQLite reports: {fault}", repairable=False)
+    rows = view.snapshot.rows[view.snapshot.live]
+    if not count_documents(connection) == len(rows) == len(np.unique(rows)):
+        raise DamagedIndexError("its segments do not list its documents")
+    for segment in view.snapshot.segments:
+        _check_segment(connection, view, segment)
+    if sum_words(connection, view.state.segments).counts.min(initial=1) < 0:
+        raise DamagedIndexError("a word has a negative count")
+
+
+def _check_segment(connection: Connection, view: View, segment: SegmentEntry) -> None:
+    snapshot = Snapshot(connection, view.state, [segment], view.snapshot.rosters)
+    live = np.flatnonzero(snapshot.live).astype(np.int32)
+    documents = fetch_rows(connection, snapshot.rows[live].tolist())
+    spaces = []
+    for texts in Batch(documents, view.state.fields).field_texts:
+        analysis, known = view.analyzer.analyze(texts), view.vocabulary(connection)
+        vocabulary, numbers, bounds = analysis.terms
+        if any(term not in known for term in vocabulary):
+            raise DamagedIndexError("a term is missing from its table")
+        spaces.append((np.array([known[term] for term in vocabulary], np.int32)[numbers], bounds))
+        spaces.append(analysis.bigrams()[:2] if view.analyzer.bigrams else (numbers[:0], np.zeros_like(bounds)))
+    expected = [
+        count_tokens(numbers | space << SPACE_SHIFT, bounds, live, by_text=False)
+        for space, (numbers, bounds) in enumerate(spaces)
+    ]
+    found = snapshot.postings(connection)
+    agreements = (
+        snapshot.ids_of(live) == [document.id for document in documents],
+        np.array_equal(snapshot.lengths[:, live], [np.diff(bounds) for _, bounds in spaces]),
+        np.array_equal(
+            np.repeat(found.keys, np.diff(found.bounds)),
+            np.concatenate([np.repeat(each.keys, np.diff(each.bounds)) for each in expected]),
+        ),
+        np.array_equal(found.members, np.concatenate([each.members for each in expected])),
+        np.array_equal(found.counts, np.concatenate([each.counts for each in expected])),
+    )
+    if not all(agreements):
+        raise DamagedIndexError(f"segment {segment.number} does not match the stored text")

@@ -1,0 +1,55 @@
+"""The table of the files that documents came from."""
+
+from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from textsim.document import Source
+from textsim.errors import ClaimedIdError
+from textsim.store.sql import as_text, execute, where_in
+
+
+class KnownFile(NamedTuple):
+    number: int
+    fingerprint: str | None  # None unless the index holds all that the file had
+
+
+def number_source(connection: Connection, source: Source) -> int:
+    upsert = (
+        "INSERT INTO sources (path, fingerprint, complete) VALUES (?, ?, 0) "
+        "ON CONFLICT (path) DO UPDATE SET fingerprint = excluded.fingerprint, complete = 0"
+    )
+    execute(connection, upsert, source)
+    return int(execute(connection, "SELECT source FROM sources WHERE path = ?", [source.path]).fetchone()[0])
+
+
+def known_files(connection: Connection) -> dict[str, KnownFile]:
+    rows = connection.execute("SELECT path, source, CASE WHEN complete THEN fingerprint END FROM sources")
+    return {as_text(path): KnownFile(number, fingerprint) for path, number, fingerprint in rows}
+
+
+def mark_complete(connection: Connection, paths: Sequence[str]) -> None:
+    list(where_in(connection, "UPDATE sources SET complete = 1 WHERE path IN", paths))
+
+
+def rows_of_files(connection: Connection, files: Iterable[KnownFile]) -> list[int]:
+    numbers = [file.number for file in files]
+    return [row for (row,) in where_in(connection, "SELECT row FROM documents WHERE source IN", numbers)]
+
+
+def owners_of(connection: Connection, ids: Sequence[str]) -> Iterable[tuple[str, str]]:
+    """Each of the ids that belongs to a file, with that file."""
+    rows = where_in(connection, "SELECT id, path FROM documents JOIN sources USING (source) WHERE id IN", ids)
+    return [(as_text(id), as_text(path)) for id, path in rows]
+
+
+def forget_unused_files(connection: Connection, numbers: Sequence[int]) -> None:
+    unused = "NOT EXISTS (SELECT 1 FROM documents WHERE documents.source = sources.source)"
+    list(where_in(connection, f"DELETE FROM sources WHERE {unused} AND source IN", numbers))
+
+
+def claimed_error(id: str, path: str, owner: str) -> ClaimedIdError:
+    return ClaimedIdError(
+        f"The id {id!r} in {path} already belongs to {owner}. "
+        "Use --prefix-ids (prefix_ids=True) to put each file's path before its ids, or --prune if that file has moved."
+    )
