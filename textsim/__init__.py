@@ -12,11 +12,26 @@ if TYPE_CHECKING:
     from textsim.fuzzy.lookup import TermLookup
     from textsim.fuzzy.matches import Match
     from textsim.index import Index
+    from textsim.metrics.pairwise import distance, pairwise_distances, similarity
     from textsim.reading import read
     from textsim.search.results import Hit
     from textsim.vectors.vectorizer import Vectorizer
 
-__all__ = ["Analyzer", "Document", "Hit", "Index", "Match", "Okt", "TermLookup", "TextsimError", "Vectorizer", "read"]
+__all__ = [
+    "Analyzer",
+    "Document",
+    "Hit",
+    "Index",
+    "Match",
+    "Okt",
+    "TermLookup",
+    "TextsimError",
+    "Vectorizer",
+    "distance",
+    "pairwise_distances",
+    "read",
+    "similarity",
+]
 
 # Imported on first use, so that `import textsim` loads neither numba nor SciPy.
 _HOMES = {
@@ -27,7 +42,10 @@ _HOMES = {
     "Okt": "analysis.okt.tagger",
     "TermLookup": "fuzzy.lookup",
     "Vectorizer": "vectors.vectorizer",
+    "distance": "metrics.pairwise",
+    "pairwise_distances": "metrics.pairwise",
     "read": "reading",
+    "similarity": "metrics.pairwise",
 }
 
 

@@ -1,0 +1,105 @@
+"""Check what callers hand in, and turn it into matrices of floats or into sequences."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from textsim.errors import InputError
+from textsim.metrics.catalog import CATALOG, DENSE, SETS, SPARSE, STRINGS, Measure
+
+_LARGEST = 1e100  # sums of squares stay finite
+_KINDS = {DENSE: "dense arrays", SPARSE: "sparse matrices", SETS: "sets", STRINGS: "strings"}
+
+
+def as_rows(values: Any, name: str) -> tuple[str, Any]:
+    """The kind of a collection of points, and the points as an array, a sparse matrix or a list."""
+    if sparse.issparse(values):
+        return SPARSE, values
+    if hasattr(values, "__array__"):
+        values = np.asarray(values)
+        if values.dtype.kind not in "OUT":
+            return DENSE, values
+        values = values.tolist()
+    if isinstance(values, str | bytes | Set | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{name} is one {type(values).__name__}, where a list of points belongs. Put it in brackets.")
+    rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in values]
+    kinds = set(map(_kind_of_point, rows)) - {None}
+    if len(kinds) > 1 and DENSE in kinds:
+        place = next(place for place, row in enumerate(rows) if _kind_of_point(row) == DENSE)
+        raise InputError(f"Row {place} of {name} is {rows[place]!r:.40}, among texts or sets. Remove it or convert it.")
+    return SETS if SETS in kinds else DENSE if DENSE in kinds else STRINGS, rows
+
+
+def _kind_of_point(point: Any) -> str | None:
+    if isinstance(point, Set | Mapping):
+        return SETS
+    if isinstance(point, list | tuple):
+        return None if not point else STRINGS if isinstance(point[0], str) else DENSE
+    return STRINGS if isinstance(point, str) else DENSE
+
+
+def as_matrix(values: Any, name: str) -> Any:
+    """A contiguous array, or a CSR matrix with sorted columns and no stored zeros, of finite float64 values."""
+    if not sparse.issparse(values):
+        try:
+            values = np.asarray(values)
+            values = values if values.dtype.kind == "c" else np.asarray(values, np.float64, order="C")
+        except ValueError as error:
+            raise InputError(f"{name} must hold numbers, in rows of one length ({error}).") from error
+    if values.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: {name} must hold real numbers.")
+    if values.ndim != 2:
+        raise InputError(f"{name} has the shape {values.shape}. Reshape your data to a row for each point.")
+    if sparse.issparse(values):
+        values = sparse.csr_matrix(values, dtype=np.float64)
+        if not values.has_canonical_format or not values.data.all():
+            values = values.copy()
+            values.sum_duplicates()
+            values.eliminate_zeros()
+    stored = stored_values(values)
+    if not -_LARGEST <= stored.min(initial=0) <= stored.max(initial=0) <= _LARGEST:
+        raise InputError(f"{name} holds NaN, infinity or a value beyond {_LARGEST:g}. Remove or replace those values.")
+    return values
+
+
+def stored_values(matrix: Any) -> Any:
+    return matrix.data if sparse.issparse(matrix) else matrix
+
+
+def check_suits(measure: Measure, kind: str) -> None:
+    if kind not in measure.inputs:
+        others = ", ".join(name for name, other in CATALOG.items() if kind in other.inputs)
+        suited = " and ".join(map(_KINDS.__getitem__, measure.inputs))
+        raise InputError(f"{measure.name} is for {suited}, not {_KINDS[kind]}. Convert them, or use one of: {others}.")
+
+
+def check_weights(measure: Measure, matrix: Any) -> None:
+    if measure.needs_non_negative and stored_values(matrix).min(initial=0) < 0:
+        raise InputError(
+            f"Negative values in data: {measure.name} needs weights of 0 or more. Use tanimoto, or idf='smooth'."
+        )
+
+
+def term_matrix(points: Sequence[Any], analyzer: Any) -> sparse.csr_matrix:
+    """A row for each point: the term counts of a text or a token list, ones for a set, or a mapping's weights."""
+    texts = [point for point in points if isinstance(point, str)]
+    analysed = iter(as_analyzer(analyzer).many(texts) if texts else ())
+    bags = [
+        point if isinstance(point, Mapping) else Counter(next(analysed) if isinstance(point, str) else point)
+        for point in points
+    ]
+    # Sorted, because the order of a set, and with it the rounding of sums, differs from process to process.
+    columns = {term: column for column, term in enumerate(sorted(set(chain.from_iterable(bags)), key=repr))}
+    weights = as_matrix([[weight for bag in bags for weight in bag.values()]], "A mapping")[0]
+    parts = weights, [columns[term] for bag in bags for term in bag], np.cumsum([0, *map(len, bags)])
+    return sparse.csr_matrix(parts, shape=(len(bags), len(columns)))
+
+
+def as_analyzer(analyzer: Any) -> Any:
+    from textsim.analysis.analyzer import Analyzer  # numbers alone need not load it
+
+    return analyzer if isinstance(analyzer, Analyzer) else Analyzer(analyzer or "okt")

@@ -1,0 +1,119 @@
+"""Distances and similarities under every measure, for every kind of input that the measure suits."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textsim.errors import InputError
+from textsim.metrics.catalog import DENSE, SETS, SPARSE, STRINGS, Measure, find_measure
+from textsim.metrics.edits import composed, edit_distances
+from textsim.metrics.inputs import as_matrix, as_rows, check_suits, check_weights, term_matrix
+from textsim.metrics.vectors import Fill, vector_distances
+from textsim.runtime.compiler import Array
+from textsim.runtime.threads import map_threads, stream_threads, thread_count
+
+_BLOCK_CELLS = 1 << 20
+_BLOCK_ROWS = 256
+
+
+class _Job(NamedTuple):
+    fill: Fill
+    height: int
+    width: int
+    is_square: bool
+
+    def blocks(self) -> list[tuple[int, int]]:
+        """They do not depend on the number of threads, so neither does any rounding."""
+        step = min(max(_BLOCK_CELLS // max(self.width, 1), 1), _BLOCK_ROWS)
+        return [(first, min(first + step, self.height)) for first in range(0, self.height, step)]
+
+    def write(self, first: int, out: Array) -> tuple[int, Array]:
+        if out.size:
+            self.fill(first, out)
+        if self.is_square:
+            np.fill_diagonal(out[:, first:], 0)
+        return first, out
+
+
+def pairwise_distances(X: Any, Y: Any = None, metric: str = "cosine", **params: Any) -> Array:
+    """The distance from each row of X to each row of Y. Without Y, to each row of X, with zeros on the diagonal.
+
+    X and Y are arrays, sparse matrices, or lists of vectors, sets, mappings to weights, texts or token lists.
+    params: `p` for minkowski; `covariance` for mahalanobis, by default that of X and Y together; `radius` for
+    haversine, by default the Earth's in kilometres; `analyzer` for texts.
+    """
+    job = _prepare(X, Y, find_measure(metric, **params), params)
+    distances = np.empty((job.height, job.width))
+    map_threads(lambda rows: job.write(rows[0], distances[slice(*rows)]), job.blocks())
+    return distances
+
+
+def distance_blocks(X: Any, Y: Any = None, metric: str = "cosine", **params: Any) -> Iterator[tuple[int, Array]]:
+    """`pairwise_distances` a few megabytes at a time: each block of rows, after the number of its first row."""
+    job = _prepare(X, Y, find_measure(metric, **params), params)
+    blocks = job.blocks()
+    threads = min(thread_count(), len(blocks))
+    return stream_threads(lambda rows: job.write(rows[0], np.empty((rows[1] - rows[0], job.width))), blocks, threads)
+
+
+def distance(a: Any, b: Any, metric: str = "cosine", **params: Any) -> float:
+    """The distance between two vectors, sets, texts or token lists. See `pairwise_distances` for the parameters."""
+    if metric == "mahalanobis" and params.get("covariance") is None:
+        raise InputError("Two points tell nothing of a covariance. Pass covariance=numpy.cov(X, rowvar=False).")
+    return float(pairwise_distances(_one_row(a, "a"), _one_row(b, "b"), metric, **params)[0, 0])
+
+
+def similarity(a: Any, b: Any, metric: str = "cosine", **params: Any) -> float:
+    """1 - distance for a measure that is a similarity, 1 - edits / the longer length, or else 1 / (1 + distance)."""
+    measure, apart = find_measure(metric, **params), distance(a, b, metric, **params)
+    if measure.is_edit and apart:
+        rows = [as_rows(_one_row(point, "A point"), "A point") for point in (a, b)]
+        if rows[0][0] == SETS:
+            return 1 - apart / len({*a, *b})
+        return 1 - apart / max(row.shape[1] if hasattr(row, "shape") else len(composed(row[0])) for _, row in rows)
+    return 1 - apart if measure.is_similarity else 1 / (1 + apart)
+
+
+def _one_row(point: Any, name: str) -> Any:
+    if not sparse.issparse(point) and not hasattr(point, "__array__"):
+        return [point]
+    point = point if sparse.issparse(point) else np.asarray(point)
+    if point.ndim != 1 and (point.ndim != 2 or point.shape[0] != 1):
+        raise InputError(f"{name} has the shape {point.shape}, where one vector belongs. Use pairwise_distances.")
+    return point.reshape(1, point.shape[-1])
+
+
+def _prepare(X: Any, Y: Any, measure: Measure, params: dict[str, Any]) -> _Job:
+    kind, x = as_rows(X, "X")
+    other_kind, y = (kind, x) if Y is None else as_rows(Y, "Y")
+    height, width = (len(rows) if isinstance(rows, list) else (*rows.shape, 0)[0] for rows in (x, y))
+    if any(isinstance(rows, list) and not rows for rows in (x, y)):
+        return _Job(lambda first, out: None, height, width, False)
+    return _Job(_choose_fill(measure, {kind, other_kind}, x, y, params), height, width, Y is None)
+
+
+def _choose_fill(measure: Measure, kinds: set[str], x: Any, y: Any, params: dict[str, Any]) -> Fill:
+    for kind in sorted(kinds):
+        check_suits(measure, kind)
+    if measure.is_edit and kinds <= {DENSE, STRINGS}:
+        lengths = {getattr(rows, "shape", ())[1:] for rows in (x, y)}
+        if measure.name != "hamming" or len(lengths) > 1 or () in lengths:
+            return edit_distances(measure.name, *(rows if isinstance(rows, list) else rows.tolist() for rows in (x, y)))
+    if kinds <= {SETS, STRINGS}:
+        both = term_matrix(x if y is x else x + y, params.get("analyzer"))
+        x, y = (both, both) if y is x else (both[: len(x)], both[len(x) :])
+    elif not kinds <= {DENSE, SPARSE}:
+        raise InputError("One side holds vectors and the other texts or sets. Give both in one form.")
+    x, y = (as_matrix(x, "X"),) * 2 if y is x else (as_matrix(x, "X"), as_matrix(y, "Y"))
+    if x.shape[1] != y.shape[1]:
+        raise InputError(
+            f"The vectors have {x.shape[1]} and {y.shape[1]} values. Make both with the same columns, as one fitted "
+            "Vectorizer does."
+        )
+    if len(kinds) > 1:
+        x, y = sparse.csr_matrix(x), sparse.csr_matrix(y)
+    check_weights(measure, x)
+    check_weights(measure, y)
+    return vector_distances(measure, x, y, params)
