@@ -84,8 +84,11 @@ def check_weights(measure: Measure, matrix: Any) -> None:
         )
 
 
-def term_matrix(points: Sequence[Any], analyzer: Any) -> sparse.csr_matrix:
-    """A row for each point: the term counts of a text or a token list, ones for a set, or a mapping's weights."""
+def term_matrix(points: Sequence[Any], analyzer: Any, columns: dict[Any, int]) -> sparse.csr_matrix:
+    """A row for each point: the term counts of a text or a token list, ones for a set, or a mapping's weights.
+
+    Terms that `columns` lacks are added to it.
+    """
     texts = [point for point in points if isinstance(point, str)]
     analysed = iter(as_analyzer(analyzer).many(texts) if texts else ())
     bags = [
@@ -93,7 +96,8 @@ def term_matrix(points: Sequence[Any], analyzer: Any) -> sparse.csr_matrix:
         for point in points
     ]
     # Sorted, because the order of a set, and with it the rounding of sums, differs from process to process.
-    columns = {term: column for column, term in enumerate(sorted(set(chain.from_iterable(bags)), key=repr))}
+    for term in sorted(set(chain.from_iterable(bags)).difference(columns), key=repr):
+        columns[term] = len(columns)
     weights = as_matrix([[weight for bag in bags for weight in bag.values()]], "A mapping")[0]
     parts = weights, [columns[term] for bag in bags for term in bag], np.cumsum([0, *map(len, bags)])
     return sparse.csr_matrix(parts, shape=(len(bags), len(columns)))

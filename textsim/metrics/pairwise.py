@@ -102,7 +102,7 @@ def _choose_fill(measure: Measure, kinds: set[str], x: Any, y: Any, params: dict
         if measure.name != "hamming" or len(lengths) > 1 or () in lengths:
             return edit_distances(measure.name, *(rows if isinstance(rows, list) else rows.tolist() for rows in (x, y)))
     if kinds <= {SETS, STRINGS}:
-        both = term_matrix(x if y is x else x + y, params.get("analyzer"))
+        both = term_matrix(x if y is x else x + y, params.get("analyzer"), {})
         x, y = (both, both) if y is x else (both[: len(x)], both[len(x) :])
     elif not kinds <= {DENSE, SPARSE}:
         raise InputError("One side holds vectors and the other texts or sets. Give both in one form.")

@@ -8,7 +8,7 @@ from textsim.metrics.sparse import similarity
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
 PRODUCT, MINIMUM, SQUARES, ABSOLUTE, POWER, RELATIVE, UNEQUAL, LARGEST = range(8)
-_ROUNDING = 1e-14  # a similarity this close to 1 is 1, so that equal rows are at distance 0
+ROUNDING = 1e-14  # a similarity this close to 1 is 1, so that equal rows are at distance 0
 _CANCELLED = 1e-3  # a sum this far below its parts has lost digits, and is made again from the differences
 
 
@@ -130,7 +130,7 @@ def fill_gaps(
 def _to_distances(formula: int, shared: Array, size: float, other_sizes: Array, highest: float) -> None:
     for other in range(len(shared)):
         distance = 1.0 - similarity(formula, shared[other], size, other_sizes[other])
-        shared[other] = 0.0 if distance < _ROUNDING else min(distance, highest)
+        shared[other] = 0.0 if distance < ROUNDING else min(distance, highest)
 
 
 @kernel

@@ -105,6 +105,14 @@ def prepare_lists(postings: Counts, collection: Collection, measure: int, bm25: 
     else:
         idf, unseen_idf = np.ones(len(idf)), 1.0
         sizes = np.bincount(postings.members, minlength=slots).astype(np.float64)
+    return bound_lists(postings, collection, measure, idf, unseen_idf, factors, sizes)
+
+
+def bound_lists(
+    postings: Counts, collection: Collection, measure: int, idf: Array, unseen_idf: float, factors: Array, sizes: Array
+) -> Lists:
+    """Add the bounds to postings whose weights are settled."""
+    slots, frequencies = len(sizes), np.diff(postings.bounds)
     sizes[sizes == 0] = 2.0**31  # an empty document must not lower its block's bound
     dense = frequencies * _DENSE_SHARE >= max(slots, 1024)
     windows = np.arange(0, slots, WINDOW)

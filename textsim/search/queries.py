@@ -94,6 +94,9 @@ def _contribution(lists: Lists, queries: Queries, entry: int, document: int) -> 
         impact = np.uint8(0) if place == UNKNOWN else lists.impacts[place]
     if impact == 0 or queries.caps[entry] == 1:
         return float(queries.weights[entry] * (impact != 0))
+    if isinstance(postings.counts[0], float):
+        value = postings.counts[_place_of(postings, term, document)]
+        return float(queries.weights[entry] * min(queries.caps[entry], value))
     # The impact is in the cache and the count is not. A small count is the only one that gives its impact.
     factors, step, count = lists.factors[postings.keys[term] >> SPACE_SHIFT], lists.steps[term], 1
     while impact_of(posting_value(measure, count + 1, factors, document), step) <= impact:

@@ -9,6 +9,8 @@ term, and the value to the posting:
 | cosine                 | (1 + ln tf) idf²  | none | (1 + ln tf) / norm  |
 | weighted_jaccard       | idf               | 1 + ln tf | 1 + ln tf      |
 | jaccard, dice, overlap | 1                 | 1    | 1 + ln tf           |
+
+Postings whose counts are floats hold their values ready-made. A cap of exactly 1 promises that no value is below 1.
 """
 
 import numpy as np
@@ -31,6 +33,8 @@ def log_count(count: int) -> float:
 @inline
 def posting_value(measure: int, count: int, factors: Array, document: int) -> float:
     """`factors` holds each document's damping for BM25, and its norm for cosine."""
+    if isinstance(count, float):  # a ready-made weight; the compiler settles this by type
+        return count
     if measure == BM25:
         return float(saturated(count, factors[np.uint64(document)]))
     return log_count(count) / factors[np.uint64(document)] if measure == COSINE else log_count(count)
@@ -44,7 +48,8 @@ def size_of(measure: int, sizes: Array, document: int) -> float:
 
 @inline
 def score_of(measure: int, shared: float, query_size: float, size: float) -> float:
-    return shared if measure == BM25 else similarity(measure, shared, query_size, size)
+    # An upper bound on what two small vectors share can pass their sizes, and must not turn Jaccard negative.
+    return shared if measure == BM25 else similarity(measure, min(shared, query_size + size), query_size, size)
 
 
 @inline

@@ -1,0 +1,115 @@
+"""The k nearest rows of a matrix: on the top-k kernel where it applies, and otherwise block by block."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textsim.arguments import check_count
+from textsim.errors import InputError
+from textsim.metrics.catalog import Measure, find_measure
+from textsim.metrics.inputs import as_matrix
+from textsim.metrics.pairwise import distance_blocks
+from textsim.metrics.products import ROUNDING
+from textsim.metrics.sparse import JACCARD, MEASURES
+from textsim.metrics.vectors import sized
+from textsim.runtime.bits import LANES
+from textsim.runtime.compiler import Array
+from textsim.search.lists import Collection, bound_lists
+from textsim.search.queries import Queries
+from textsim.search.topk import rank
+from textsim.vectors.counting import Counts
+
+_FORMULAS = {**MEASURES, "tanimoto": JACCARD}
+_SMALLEST = 1e-200  # the kernel divides by weights
+_PEAK_BITS = 12  # the kernel sums in fixed point, with room for the square of this many bits
+
+
+class Nearest(NamedTuple):
+    distances: Array  # [query, rank], nearest first
+    rows: Array
+
+
+def nearest_rows(X: Any, Y: Any, k: int, metric: str = "cosine", **params: Any) -> Nearest:
+    """For each row of X, the k nearest rows of Y, or all if it has fewer. Of equally near rows, the earlier comes first.
+
+    It takes whatever `pairwise_distances` takes. Sparse matrices without negative values are the quickest.
+    """
+    measure, k = find_measure(metric, **params), check_count(k, "k", 1)
+    if sparse.issparse(X) and sparse.issparse(Y):
+        X, Y = as_matrix(X, "X"), as_matrix(Y, "Y")
+        if X.shape[1] != Y.shape[1]:
+            raise InputError(f"X has {X.shape[1]} columns and Y has {Y.shape[1]}. Make both with one Vectorizer.")
+        if suits_kernel(X, measure) and suits_kernel(Y, measure):
+            return RowLists(Y, measure).nearest(X, k)
+    k = min(k, Y.shape[0] if sparse.issparse(Y) else len(Y))
+    parts = [_smallest(block, k) for _, block in distance_blocks(X, Y, metric, **params)]
+    return Nearest(*map(np.concatenate, zip(Nearest(np.zeros((0, k)), np.zeros((0, k), np.int64)), *parts, strict=True)))
+
+
+def _smallest(block: Array, k: int) -> Nearest:
+    rows = np.empty((len(block), k), np.int64)
+    for place, distances in enumerate(block if k else ()):
+        near = np.flatnonzero(distances <= np.partition(distances, k - 1)[k - 1])
+        rows[place] = near[np.argsort(distances[near], kind="stable")[:k]]
+    return Nearest(np.take_along_axis(block, rows, axis=1), rows)
+
+
+def suits_kernel(matrix: Any, measure: Measure) -> bool:
+    if not sparse.issparse(matrix) or measure.name not in _FORMULAS or matrix.nnz == 0:
+        return False
+    return measure.is_binary or bool(matrix.data.min() > 0)
+
+
+class RowLists:
+    """The columns of a checked matrix that `suits_kernel`, as postings with ready-made weights."""
+
+    def __init__(self, matrix: Any, measure: Measure) -> None:
+        self._measure = measure
+        self._scale = 2.0 ** (_PEAK_BITS - math.frexp(max(matrix.data.max(), _SMALLEST))[1])  # exact: a power of two
+        weighted, sizes = self._weigh(matrix)
+        columns, (height, width) = weighted.tocsc(), matrix.shape
+        keys, bounds = np.zeros(width, np.int64), columns.indptr.astype(np.int64)
+        postings = Counts(keys, bounds, columns.indices.astype(np.uint32), columns.data)
+        # The kernel breaks ties by id, so each row's id is its number, in five digits that are never zero.
+        ids = np.zeros((height, 6), np.uint8)
+        ids[:, :5] = (np.arange(height)[:, None] >> np.arange(28, -1, -7) & 127) + 1
+        collection = Collection(np.zeros((0, height)), height, ids.ravel(), np.arange(height + 1) * 6)
+        formula = _FORMULAS[measure.name]
+        self._lists = bound_lists(postings, collection, formula, np.ones(width), 1.0, np.ones((1, 1)), sizes)
+
+    def nearest(self, matrix: Any, k: int) -> Nearest:
+        """`matrix` suits the kernel too. Columns that it has beyond ours count towards its sizes."""
+        height = len(self._lists.sizes)
+        k, everything = min(k, height), np.full(-(-height // LANES), -1, np.int64)
+        everything[-1] = np.int64(np.uint64(2 ** ((height - 1) % LANES + 1) - 1).view(np.int64))
+        ranking = rank(self._lists, self._queries(matrix), k, everything)
+        found = np.arange(k) < ranking.sizes[:, None]
+        distances, rows = np.ones(found.shape), np.empty(found.shape, np.int64)
+        distances[found], rows[found] = 1 - ranking.scores, ranking.documents
+        distances[distances < ROUNDING] = 0
+        for query in np.flatnonzero(ranking.sizes < k):  # the rest share nothing, and are all equally far
+            size = ranking.sizes[query]
+            rows[query, size:] = sorted(set(range(k)).difference(rows[query, :size].tolist()))[: k - size]
+        return Nearest(distances, rows)
+
+    def _weigh(self, matrix: Any) -> tuple[Any, Array]:
+        is_cosine = self._measure.name == "cosine"
+        weighted, (sizes, _) = sized(self._measure, matrix * (1.0 if is_cosine else self._scale))
+        if is_cosine:
+            weighted.data /= np.repeat(sizes, np.diff(weighted.indptr))
+            sizes = np.ones(len(sizes))
+        np.maximum(weighted.data, _SMALLEST, out=weighted.data)
+        return weighted, sizes
+
+    def _queries(self, matrix: Any) -> Queries:
+        weighted, sizes = self._weigh(matrix)
+        weighted.resize(len(sizes), len(self._lists.steps))
+        values, terms = weighted.data, weighted.indices.astype(np.int64)
+        if self._measure.name == "weighted_jaccard":  # a cap of exactly 1 would mean a set
+            weights, caps = np.ones(len(values)), np.where(values == 1, np.nextafter(1, 0), values)
+        else:
+            weights, caps = values, np.full(len(values), 1.0 if self._measure.is_binary else np.inf)
+        formula, bounds = _FORMULAS[self._measure.name], weighted.indptr.astype(np.int64)
+        return Queries(formula, bounds, sizes, terms, weights, caps, np.arange(len(terms)))
