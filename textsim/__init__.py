@@ -9,42 +9,60 @@ from textsim.errors import TextsimError
 if TYPE_CHECKING:
     from textsim.analysis.analyzer import Analyzer
     from textsim.analysis.okt.tagger import Okt
+    from textsim.classify.id3 import ID3Classifier
+    from textsim.classify.knn import KNNClassifier
+    from textsim.cluster.dbscan import DBSCAN
+    from textsim.cluster.kdistance import k_distances
+    from textsim.cluster.pairs import similar_pairs
     from textsim.fuzzy.lookup import TermLookup
     from textsim.fuzzy.matches import Match
     from textsim.index import Index
+    from textsim.metrics.comparison import compare
     from textsim.metrics.pairwise import distance, pairwise_distances, similarity
     from textsim.reading import read
     from textsim.search.results import Hit
     from textsim.vectors.vectorizer import Vectorizer
 
 __all__ = [
+    "DBSCAN",
     "Analyzer",
     "Document",
     "Hit",
+    "ID3Classifier",
     "Index",
+    "KNNClassifier",
     "Match",
     "Okt",
     "TermLookup",
     "TextsimError",
     "Vectorizer",
+    "compare",
     "distance",
+    "k_distances",
     "pairwise_distances",
     "read",
+    "similar_pairs",
     "similarity",
 ]
 
 # Imported on first use, so that `import textsim` loads neither numba nor SciPy.
 _HOMES = {
     "Analyzer": "analysis.analyzer",
+    "DBSCAN": "cluster.dbscan",
     "Hit": "search.results",
+    "ID3Classifier": "classify.id3",
     "Index": "index",
+    "KNNClassifier": "classify.knn",
     "Match": "fuzzy.matches",
     "Okt": "analysis.okt.tagger",
     "TermLookup": "fuzzy.lookup",
     "Vectorizer": "vectors.vectorizer",
+    "compare": "metrics.comparison",
     "distance": "metrics.pairwise",
+    "k_distances": "cluster.kdistance",
     "pairwise_distances": "metrics.pairwise",
     "read": "reading",
+    "similar_pairs": "cluster.pairs",
     "similarity": "metrics.pairwise",
 }
 

@@ -39,3 +39,20 @@ class Estimator:
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    # scikit-learn's checks look for the wording of the next two messages.
+    def _fit_width(self, shape: tuple[int, ...] | None) -> None:
+        """Note how many columns `fit` was given; None is for input without columns."""
+        if shape is None:
+            vars(self).pop("n_features_in_", None)
+        elif shape[1] == 0:
+            raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required. Add a column.")
+        else:
+            self.n_features_in_ = shape[1]
+
+    def _check_width(self, width: int) -> None:
+        if width != self.n_features_in_:
+            raise InputError(
+                f"X has {width} features, but {type(self).__name__} is expecting {self.n_features_in_} features as "
+                "input. Give it the columns that it was fitted on."
+            )

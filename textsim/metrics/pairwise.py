@@ -1,6 +1,6 @@
 """Distances and similarities under every measure, for every kind of input that the measure suits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,12 +68,19 @@ def distance(a: Any, b: Any, metric: str = "cosine", **params: Any) -> float:
 def similarity(a: Any, b: Any, metric: str = "cosine", **params: Any) -> float:
     """1 - distance for a measure that is a similarity, 1 - edits / the longer length, or else 1 / (1 + distance)."""
     measure, apart = find_measure(metric, **params), distance(a, b, metric, **params)
-    if measure.is_edit and apart:
-        rows = [as_rows(_one_row(point, "A point"), "A point") for point in (a, b)]
-        if rows[0][0] == SETS:
-            return 1 - apart / len({*a, *b})
-        return 1 - apart / max(row.shape[1] if hasattr(row, "shape") else len(composed(row[0])) for _, row in rows)
-    return 1 - apart if measure.is_similarity else 1 / (1 + apart)
+    return float(similarity_from(measure, apart, _longer_length(a, b) if measure.is_edit else None))
+
+
+def similarity_from(measure: Measure, distances: Any, longer_length: int | None = None) -> Any:
+    if measure.is_edit and longer_length:
+        return 1 - distances / longer_length
+    return 1 - distances if measure.is_similarity else 1 / (1 + distances)
+
+
+def _longer_length(a: Any, b: Any) -> int:
+    if isinstance(a, Set | Mapping) or isinstance(b, Set | Mapping):
+        return len({*a, *b})
+    return max(int(point.shape[-1]) if hasattr(point, "shape") else len(composed(point)) for point in (a, b))
 
 
 def _one_row(point: Any, name: str) -> Any:

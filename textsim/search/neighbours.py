@@ -32,7 +32,7 @@ class Nearest(NamedTuple):
 
 
 def nearest_rows(X: Any, Y: Any, k: int, metric: str = "cosine", **params: Any) -> Nearest:
-    """For each row of X, the k nearest rows of Y, or all if it has fewer. Of equally near rows, the earlier comes first.
+    """For each row of X, the k nearest rows of Y, or all if it has fewer. Ties go to the earlier row.
 
     It takes whatever `pairwise_distances` takes. Sparse matrices without negative values are the quickest.
     """
@@ -45,7 +45,9 @@ def nearest_rows(X: Any, Y: Any, k: int, metric: str = "cosine", **params: Any) 
             return RowLists(Y, measure).nearest(X, k)
     k = min(k, Y.shape[0] if sparse.issparse(Y) else len(Y))
     parts = [_smallest(block, k) for _, block in distance_blocks(X, Y, metric, **params)]
-    return Nearest(*map(np.concatenate, zip(Nearest(np.zeros((0, k)), np.zeros((0, k), np.int64)), *parts, strict=True)))
+    return Nearest(
+        *map(np.concatenate, zip(Nearest(np.zeros((0, k)), np.zeros((0, k), np.int64)), *parts, strict=True))
+    )
 
 
 def _smallest(block: Array, k: int) -> Nearest:

@@ -1,0 +1,1 @@
+"""Classifiers: k nearest neighbours and ID3."""

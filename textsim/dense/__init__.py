@@ -1,0 +1,1 @@
+"""Dense vectors for texts and words."""
