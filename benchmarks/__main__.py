@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness import Data, cores
 
-SUITES = ("agreement", "analysis", "indexing", "search", "quality", "fuzzy")
+SUITES = ("agreement", "analysis", "indexing", "search", "quality", "duplicates", "growth", "updates", "scale", "fuzzy")
 
 
 def main() -> None:

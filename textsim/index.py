@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
 from textsim.analysis.checks import check_collection, check_text
-from textsim.arguments import check_number
+from textsim.arguments import check_count, check_number
 from textsim.document import Document
 from textsim.engine.intake import batched, check_documents, check_id
 from textsim.engine.searching import check_request, find_hits, find_ids
 from textsim.engine.session import Session, check_fields
 from textsim.engine.view import Settings
 from textsim.errors import InputError, UnknownIdError
+from textsim.metrics.sparse import MEASURES
+from textsim.search.conditions import parse_where
 from textsim.search.results import Hit, Rankings
 from textsim.store import documents as stored
 from textsim.store.database import Database
@@ -25,6 +27,8 @@ from textsim.vectors.weighting import DEFAULT_B, DEFAULT_K1, check_bm25
 if TYPE_CHECKING:
     from scipy import sparse
 
+    from textsim.cluster.kdistance import KDistances
+    from textsim.cluster.results import Duplicates
     from textsim.engine.exporting import LabelledMatrix
     from textsim.engine.syncing import SyncReport
 
@@ -160,6 +164,63 @@ class Index:
                 return find_hits(*current, document.text, request, accepts=lambda _, other: other.id != id)
         raise _unknown(id)
 
+    def duplicates(
+        self,
+        threshold: float = 0.8,
+        metric: str = "cosine",
+        drop: str = "copies",
+        within: str | None = None,
+        *,
+        keep: str = "first",
+        min_samples: int = 2,
+        where: Where = None,
+    ) -> "Duplicates":
+        """Groups of near-duplicates, and the documents to keep. The index is not changed.
+
+        A document is dropped only for a kept one within the threshold.
+        drop: "copies" also asks for nearly the same text, with the same numbers and negations; "identical" for the
+            very same text; "similar" for nothing more.
+        within: compare only documents that agree in this field.
+        keep: "first", "last", "longest", or "max:FIELD" or "min:FIELD" for the highest or lowest value of a field.
+        """
+        from textsim.cluster.policy import check_policy
+        from textsim.cluster.results import Duplicates, Tally
+        from textsim.engine.deduplicating import index_duplicates
+
+        policy, conditions = check_policy(threshold, metric, drop, keep, min_samples), parse_where(where)
+        with self._session.reading() as current:
+            return (
+                index_duplicates(*current, policy, within, conditions)
+                if current
+                else Duplicates([], [], [], Tally(0, 0, 0))
+            )
+
+    def matches(
+        self, documents: Iterable[Any], threshold: float = 0.8, metric: str = "cosine", where: Where = None
+    ) -> list[list[Hit]]:
+        """For each of some new documents, every stored one within the threshold, best first. Nothing is added."""
+        from textsim.cluster.policy import check_threshold
+        from textsim.engine.deduplicating import find_matches
+
+        request, items = check_request(0, metric, where, choices=MEASURES), check_documents(documents)
+        threshold = check_threshold(threshold)
+        with self._session.reading() as current:
+            return (
+                find_matches(*current, items, threshold, request)
+                if current
+                else [[] for batch in batched(items) for _ in batch]
+            )
+
+    def k_distances(
+        self, k: int = 1, metric: str = "cosine", where: Where = None, *, sample: int | None = 5000
+    ) -> "KDistances":
+        """The distance from each document of a sample to its k-th nearest other one. The graph's `points` are ids."""
+        from textsim.engine.deduplicating import index_k_distances
+
+        request = check_request(check_count(k, "k", 1), metric, where, choices=MEASURES)
+        with self._session.reading() as current:
+            return index_k_distances(current, request, sample)
+
     def matrix(self, weighting: str = "tfidf", **options: Any) -> "sparse.csr_matrix":
         """The documents as `Vectorizer(weighting=..., **options)` gives them, in the order of insertion."""
         return self.labelled_matrix(weighting, **options).matrix
@@ -193,6 +254,7 @@ class Index:
         """Raise an error that names the first fault, unless every count follows from the stored text."""
         from textsim.engine.checking import check_index
 
+        self._session.require_index()
         self._session.forget()
         with self._session.reading() as current:
             if current:
@@ -200,13 +262,13 @@ class Index:
 
     def rebuild(self, analyzer: Analyzer | None = None, *, fields: Mapping[str, float] | None = None) -> None:
         """Remake all terms and counts from the stored text, in one change, under new settings if they are given."""
+        self._session.require_index()
         with self._session.writing(rebuild_with=(_check_analyzer(analyzer), check_fields(fields))):
             pass
 
     def compact(self) -> None:
         """Remove the last traces of deleted documents, their terms too, and give the freed space back."""
-        self.rebuild()
-        self._session.database.vacuum()
+        self._session.compact()
 
     def __len__(self) -> int:
         state = self._session.state()
@@ -223,10 +285,8 @@ class Index:
             return isinstance(id, str) and current is not None and bool(stored.find_rows(current[0], [id]))
 
     def __iter__(self) -> Iterator[Document]:
-        """The documents, in the order of insertion."""
-        with self._session.reading() as current:
-            if current:
-                yield from (document for _, document in stored.scan_documents(current[0]))
+        """The documents as they are when the loop starts, in the order of insertion."""
+        return self._session.documents()
 
     def close(self) -> None:
         self._session.close()
@@ -240,7 +300,7 @@ class Index:
     def __getstate__(self) -> tuple[Any, ...]:
         session, database = self._session, self._session.database
         return (
-            database.path and database.path.absolute(),
+            database.location,
             database.timeout,
             database.image(),
             session.analyzer,

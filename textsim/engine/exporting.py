@@ -29,7 +29,7 @@ def _live_terms(connection: Connection, view: View) -> dict[str, int]:
     return {term: places[term] for term in sorted(places)}
 
 
-def _count_matrix(connection: Connection, view: View) -> tuple[sparse.csr_matrix, list[str]]:
+def count_matrix(connection: Connection, view: View) -> tuple[sparse.csr_matrix, list[str]]:
     """A row for each document in the order of insertion, and a column for each term in sorted order."""
     postings, terms, order = view.morphs(connection), _live_terms(connection, view), view.snapshot.in_order()
     places = np.zeros(len(view.snapshot.live), np.int32)
@@ -41,7 +41,7 @@ def _count_matrix(connection: Connection, view: View) -> tuple[sparse.csr_matrix
 
 
 def export_matrix(current: tuple[Connection, View] | None, **options: Any) -> LabelledMatrix:
-    counts, terms = _count_matrix(*current) if current else (sparse.csr_matrix((0, 0), dtype=np.int32), [])
+    counts, terms = count_matrix(*current) if current else (sparse.csr_matrix((0, 0), dtype=np.int32), [])
     ids = current[1].snapshot.ids_of(current[1].snapshot.in_order()) if current else []
     vectorizer = Vectorizer(**options)
     return LabelledMatrix(vectorizer.fit_transform_counts(counts, terms), ids, list(vectorizer.vocabulary_))

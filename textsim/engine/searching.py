@@ -1,6 +1,6 @@
 """Rank the documents of one commit."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import accumulate, pairwise
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -28,8 +28,8 @@ class Request(NamedTuple):
     conditions: tuple[Condition, ...]
 
 
-def check_request(k: Any, metric: Any, where: Any, offset: Any = 0) -> Request:
-    check_choice(metric, "metric", RANKINGS)
+def check_request(k: Any, metric: Any, where: Any, offset: Any = 0, choices: Collection[str] = RANKINGS) -> Request:
+    check_choice(metric, "metric", choices)
     return Request(check_count(k, "k"), check_count(offset, "offset"), RANKINGS[metric], parse_where(where))
 
 

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 64
@@ -113,3 +114,17 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
         return chosen
 
     return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@_intrinsic
+def dot_bytes(_: Any, values: Any, start: Any, other_start: Any) -> Any:
+    """The dot product of two stretches of LANES unsigned bytes in one array."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointers = (_lanes_at(context, builder, signature.args[0], arguments[0], place) for place in arguments[1:])
+        products = builder.mul(*(builder.zext(builder.load(pointer, align=1), _WORDS) for pointer in pointers))
+        declaration = ir.FunctionType(ir.IntType(32), [_WORDS])
+        total = cgutils.get_or_insert_function(builder.module, declaration, f"llvm.vector.reduce.add.v{LANES}i32")
+        return builder.zext(builder.call(total, [products]), ir.IntType(64))
+
+    return types.int64(types.uint8[::1], types.int64, types.int64), generate

@@ -29,10 +29,13 @@ class _Settled(NamedTuple):
     shares: list[TermScore]
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
-        return self.spans
+        return list(self.spans)
 
     def explain(self, document: int, score: float) -> list[TermScore]:
-        return self.shares
+        return list(self.shares)
+
+
+NO_EVIDENCE = _Settled([], [])
 
 
 class Hit:

@@ -1,0 +1,144 @@
+"""Exact near-duplicates, beside quadratic and approximate tools."""
+
+import tempfile
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import sklearn.cluster
+from rensa import RMinHash, RMinHashLSH
+from scipy import sparse
+from sparse_dot_topn import sp_matmul_topn
+
+import textsim
+from benchmarks.harness import (
+    LARGE,
+    Row,
+    cores,
+    in_new_process,
+    median_seconds,
+    memory,
+    race,
+    reset_peak_memory,
+    timed,
+)
+from benchmarks.peers import mecab_morphs, on_all_cores
+from textsim.runtime.threads import map_threads
+
+
+def _matrix(texts):
+    return textsim.Vectorizer(sublinear_tf=True).fit_transform(texts)
+
+
+def _warm_seconds(function):
+    function()
+    return median_seconds(function, 3)
+
+
+def _dbscan(name, X, target):
+    theirs, labels = timed(sklearn.cluster.DBSCAN(0.2, min_samples=2, metric="cosine", n_jobs=cores()).fit_predict, X)
+    ours = textsim.DBSCAN(0.2)
+    np.testing.assert_array_equal(ours.fit_predict(X), labels)
+    return race(
+        "DBSCAN, cosine, eps 0.2; same labels", name, _warm_seconds(lambda: ours.fit(X)), "scikit-learn", theirs, target
+    )
+
+
+def _pairs(name, X):
+    ours, single = textsim.similar_pairs(X), X.astype(np.float32)
+    most = (
+        int(np.diff((ours + ours.T).indptr).max()) + 1
+    )  # the peer needs a cap, and gets the smallest that loses nothing
+    theirs, found = timed(sp_matmul_topn, single, single.T.tocsr(), most, 0.8, n_threads=cores())
+    np.testing.assert_allclose(sparse.triu(found, 1).nnz, ours.nnz, rtol=1e-3)
+    return race(
+        "`similar_pairs`, cosine 0.8",
+        name,
+        _warm_seconds(lambda: textsim.similar_pairs(X)),
+        "sparse_dot_topn",
+        theirs,
+        30,
+    )
+
+
+def _blocked_product(X, threshold):
+    def block(start):
+        product = (X[start : start + 500] @ X[start:].T.tocsr()).tocoo()
+        return int(((product.data >= threshold - 1e-12) & (product.col > product.row)).sum())
+
+    return sum(map_threads(block, range(0, X.shape[0], 500)))
+
+
+def _low_threshold(name, X, threshold):
+    theirs, count = timed(_blocked_product, X, threshold)
+    assert textsim.similar_pairs(X, threshold=threshold).nnz == count
+    ours = timed(textsim.similar_pairs, X, threshold=threshold)[0]
+    return race(f"`similar_pairs`, cosine {threshold}", name, ours, "blocked SciPy product", theirs, 1)
+
+
+def _minhash_groups(terms, bands):
+    """Candidates are taken at their word: checking them would only cost the peer time."""
+    hashes, index = RMinHash.from_token_sets(terms, 128, 0), RMinHashLSH(0.8, 128, bands)
+    index.insert_many(hashes)
+    found = index.query_all(hashes)
+    bounds = np.concatenate([[0], np.cumsum(np.fromiter(map(len, found), np.int64))])
+    columns = np.fromiter(chain.from_iterable(found), np.int32, bounds[-1])
+    links = sparse.csr_matrix((np.ones(len(columns), bool), columns, bounds), (len(terms), len(terms)))
+    return links, sparse.csgraph.connected_components(links, directed=False)[1]
+
+
+def _jaccard(corpus, texts):
+    terms = [each for each in textsim.Analyzer().many(texts) if each]
+    vectorizer = textsim.Vectorizer(weighting="binary")
+    ours = _warm_seconds(lambda: textsim.DBSCAN(0.2, metric="jaccard").fit(vectorizer.fit_transform(terms)))
+    pairs = textsim.similar_pairs(vectorizer.fit_transform(terms), metric="jaccard").tocoo()
+    firsts, seconds = pairs.row[pairs.data < 1], pairs.col[pairs.data < 1]  # any hash finds identical sets
+    for bands in (16, 8):
+        theirs, (links, _) = timed(_minhash_groups, terms, bands)
+        recall = np.asarray(links.sorted_indices()[firsts, seconds]).mean()
+        row = race("Jaccard 0.8 groups, from terms", corpus, ours, f"rensa, {bands} bands,", theirs, 2)
+        yield row._replace(result=f"{row.result}; recall 100% to {recall:.1%}")
+
+    def flags():
+        return RMinHashLSH(0.8, 128, 8).query_duplicate_flags_matrix_one_shot(
+            RMinHash.digest_matrix_from_token_sets(terms, 128, 0)
+        )
+
+    yield race("The same, beside a flag for each document and no groups", corpus, ours, "rensa", _warm_seconds(flags))
+
+
+def index_duplicates(path, threshold):
+    """The time and the extra memory of the first call on a newly opened index."""
+    warm = textsim.Index()
+    warm.add(["미리 준비하는 문서", "미리 준비하는 문서다"])
+    warm.duplicates()
+    with textsim.Index(path) as index:
+        reset_peak_memory()
+        before = memory("VmRSS")
+        seconds, found = timed(index.duplicates, threshold)
+        return seconds, memory() - before, len(found.groups), len(found.dropped)
+
+
+def _whole_job(corpus, texts):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "index.db")
+        with textsim.Index(path) as index:
+            index.add(texts)
+            index.duplicates()
+        seconds, extra, _, _ = sorted(in_new_process(index_duplicates, path, 0.8) for _ in range(3))[1]
+    mecab = timed(lambda: list(on_all_cores(mecab_morphs, texts, keep=False)))[0]
+    yield race("`Index.duplicates()`", corpus, seconds, "mecab-ko, only tokenising,", mecab, 4)
+    yield Row("Its memory beyond the index", corpus, f"{extra / 1e9:.2f} GB", target="1 GB", met=extra < 1e9)
+
+
+def run(data):
+    for corpus, size, target in (("reviews", 100_000, 100), ("statutes", 30_000, 30), ("opinions", 6_000, 5)):
+        X, name = _matrix(data.texts(corpus)[:size]), f"{size:,} {corpus}"
+        yield _dbscan(name, X, target)
+        if corpus in LARGE:
+            yield _pairs(name, X)
+            for threshold in (0.1, 0.3):
+                yield _low_threshold(f"{size // 3:,} {corpus}", X[: size // 3], threshold)
+    for corpus in LARGE:
+        yield from _jaccard(corpus, data.texts(corpus))
+        yield from _whole_job(corpus, data.texts(corpus))

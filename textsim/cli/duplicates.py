@@ -1,0 +1,121 @@
+"""`textsim duplicates`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textsim.cli import options
+from textsim.cli.cleaning import plan_outputs
+from textsim.cli.hits import line_width, snippet
+from textsim.cli.output import complain, counted, print_json, print_table, printable, width, working
+from textsim.errors import InputError
+
+if TYPE_CHECKING:
+    from textsim import Index
+    from textsim.cluster.results import Duplicates
+
+_GROUPS_SHOWN, _MEMBERS_SHOWN = 10, 4
+
+
+@click.command()
+@options.paths_argument
+@options.index_option
+@click.option("--threshold", type=float, default=0.8, help="The lowest score that links two documents.")
+@click.option("--metric", type=click.Choice(options.SIMILARITIES, False), default="cosine")
+@click.option(
+    "--min-samples",
+    type=int,
+    default=2,
+    help="The documents, itself included, that one needs near it to start a group.",
+)
+@click.option("--within", metavar="FIELD", help="Compare only documents that agree in this field.")
+@click.option(
+    "--drop",
+    type=click.Choice(["copies", "similar", "identical"]),
+    default="copies",
+    help="Drop real copies, everything within the threshold, or only identical texts.",
+)
+@click.option("--keep", default="first", help="Which to keep: first, last, longest, max:FIELD or min:FIELD.")
+@options.where_option
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Write the cleaned corpus, and beside it what was dropped."
+)
+@click.option(
+    "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write a page for choosing a threshold."
+)
+@options.reading_options
+@options.analysis_options
+@options.json_option
+def duplicates(
+    paths: tuple[str, ...],
+    index_path: Path | None,
+    output: Path | None,
+    report: Path | None,
+    reading: Any,
+    analysis: Any,
+    as_json: bool,
+    **policy: Any,
+) -> None:
+    """Find near-duplicates in files or an index. Neither is changed."""
+    outputs = plan_outputs(output, paths, reading) if output else None
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so name it {report.with_suffix('.html').name}.")
+    index = options.index_or_files(index_path, paths, reading, analysis)
+    for path in (*(outputs.paths if outputs else ()), *filter(None, [report])):
+        options.refuse_overwriting_input(path, index)
+    with working("Finding duplicates"):
+        found = index.duplicates(**policy)
+    if as_json:
+        dropped = {each.id: each._asdict() for each in found.dropped}
+        print_json(
+            group._asdict() | {"dropped": [dropped[id] for id in group.ids if id in dropped]} for group in found.groups
+        )
+    else:
+        _summarise(index, found, policy)
+    if outputs and click.get_current_context().meta.get("failed"):
+        raise InputError(f"{output} was not written, since it would lack the files that could not be read.")
+    if outputs:
+        with working("Writing"):
+            outputs.write(index, found)
+        complain(f"Wrote {' and '.join(map(str, outputs.paths))}.")
+    if report:
+        from textsim.reading import replacing
+        from textsim.report.page import report_html
+
+        with working("Trying nearby thresholds"), replacing(report) as draft:
+            draft.write_text(report_html(index, found, policy), "utf-8")
+        complain(f"Wrote {report}.")
+
+
+def _summarise(index: "Index", found: "Duplicates", policy: dict[str, Any]) -> None:
+    dropped = {each.id for each in found.dropped}
+    for number, group in enumerate(found.groups[:_GROUPS_SHOWN], 1):
+        click.secho(f"Group {number}: {counted(len(group.ids), 'document')}", bold=True)
+        members = sorted(
+            zip(group.ids, group.scores, strict=True), key=lambda member: member[0] != group.representative
+        )
+        rows = [
+            ["drop" if id in dropped else "keep", f"{score:.3f}", printable(id)]
+            for id, score in members[:_MEMBERS_SHOWN]
+        ]
+        room = max(line_width() - 17 - max(width(row[2]) for row in rows), 24)
+        print_table(
+            [[*row, snippet(index[id].text, [], room)] for row, (id, _) in zip(rows, members, strict=False)],
+            indent="  ",
+        )
+        if len(members) > len(rows):
+            click.echo(f"  and {len(members) - len(rows):,} more")
+    if len(found.groups) > _GROUPS_SHOWN:
+        click.echo(f"and {counted(len(found.groups) - _GROUPS_SHOWN, 'smaller group')}; --json lists them all.")
+    total, (identical, copies, similar) = len(found.keep) + len(found.dropped), found.tally
+    setting = f"{policy['metric']} {policy['threshold']:g}"
+    click.echo(nl=bool(found.groups))
+    click.echo(f"{counted(len(found.groups), 'group')} in {counted(total, 'document')}, at {setting}.")
+    click.echo(
+        f"Beside the best of each group: {identical:,} identical, {copies:,} copied, {similar:,} merely similar."
+    )
+    click.echo(f"With --drop {policy['drop']}, {len(found.dropped):,} to drop and {len(found.keep):,} to keep.")
+
+
+COMMANDS = (duplicates,)

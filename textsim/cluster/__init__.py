@@ -1,0 +1,1 @@
+"""The threshold join, DBSCAN and groups of duplicates."""

@@ -1,0 +1,79 @@
+"""Every pair of rows at or above a threshold, as a stream of bounded pieces."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from textsim.cluster.prefixes import Plan, list_entries, plan_probes
+from textsim.cluster.probing import Edges, probe
+from textsim.cluster.products import columns_of, multiply
+from textsim.cluster.rows import Rows
+from textsim.cluster.sketches import sketch_rows
+from textsim.runtime.bits import LANES
+from textsim.runtime.compiler import Array
+from textsim.runtime.threads import share_out, stream_threads, thread_count
+
+_PAIRS_A_PIECE = 2_000_000
+_SMALLEST_PIECE = 20_000
+_WORTH_COMPARING = 2_000_000  # below this many steps, either kernel is instant
+_SAMPLED_PROBES = 2000
+_PROBING_STEP_COST = 2  # a sketch's line or a merged term, in products
+
+Task = Callable[[], Edges]
+
+
+def stream_pairs(rows: Rows, threshold: float, split: int = 0, joined: Array | None = None) -> Iterator[Edges]:
+    """With `split`, only pairs of a row before it and a row from it on. Pairs that are `joined` may be left out.
+
+    Pieces come in no fixed order, but a pair's score is the same to the last bit however it was found.
+    """
+    tasks = _tasks(rows, threshold, split, np.zeros(0, np.int32) if joined is None else joined)
+    return stream_threads(lambda task: task(), tasks, thread_count() if len(tasks) > 1 else 1)
+
+
+def all_edges(stream: Iterable[tuple[Array, Array, Array]]) -> Edges:
+    nothing = Edges(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
+    return Edges(*map(np.concatenate, zip(nothing, *stream, strict=True)))
+
+
+def _pieces(sizes: Array) -> list[tuple[int, int, int]]:
+    """Ranges with the sum of their sizes: small enough to hold, and enough of them for every core."""
+    bounds = np.concatenate([[0], np.cumsum(sizes)])
+    size = min(_PAIRS_A_PIECE, max(_SMALLEST_PIECE, int(bounds[-1]) // (16 * thread_count())))
+    return [(first, last, int(bounds[last] - bounds[first])) for first, last in share_out(bounds, size, 1 << 30)]
+
+
+def _tasks(rows: Rows, threshold: float, split: int, joined: Array) -> list[Task]:
+    entries, sketches = list_entries(rows, threshold), sketch_rows(rows)
+    before = entries.rows < split
+    sides = [(before, ~before), (~before, before)] if split else [(~before, ~before)]
+    plans = [plan_probes(rows, entries, threshold, probing, met & entries.indexed) for probing, met in sides]
+
+    def run(plan: Plan, chosen: slice) -> tuple[Edges, int]:
+        part = Plan(*(np.ascontiguousarray(array[chosen]) for array in plan[:3]), plan.indexed)
+        return probe(rows, entries, part, sketches, threshold, joined, int((part.lasts - part.firsts).sum()) + 1)
+
+    steps = sum(int((plan.lasts - plan.firsts).sum()) for plan in plans) * sketches.width // LANES
+    if steps > _WORTH_COMPARING:
+        for plan in plans:  # how much gets past the sketches shows only by trying
+            stride = max(
+                len(plan.probes) // _SAMPLED_PROBES, int((plan.lasts - plan.firsts).sum()) // _PAIRS_A_PIECE, 50
+            )
+            steps += run(plan, slice(stride // 2, None, stride))[1] * stride
+        frequencies = np.bincount(rows.terms[rows.bounds[split] :], minlength=rows.terms.max() + 1).astype(np.float64)
+        products = frequencies[rows.terms[: rows.bounds[split]]].sum() if split else frequencies @ frequencies / 2
+        if products < steps * _PROBING_STEP_COST:
+            return _product_tasks(rows, threshold, split, frequencies)
+
+    def piece(plan: Plan, first: int, last: int) -> Edges:
+        return run(plan, slice(first, last))[0]
+
+    return [partial(piece, plan, first, last) for plan in plans for first, last, _ in _pieces(plan.lasts - plan.firsts)]
+
+
+def _product_tasks(rows: Rows, threshold: float, split: int, frequencies: Array) -> list[Task]:
+    count, columns = len(rows.masses), columns_of(rows)
+    reach = np.diff(np.concatenate([[0], np.cumsum(frequencies[rows.terms].astype(np.int64))])[rows.bounds])
+    most = np.minimum(reach, count - np.maximum(np.arange(count) + 1, split))[: split or count]
+    return [partial(multiply, rows, columns, threshold, split, *piece) for piece in _pieces(most)]

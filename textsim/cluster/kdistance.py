@@ -1,0 +1,64 @@
+"""The sorted k-distance graph, whose elbow suggests DBSCAN's eps."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textsim.arguments import check_count
+from textsim.cluster.neighbourhoods import Points, as_points
+from textsim.cluster.plot import curve_svg
+from textsim.runtime.compiler import Array
+
+DEFAULT_SAMPLE = 5000
+
+
+@dataclass(frozen=True)
+class KDistances:
+    """`distances[i]` is from the point `points[i]` to its k-th nearest other point. They are in falling order."""
+
+    k: int
+    distances: Array
+    points: Array
+
+    @classmethod
+    def sorted(cls, k: int, distances: Array, points: Array) -> "KDistances":
+        order = np.argsort(-distances, kind="stable")
+        return cls(k, distances[order], points[order])
+
+    @property
+    def elbow(self) -> float:
+        """The distance where the graph is farthest from the line between its ends; 0 for a graph with no points."""
+        finite = self.distances[np.isfinite(self.distances)]
+        if len(finite) == 0:
+            return 0.0
+        gaps = finite - np.linspace(finite[0], finite[-1], len(finite))
+        place = int(np.argmax(np.abs(gaps)))
+        # Above the line, most points are far from all others, and the elbow is the last of those.
+        return float(finite[place + 1] if gaps[place] > 0 and place + 1 < len(finite) else finite[place])
+
+    def svg(self, eps: float | None = None) -> str:
+        """A plot of the graph, with its elbow and any `eps` marked, as one self-contained SVG."""
+        marks = {"elbow": self.elbow} | ({} if eps is None else {"eps": eps})
+        return curve_svg(self.distances[np.isfinite(self.distances)], marks, f"Distance to neighbour {self.k}")
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+
+def sample_of(count: int, sample: int | None) -> Array:
+    """The same points every time, in rising order."""
+    if sample is None or count <= check_count(sample, "sample", 1):
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, sample, replace=False))
+
+
+def graph_of(points: Points, k: int, sample: int | None) -> KDistances:
+    chosen = sample_of(points.count, sample)
+    distances = points.kth_distances(k, chosen) if k < points.count else np.full(len(chosen), np.inf)
+    return KDistances.sorted(k, distances, chosen)
+
+
+def k_distances(X: Any, k: int = 4, metric: str = "cosine", *, sample: int | None = None, **params: Any) -> KDistances:
+    """Each point's distance to its k-th nearest other point. With `sample`, of only so many points, among all."""
+    return graph_of(as_points(X, metric, params), check_count(k, "k", 1), sample)

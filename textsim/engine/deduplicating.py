@@ -1,0 +1,111 @@
+"""Duplicates within one commit of an index, and matches between it and other documents."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from sqlite3 import Connection
+from typing import Any
+
+import numpy as np
+
+from textsim.cluster.duplicates import find_duplicates
+from textsim.cluster.kdistance import KDistances, sample_of
+from textsim.cluster.policy import Policy
+from textsim.cluster.results import Duplicates
+from textsim.cluster.rows import is_weighted, lowest_passing
+from textsim.document import Document
+from textsim.engine.exporting import count_matrix
+from textsim.engine.intake import batched
+from textsim.engine.searching import Request, find_ids
+from textsim.engine.view import View
+from textsim.errors import InputError
+from textsim.runtime.compiler import Array
+from textsim.search.conditions import Condition
+from textsim.search.evidence import QueryEvidence
+from textsim.search.questions import pose_questions
+from textsim.search.results import NO_EVIDENCE, Hit
+from textsim.search.topk import rank
+from textsim.store.documents import fetch_rows
+from textsim.vectors.weighting import smooth_idf, sublinear
+
+
+def _documents(connection: Connection, view: View, numbers: Array) -> list[Document]:
+    return fetch_rows(connection, view.snapshot.rows[numbers].tolist())
+
+
+def _field_codes(connection: Connection, view: View, field: str, numbers: Array) -> Array:
+    """A misspelt field must not pass for one that is equal everywhere: documents would be dropped across it."""
+    values, codes = view.columns.column(connection, field)
+    if len(numbers) and all(values[code] is None for code in np.unique(codes[numbers])):
+        raise InputError(f"No document has the field {field!r}. Check its spelling and letter case.")
+    return np.unique([repr(value) for value in values], return_inverse=True)[1][codes[numbers]]
+
+
+def index_duplicates(
+    connection: Connection, view: View, policy: Policy, within: str | None, conditions: tuple[Condition, ...]
+) -> Duplicates:
+    """The idf is that of the whole index, so a filter changes no score."""
+    matrix, numbers = count_matrix(connection, view)[0], view.snapshot.in_order()
+    if is_weighted(policy.measure):
+        idf = smooth_idf(len(numbers), np.bincount(matrix.indices, minlength=matrix.shape[1]))
+        matrix.data = sublinear(matrix.data) * idf[matrix.indices]
+    if conditions:
+        passing = view.columns.passing(connection, conditions)[numbers]
+        matrix, numbers = matrix[passing], numbers[passing]
+    if policy.keep_field:
+        _field_codes(connection, view, policy.keep_field, numbers)
+    parts = None if within is None else _field_codes(connection, view, within, numbers)
+    ids = view.snapshot.ids_of(numbers)
+    return find_duplicates(matrix, ids, lambda rows: _documents(connection, view, numbers[rows]), policy, parts)
+
+
+def find_matches(
+    connection: Connection, view: View, items: Iterable[Any], threshold: float, request: Request
+) -> list[list[Hit]]:
+    allowed, found = view.allowed(connection, request.conditions), []
+    termless: dict[str, list[Hit]] | None = None
+    for batch in batched(items):
+        texts = [item if isinstance(item, str) else item.text for item in batch]
+        questions = pose_questions(view.analyzer.analyze(texts), with_bigrams=False)
+        # Terms that the index lacks count, so that a mostly new document is not taken for a copy.
+        lists, queries = view.weigh(connection, questions, request.measure, strict=True)
+        ranking = rank(lists, queries, view.snapshot.live_count, allowed, lowest_passing(threshold))
+        hits = list(
+            zip(
+                _documents(connection, view, ranking.documents),
+                ranking.scores.tolist(),
+                ranking.documents.tolist(),
+                strict=True,
+            )
+        )
+        for query, (start, end) in enumerate(pairwise([0, *np.cumsum(ranking.sizes).tolist()])):
+            if queries.sizes[query] == 0:
+                termless = _termless_hits(connection, view, request.conditions) if termless is None else termless
+                found.append(list(termless.get(texts[query], ())))
+            else:
+                evidence = QueryEvidence(view.analyzer, view.fields, lists, questions, queries, query)
+                found.append([Hit(document, score, evidence, number) for document, score, number in hits[start:end]])
+    return found
+
+
+def _termless_hits(connection: Connection, view: View, conditions: tuple[Condition, ...]) -> dict[str, list[Hit]]:
+    """Texts without terms match only when they are identical."""
+    numbers = np.flatnonzero(view.columns.passing(connection, conditions) & (view.snapshot.lengths[0] == 0))
+    hits: dict[str, list[Hit]] = {}
+    for document in sorted(_documents(connection, view, numbers), key=lambda each: each.id):
+        hits.setdefault(document.text, []).append(Hit(document, 1.0, NO_EVIDENCE, 0))
+    return hits
+
+
+def index_k_distances(current: tuple[Connection, View] | None, request: Request, sample: int | None) -> KDistances:
+    """Each sampled text is a query, whose best hit is itself or its equal. Texts without terms are left out."""
+    if current is None:
+        return KDistances(request.k, np.zeros(0), np.zeros(0, object))
+    connection, view = current
+    numbers = view.snapshot.in_order()
+    numbers = numbers[
+        view.columns.passing(connection, request.conditions)[numbers] & (view.snapshot.lengths[0, numbers] > 0)
+    ]
+    documents = _documents(connection, view, numbers[sample_of(len(numbers), sample)])
+    rankings = find_ids(connection, view, [each.text for each in documents], request._replace(k=request.k + 1))
+    distances = np.array([1 - scores[-1] if len(scores) > request.k else 1.0 for scores in rankings.scores])
+    return KDistances.sorted(request.k, distances, np.array([each.id for each in documents], object))

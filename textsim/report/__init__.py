@@ -1,0 +1,1 @@
+"""Duplicates as a page for people to read."""
