@@ -8,7 +8,20 @@ from pathlib import Path
 
 from benchmarks.harness import Data, cores
 
-SUITES = ("agreement", "analysis", "indexing", "search", "quality", "duplicates", "growth", "updates", "scale", "fuzzy")
+SUITES = (
+    "agreement",
+    "analysis",
+    "indexing",
+    "search",
+    "quality",
+    "duplicates",
+    "growth",
+    "typos",
+    "updates",
+    "scale",
+    "fuzzy",
+    "toolkit",
+)
 
 
 def main() -> None:

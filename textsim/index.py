@@ -11,14 +11,16 @@ from textsim.analysis.batches import text_batches
 from textsim.analysis.checks import check_collection, check_text
 from textsim.arguments import check_count, check_number
 from textsim.document import Document
+from textsim.engine.expanding import Widening
 from textsim.engine.intake import batched, check_documents, check_id
-from textsim.engine.searching import check_request, find_hits, find_ids
+from textsim.engine.searching import check_request, find_ids, find_similar, search
 from textsim.engine.session import Session, check_fields
 from textsim.engine.view import Settings
 from textsim.errors import InputError, UnknownIdError
 from textsim.metrics.sparse import MEASURES
 from textsim.search.conditions import parse_where
-from textsim.search.results import Hit, Rankings
+from textsim.search.results import Hit, Hits, Rankings
+from textsim.search.synonyms import check_synonyms
 from textsim.store import documents as stored
 from textsim.store.database import Database
 from textsim.store.sources import known_files
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from textsim.cluster.results import Duplicates
     from textsim.engine.exporting import LabelledMatrix
     from textsim.engine.syncing import SyncReport
+    from textsim.fuzzy.matches import Match
 
 DEFAULT_BIGRAM_WEIGHT = 0.3
 LONGEST_QUERY = 1_000_000
@@ -131,22 +134,27 @@ class Index:
         *,
         offset: int = 0,
         syntax: bool = False,
-    ) -> list[Hit]:
+        fuzzy: bool | None = None,
+        synonyms: Mapping[str, Any] | Iterable[Iterable[str]] | None = None,
+    ) -> Hits:
         """The best k documents with a positive score, after the first `offset`. Equal scores go in order of id.
 
         where: for each field of the metadata a value, a list of values, or a range such as {">=": 8}.
         syntax: read +word as required, -word as excluded and "some words" as a phrase.
+        fuzzy: by default, a word that occurs nowhere is joined by a near one, as the result's `corrections` say.
+            True adds near words for every word, with exact matches first. False adds none.
+        synonyms: groups of words or phrases that stand for each other, or a mapping from one to those that it adds.
         """
         request = check_request(k, metric, where, offset)
         if not isinstance(query, list | tuple):
             check_text(query, "The query", LONGEST_QUERY)
-        with self._session.reading() as current:
-            return find_hits(*current, query, request, syntax) if current else []
+        widening = Widening(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
+        return search(self._session, query, request, syntax, widening)
 
     def search_many(
         self, queries: Iterable[str | Sequence[str]], k: int = 10, metric: str = "bm25", where: Where = None
     ) -> Rankings:
-        """The ids and scores for each query, on all cores and without fetching any text."""
+        """The ids and scores for each query as it stands, on all cores and without fetching any text."""
         request = check_request(k, metric, where)
         with self._session.reading() as current:
             if current:
@@ -161,8 +169,20 @@ class Index:
         id, request = check_id(id), check_request(k, metric, where, offset)
         with self._session.reading() as current:
             if current and (document := stored.fetch_document(current[0], id)):
-                return find_hits(*current, document.text, request, accepts=lambda _, other: other.id != id)
+                return find_similar(*current, document, request)
         raise _unknown(id)
+
+    def suggest(self, word: str, limit: int | None = 10, max_distance: int | None = None) -> "list[Match]":
+        """The documents' words that may have been meant: `TermLookup.suggest` over them, without their particles."""
+        check_text(word, "The word", LONGEST_QUERY)
+        with self._session.reading() as current:
+            return current[1].spellings(current[0]).suggest(word, limit, max_distance) if current else []
+
+    def complete(self, prefix: str, limit: int | None = 10) -> "list[Match]":
+        """The documents' words that begin with these keystrokes or initial consonants, the most frequent first."""
+        check_text(prefix, "The prefix", LONGEST_QUERY)
+        with self._session.reading() as current:
+            return current[1].spellings(current[0]).complete(prefix, limit) if current else []
 
     def duplicates(
         self,

@@ -1,9 +1,11 @@
 """Whether one text is a copy of another: nearly the same characters, with the same figures and the same negations."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
+
+from textsim.runtime.compiler import Array
 
 _DIFFERENT_ONE_IN = 10  # a character similarity of 0.9, in whole numbers
 
@@ -39,8 +41,8 @@ def essence_of(folded_text: str) -> Essence:
     return Essence(letters, (*figures, *_TELLING_WORD.findall(letters), *english))
 
 
-def lengths_allow(length: int, other_length: int) -> bool:
-    """Whether texts of these lengths can be copies. Takes arrays too."""
+def lengths_allow(length: Array, other_length: Array) -> Any:
+    """Whether texts of these lengths can be copies."""
     return abs(length - other_length) * _DIFFERENT_ONE_IN <= length + other_length
 
 

@@ -51,8 +51,8 @@ class DBSCAN(Estimator):
         self.core_sample_indices_ = np.flatnonzero(is_core)
         self.border_indices_ = np.flatnonzero(~is_core & (labels != NOISE))
         self.noise_indices_ = np.flatnonzero(labels == NOISE)
-        if len(shape := getattr(points.values, "shape", ())) == 2:
-            self.n_features_in_ = shape[1]
+        if getattr(points.values, "ndim", 0) == 2:
+            self.n_features_in_ = points.values.shape[1]
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> Array:

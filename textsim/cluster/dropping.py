@@ -73,6 +73,7 @@ class Members:
         def may(keepers: Array, others: Array) -> Array:
             # Under overlap, a fragment scores 1 against the whole, and must not take its place.
             allowed: Array = (lengths[keepers] >= lengths[others]) | (self._rows.measure != OVERLAP)
-            return allowed & (lengths_allow(lengths[keepers], lengths[others]) | (drop != "copies"))
+            allowed &= lengths_allow(lengths[keepers], lengths[others]) | (drop != "copies")
+            return allowed
 
         return Rule(may, lambda keeper, other: drop != "copies" or reads_alike(letters[keeper], letters[other]))

@@ -51,7 +51,8 @@ def _tasks(rows: Rows, threshold: float, split: int, joined: Array) -> list[Task
     plans = [plan_probes(rows, entries, threshold, probing, met & entries.indexed) for probing, met in sides]
 
     def run(plan: Plan, chosen: slice) -> tuple[Edges, int]:
-        part = Plan(*(np.ascontiguousarray(array[chosen]) for array in plan[:3]), plan.indexed)
+        probes, firsts, lasts = (np.ascontiguousarray(array[chosen]) for array in plan[:3])
+        part = Plan(probes, firsts, lasts, plan.indexed)
         return probe(rows, entries, part, sketches, threshold, joined, int((part.lasts - part.firsts).sum()) + 1)
 
     steps = sum(int((plan.lasts - plan.firsts).sum()) for plan in plans) * sketches.width // LANES

@@ -33,9 +33,11 @@ class KDistances:
         if len(finite) == 0:
             return 0.0
         gaps = finite - np.linspace(finite[0], finite[-1], len(finite))
-        place = int(np.argmax(np.abs(gaps)))
-        # Above the line, most points are far from all others, and the elbow is the last of those.
-        return float(finite[place + 1] if gaps[place] > 0 and place + 1 < len(finite) else finite[place])
+        # Above the line, most points are far from all others, as texts are, and the elbow is the last of those.
+        # A graph with an elbow on each side gets this lower one: the upper would chain nearly everything together.
+        if gaps.max() > 0 and gaps.max() >= -gaps.min() / 2:
+            return float(finite[min(int(np.argmax(gaps)) + 1, len(finite) - 1)])
+        return float(finite[np.argmin(gaps)])
 
     def svg(self, eps: float | None = None) -> str:
         """A plot of the graph, with its elbow and any `eps` marked, as one self-contained SVG."""

@@ -35,7 +35,7 @@ def choose_keepers(rows: Rows, threshold: float, rule: Rule) -> Array:
                 keepers[second] = first
 
     def kept(items: Array) -> Array:
-        return items[np.array([keepers[item] == item for item in items.tolist()], bool)]
+        return np.array([item for item in items.tolist() if keepers[item] == item], np.int64)
 
     def settle(items: Array) -> None:
         held, count = [], 0

@@ -127,7 +127,7 @@ def _fill_rows(
 def arrays_of(matrix: sparse.csr_matrix) -> tuple[Array, Array, Array]:
     """In the one set of types that the kernels are compiled for."""
     wanted = zip((matrix.indptr, matrix.indices, matrix.data), (np.int64, np.int32, np.float64), strict=True)
-    bounds, columns, values = (np.require(array, dtype, "CW") for array, dtype in wanted)
+    bounds, columns, values = (np.require(array, dtype, ["C", "W"]) for array, dtype in wanted)
     return bounds, columns, values
 
 

@@ -3,7 +3,7 @@
 import threading
 from itertools import repeat
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from textsim.store.schema import State
 from textsim.store.snapshot import Snapshot
 from textsim.store.terms import find_terms
 from textsim.vectors.counting import Counts
+
+if TYPE_CHECKING:
+    from textsim.engine.spellings import Spellings
 
 # A commit's first few queries read only their own terms. Once it is clearly in use, everything is read and kept.
 _FRUGAL_QUERIES = 8
@@ -47,6 +50,7 @@ class View:
 
     snapshot: Snapshot
     columns: Columns
+    _word_tiers: dict[Any, Any]
 
     def __init__(
         self, connection: Connection, state: State, analyzer: Analyzer, settings: Settings, earlier: "View | None"
@@ -57,6 +61,8 @@ class View:
             connection, state, state.segments, earlier.snapshot.rosters if earlier else {}
         )
         self.columns = Columns(snapshot, earlier.columns if earlier else None)
+        self._word_tiers = dict(earlier._word_tiers) if earlier else {}
+        self._spellings: Spellings | None = None
         self._masks: dict[tuple[Condition, ...], Array] = {}
         self._collection = Collection(snapshot.lengths, snapshot.live_count, snapshot.id_bytes, snapshot.id_bounds)
         weights = [field * kind for field in (1.0, *state.fields.values()) for kind in (1.0, settings.bigram_weight)]
@@ -92,6 +98,16 @@ class View:
         if self._vocabulary is None:
             self._vocabulary = find_terms(connection)
         return self._vocabulary
+
+    def spellings(self, connection: Connection) -> "Spellings":
+        if self._spellings is None:
+            from textsim.engine.spellings import Spellings  # most one-shot queries never need it
+
+            with self._preparing:
+                self._spellings = self._spellings or Spellings(
+                    connection, self.state.segments, bool(self.analyzer.fold), self._word_tiers
+                )
+        return self._spellings
 
     def morphs(self, connection: Connection) -> Counts:
         """The postings of the main text's morphs."""

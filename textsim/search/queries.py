@@ -28,7 +28,7 @@ class Queries(NamedTuple):
 
 
 @inline
-def _find_term(postings: Counts, key: int) -> int:
+def find_term(postings: Counts, key: int) -> int:
     term = first_not_below(postings.keys, 0, len(postings.keys), key)
     found = term < len(postings.keys) and postings.keys[term] == key
     return term if found and postings.bounds[term + 1] > postings.bounds[term] else UNKNOWN
@@ -57,7 +57,7 @@ def weigh_queries(
                     term = (
                         UNKNOWN
                         if key < 0
-                        else _find_term(lists.postings, key + (field * SPACES_PER_FIELD << SPACE_SHIFT))
+                        else find_term(lists.postings, key + (field * SPACES_PER_FIELD << SPACE_SHIFT))
                     )
                     idf = lists.unseen_idf if term == UNKNOWN else lists.idf[term]
                     if measure == BM25:

@@ -1,6 +1,7 @@
 """What a search returns."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -78,6 +79,40 @@ class Hit:
     def __repr__(self) -> str:
         text = self.text if len(self.text) <= 60 else f"{self.text[:59]}…"
         return f"Hit(id={self.id!r}, score={self.score:.4f}, text={text!r})"
+
+
+class Expansion(NamedTuple):
+    """Something that was searched for beside what was typed. `reason` is "spelling", "fuzzy" or "synonym"."""
+
+    typed: str
+    searched: str
+    reason: str
+
+
+class Hits(list[Hit]):
+    """The hits of one query, with what was added to it."""
+
+    def __init__(
+        self,
+        hits: Iterable[Hit] = (),
+        expansions: Iterable[Expansion] = (),
+        suggest: Callable[[], str | None] | None = None,
+    ) -> None:
+        super().__init__(hits)
+        self.expansions, self._suggest = list(expansions), suggest
+
+    @property
+    def corrections(self) -> dict[str, str]:
+        """Each typed word that occurs nowhere, with the near word that was searched for too."""
+        return {each.typed: each.searched for each in self.expansions if each.reason == "spelling"}
+
+    @functools.cached_property
+    def did_you_mean(self) -> str | None:
+        """The query with rare words replaced by far more frequent near ones. It is only offered, never searched."""
+        return self._suggest() if self._suggest else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"expansions": self.expansions, "did_you_mean": self.did_you_mean, "_suggest": None}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,96 @@
+"""Fuzzy lookup over the words of one commit.
+
+The words of large segments take a while to gather and seldom change, so they outlive commits; those of small segments,
+which may be negative, are gathered anew and added on top.
+"""
+
+from collections.abc import Callable, Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.analysis.codepoints import LINE_BREAK, decode, encode
+from textsim.analysis.spans import spell_spans
+from textsim.engine.words import sum_words
+from textsim.fuzzy.lookup import TermLookup
+from textsim.fuzzy.matches import Match
+from textsim.runtime.compiler import Array
+from textsim.store.schema import SegmentEntry
+
+_LARGE_BYTES = 150_000
+
+
+class _Tier(NamedTuple):
+    lines: str
+    gained: TermLookup
+    lost: TermLookup
+
+
+def _read_tier(connection: Connection, segments: Sequence[SegmentEntry], are_folded: bool) -> _Tier:
+    lines, counts = sum_words(connection, segments)
+
+    def lookup(chosen: Array) -> TermLookup:
+        text = lines if chosen.all() else _some_lines(lines, np.flatnonzero(chosen).astype(np.int32))
+        sizes = np.abs(counts[chosen])
+        return TermLookup.from_lines(text, sizes) if are_folded else TermLookup(text.split("\n")[:-1], sizes.tolist())
+
+    return _Tier(lines, lookup(counts > 0), lookup(counts < 0))
+
+
+def _some_lines(lines: str, chosen: Array) -> str:
+    codes = encode(lines if len(chosen) else "")
+    ends = np.flatnonzero(codes == LINE_BREAK).astype(np.int32)
+    return decode(spell_spans(codes, np.insert(ends + 1, 0, 0)[:-1], ends, chosen))
+
+
+class Spellings:
+    """`tiers` is a cache that commits hand on to each other."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        segments: Sequence[SegmentEntry],
+        are_folded: bool,
+        tiers: dict[tuple[str, ...], _Tier],
+    ) -> None:
+        self._tiers: dict[tuple[str, ...], _Tier] = {}
+        for is_large in (True, False):
+            if chosen := [segment for segment in segments if (segment.size >= _LARGE_BYTES) == is_large]:
+                key = tuple(segment.stamp for segment in chosen)
+                self._tiers[key] = tiers.get(key) or _read_tier(connection, chosen, are_folded)
+        tiers.clear()
+        tiers.update(self._tiers)
+        self._gained = [tier.gained for tier in self._tiers.values() if len(tier.gained)]
+        self._lost = [tier.lost for tier in self._tiers.values() if len(tier.lost)]
+
+    def frequency(self, word: str) -> int:
+        return sum(each.frequency(word) for each in self._gained) - sum(each.frequency(word) for each in self._lost)
+
+    def is_inside_a_word(self, part: str) -> bool:
+        for tier in self._tiers.values():
+            place = tier.lines.find(part)
+            while place >= 0:
+                end = tier.lines.index("\n", place)
+                if self.frequency(tier.lines[tier.lines.rfind("\n", 0, place) + 1 : end]) > 0:
+                    return True
+                place = tier.lines.find(part, end)
+        return False
+
+    def suggest(self, word: str, limit: int | None, max_distance: int | None = None) -> list[Match]:
+        return self._ask(lambda lookup, most: lookup.suggest(word, most, max_distance), limit)
+
+    def complete(self, prefix: str, limit: int | None) -> list[Match]:
+        return self._ask(lambda lookup, most: lookup.complete(prefix, most), limit)
+
+    def _ask(self, question: Callable[[TermLookup, int | None], list[Match]], limit: int | None) -> list[Match]:
+        if len(self._gained) == 1 and not self._lost:
+            return question(self._gained[0], limit)
+        # Only a word that has lost some can fall out of the first tier's best, and any word of the second can rise.
+        most = None if limit is None else limit + sum(len(question(lost, None)) for lost in self._lost)
+        terms = {
+            match.term
+            for place, lookup in enumerate(self._gained)
+            for match in question(lookup, None if place else most)
+        }
+        return question(TermLookup({term: count for term in terms if (count := self.frequency(term)) > 0}), limit)

@@ -1,0 +1,36 @@
+"""The documents that have every one of some terms."""
+
+import numpy as np
+
+from textsim.runtime.buffers import first_not_below
+from textsim.runtime.compiler import Array, kernel
+from textsim.search.queries import UNKNOWN, find_term
+from textsim.vectors.counting import Counts
+
+
+@kernel
+def documents_with_all(postings: Counts, keys: Array) -> Array:
+    """In rising order; none for no keys."""
+    terms, rarest = np.empty(len(keys), np.int64), UNKNOWN
+    for place, key in enumerate(keys):
+        term = terms[place] = find_term(postings, key)
+        if term == UNKNOWN:
+            return np.empty(0, np.int64)
+        if (
+            place == 0
+            or postings.bounds[term + 1] - postings.bounds[term] < postings.bounds[rarest + 1] - postings.bounds[rarest]
+        ):
+            rarest = term
+    candidates = postings.members[postings.bounds[rarest] : postings.bounds[rarest + 1] if len(keys) else 0]
+    found, count = np.empty(len(candidates), np.int64), 0
+    for document in candidates:
+        has_all = True
+        for term in terms:
+            end = postings.bounds[term + 1]
+            place = first_not_below(postings.members, postings.bounds[term], end, document)
+            if place == end or postings.members[place] != document:
+                has_all = False
+                break
+        found[count] = document
+        count += has_all
+    return found[:count]
