@@ -71,7 +71,7 @@ def _single_calls(corpus, path, texts, queries):
     def seconds(search):
         for text in texts[:50]:
             search(text[:50])
-        return median_seconds(lambda: [search(query) for query in queries], 3) / len(queries)
+        return median_seconds(lambda: [len(search(query)) for query in queries], 3) / len(queries)
 
     def peer_seconds(tokenise):
         index = tantivy_index(path.with_name(tokenise.__name__), texts, tokenise)

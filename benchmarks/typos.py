@@ -22,7 +22,7 @@ def _slip(word, chance):
 
 
 def with_slips(texts, queries):
-    """The rarest word is the query's Hangul term of two or more syllables that is in the fewest documents, but in some."""
+    """The rarest word is the Hangul term of two or more syllables that is in the fewest documents, but in some."""
     analyzer, chance = textsim.Analyzer(stem=False), random.Random(0)
     documents = Counter(term for terms in analyzer.many(texts) for term in set(terms))
     for query in queries:

@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections.abc import Iterator
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -15,9 +14,7 @@ from textsim.analysis.okt.tags import JOSA
 from textsim.analysis.pipeline import Analysis
 from textsim.engine.view import View
 from textsim.search.conjunctions import documents_with_all
-from textsim.search.lists import Lists
-from textsim.search.queries import Queries
-from textsim.search.questions import Questions
+from textsim.search.evidence import QueryEvidence
 from textsim.search.results import Expansion
 from textsim.vectors.keys import BIGRAMS, SPACE_SHIFT
 
@@ -27,7 +24,8 @@ _LONGEST_PARTICLE = 3
 _FUZZY_NEIGHBOURS = 3
 _RARE_SHARE, _RARE_COUNT, _MUCH_MORE_FREQUENT = 10_000, 3, 10
 
-_WORD = re.compile(r"[가-힣ㄱ-ㅣ]+|[^\W\d_가-힣ㄱ-ㅣ]+")
+# Laughter and tears at the end of a word are no part of it.
+_WORD = re.compile(r"[가-힣]++(?=[ㅋㅎㅠㅜㅡㄷ]++(?![ㄱ-ㅣ]))|[가-힣ㄱ-ㅣ]+|[^\W\d_가-힣ㄱ-ㅣ]+")
 _SYLLABLES = re.compile("[가-힣]+")
 
 
@@ -38,83 +36,82 @@ class _Word(NamedTuple):
 
 
 class Corrector:
-    def __init__(
-        self,
-        connection: Connection,
-        view: View,
-        query: str,
-        analysis: Analysis,
-        questions: Questions,
-        weighed: tuple[Lists, Queries],
-    ) -> None:
-        self._connection, self._view = connection, view
-        self._lists, queries = weighed
-        self._has_bigrams = view.uses_bigrams(queries.measure)
-        found = self._lists.postings.bounds[queries.terms + 1] - self._lists.postings.bounds[queries.terms]
-        documents = dict(zip(questions.counted.members[queries.origins].tolist(), found.tolist(), strict=True))
-        starts, ends = view.analyzer.folding.original_spans(query, *analysis.spans())
-        tokens = sorted(zip(starts.tolist(), ends.tolist(), analysis.terms.numbers.tolist(), strict=True), reverse=True)
-        self._words: list[_Word] = []
-        for match in _WORD.finditer(query):
-            fewest, is_shredded = -1, False
-            while tokens and tokens[-1][0] < match.end():
-                start, end, number = tokens.pop()
-                if start >= match.start():
-                    fewest = documents.get(number, 0) if fewest < 0 else min(fewest, documents.get(number, 0))
-                    is_shredded |= end - start == 1
-            if fewest >= 0 and (3 if match[0].isascii() else 2) <= len(match[0]) <= _LONGEST_WORD:
-                self._words.append(_Word(match[0], fewest, is_shredded))
-        if len(self._words) > MOST_WORDS:
-            self._words = []
+    def __init__(self, query: str, analysis: Analysis, evidence: QueryEvidence) -> None:
+        self._query, self._analysis, self._evidence = query, analysis, evidence
 
-    def expansions(self, always: bool) -> list[Expansion]:
+    @functools.cached_property
+    def _words(self) -> list[_Word]:
+        """The typed words that give terms, and are long enough to have a meaningful neighbour."""
+        analyzer, _, lists, questions, queries, _ = self._evidence
+        found = lists.postings.bounds[queries.terms + 1] - lists.postings.bounds[queries.terms]
+        documents = dict(zip(questions.counted.members[queries.origins].tolist(), found.tolist(), strict=True))
+        # Offsets count in the folded query. Where the typed one fits them, it says which keys were shifted.
+        (starts, ends), folded = self._analysis.spans(), analyzer.folding(self._query)
+        text = self._query if len(folded) == len(self._query) else folded
+        tokens = sorted(
+            zip(starts.tolist(), ends.tolist(), questions.terms.numbers.tolist(), strict=True), reverse=True
+        )
+        words = []
+        for match in _WORD.finditer(text):
+            counts, has_fragment, (first, last), typed = [], False, match.span(), match[0]
+            while tokens and tokens[-1][0] < last:
+                start, end, number = tokens.pop()
+                if start >= first:
+                    counts.append(documents.get(number, 0))
+                    has_fragment |= end - start == 1
+            if counts and 2 + typed.isascii() <= len(typed) <= _LONGEST_WORD:
+                words.append(_Word(typed, min(counts), has_fragment and len(counts) > 1))
+        return words if len(words) <= MOST_WORDS else []
+
+    def expansions(self, connection: Connection, view: View, always: bool) -> list[Expansion]:
         """A correction for each word that occurs nowhere and, if `always`, neighbours for every word."""
         found = []
         for word in self._words:
-            is_suspect = word.is_shredded or word.fewest_documents == 0
-            if (is_absent := is_suspect and not self._occurs(word)) or always:
-                near = _neighbours(
-                    self._connection, self._view, word.typed, *((_FUZZY_NEIGHBOURS, None) if always else (1, 1))
-                )
+            is_absent = (word.is_shredded or word.fewest_documents == 0) and not self._occurs(
+                connection, view, word.typed
+            )
+            if is_absent or always:
+                near = _neighbours(connection, view, word.typed, *((_FUZZY_NEIGHBOURS, None) if always else (1, 1)))
                 reasons = ["spelling" if is_absent else "fuzzy", *["fuzzy"] * _FUZZY_NEIGHBOURS]
                 found += [
                     Expansion(word.typed, term, reason) for (_, term, _), reason in zip(near, reasons, strict=False)
                 ]
         return list(dict.fromkeys(found))
 
-    def suspects(self) -> list[str]:
-        """The words that might be rare. This needs no spellings, and so spares most queries from loading them."""
-        return [
-            word.typed for word in self._words if word.is_shredded or word.fewest_documents <= _rare_count(self._view)
-        ]
+    def did_you_mean(self, connection: Connection, view: View, typed_query: str) -> str | None:
+        """The query with each rare word replaced by a far more frequent neighbour, if there is any."""
+        better, rare = {}, max(_RARE_COUNT, view.snapshot.live_count // _RARE_SHARE)
+        for word in self._words:
+            if word.is_shredded or word.fewest_documents <= rare:
+                count = max(map(view.spellings(connection).frequency, _forms(word.typed)))
+                near = _neighbours(connection, view, word.typed, _FUZZY_NEIGHBOURS, 1) if 0 < count <= rare else []
+                for form, term, _ in [each for each in near if each[2] >= count * _MUCH_MORE_FREQUENT][:1]:
+                    better[word.typed] = term + word.typed[len(form) :]
+        return _WORD.sub(lambda word: better.get(word[0], word[0]), typed_query) if better else None
 
-    def _occurs(self, word: _Word) -> bool:
-        spellings = self._view.spellings(self._connection)
-        if any(
-            spellings.frequency(form) > 0 for form in _forms(word.typed, shortest=1 if word.fewest_documents else 2)
-        ):
+    def _occurs(self, connection: Connection, view: View, typed: str) -> bool:
+        """As a word, inside a compound, or spaced otherwise."""
+        forms = _forms(typed)
+        if not (view.analyzer.bigrams and _SYLLABLES.fullmatch(typed)):
+            return any(view.spellings(connection).frequency(form) > 0 for form in forms)
+        # Each form begins the next longer one, so if any occurs, the shortest does.
+        keys = find_bigrams(*encode_lines(forms[-1:])).numbers + np.int64(BIGRAMS << SPACE_SHIFT)
+        has_bigrams = view.uses_bigrams(self._evidence.queries.measure)
+        postings = self._evidence.lists.postings if has_bigrams else view.snapshot.postings(connection, np.unique(keys))
+        if len(documents_with_all(postings, keys, 1)) == 0:
+            return bool(view.state.fields) and any(view.spellings(connection).frequency(form) > 0 for form in forms)
+        if len(forms[-1]) > 2:
             return True
-        # It may still stand inside a compound, or be spaced otherwise. Two syllables across a space are mere chance.
-        core = list(_forms(word.typed, shortest=2))[-1]
-        if not _SYLLABLES.fullmatch(core):
-            return False
-        if not self._view.analyzer.bigrams:
-            return spellings.is_inside_a_word(core)
-        keys = np.unique(find_bigrams(*encode_lines([core])).numbers.astype(np.int64) | BIGRAMS << SPACE_SHIFT)
-        postings = self._lists.postings if self._has_bigrams else self._view.snapshot.postings(self._connection, keys)
-        return len(documents_with_all(postings, keys)) > 0 and (len(core) > 2 or spellings.is_inside_a_word(core))
+        # Two syllables may meet across a space by mere chance.
+        return view.spellings(connection).frequency(forms[-1]) > 0 or view.spellings(connection).is_inside_a_word(
+            forms[-1]
+        )
 
 
-def _rare_count(view: View) -> int:
-    return max(_RARE_COUNT, view.snapshot.live_count // _RARE_SHARE)
-
-
-def _forms(typed: str, shortest: int) -> Iterator[str]:
-    """The word, and what is left of it without each ending that could be a particle."""
-    yield typed
-    for size in range(1, min(_LONGEST_PARTICLE, len(typed) - shortest) + 1):
-        if _is_particle(typed[-size:]):
-            yield typed[:-size]
+def _forms(typed: str) -> list[str]:
+    """The word, and the two or more letters left of it without each ending that could be a particle."""
+    sizes = range(1, min(_LONGEST_PARTICLE, len(typed) - 2) + 1)
+    return [typed, *(typed[:-size] for size in sizes if _is_particle(typed[-size:]))]
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -126,7 +123,7 @@ def _neighbours(
     connection: Connection, view: View, typed: str, limit: int, distance: int | None
 ) -> list[tuple[str, str, int]]:
     """The nearest other words, each after the form of the typed word that it is near and before its frequency."""
-    spellings, forms = view.spellings(connection), list(_forms(typed, shortest=2))
+    spellings, forms = view.spellings(connection), _forms(typed)
     matches = [(form, match) for form in forms for match in spellings.suggest(form, limit + 1, distance)]
     matches.sort(key=lambda each: each[1].distance)
     own = {form.casefold() for form in forms}
@@ -136,15 +133,3 @@ def _neighbours(
         if match.term.casefold() not in own
     }
     return [found[term] for term in dict.fromkeys(match.term for _, match in matches) if term in found][:limit]
-
-
-def did_you_mean(connection: Connection, view: View, query: str, suspects: list[str]) -> str | None:
-    """The query with each rare word replaced by a far more frequent neighbour, if there is any."""
-    spellings, better = view.spellings(connection), {}
-    for typed in suspects:
-        count = max(spellings.frequency(form) for form in _forms(typed, shortest=1))
-        if 0 < count <= _rare_count(view):
-            near = _neighbours(connection, view, typed, _FUZZY_NEIGHBOURS, 1)
-            for form, term, _ in [each for each in near if each[2] >= count * _MUCH_MORE_FREQUENT][:1]:
-                better[typed] = term + typed[len(form) :]
-    return _WORD.sub(lambda word: better.get(word[0], word[0]), query) if better else None

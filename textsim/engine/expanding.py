@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textsim.engine.correcting import Corrector
 from textsim.engine.view import View
 from textsim.metrics.sparse import COSINE
 from textsim.runtime.compiler import Array
@@ -17,7 +18,7 @@ from textsim.search.results import Expansion
 from textsim.search.synonyms import Synonyms, find_synonyms
 from textsim.vectors.keys import MORPHS, SPACE_SHIFT
 
-_WEIGHTS = {"spelling": 1.0, "synonym": 0.8, "fuzzy": 0.15}
+_WEIGHTS = {"spelling": 1.0, "synonym": 0.5, "fuzzy": 0.15}
 
 
 class Widening(NamedTuple):
@@ -28,7 +29,7 @@ class Widening(NamedTuple):
 class Prepared(NamedTuple):
     evidence: QueryEvidence  # holds the lists and the weighed query too
     expansions: list[Expansion]
-    suspects: list[str]  # words for which there may be a "did you mean"
+    corrector: Corrector | None
     exact: Array | None  # the documents that rank before all others, if some do
 
 
@@ -40,21 +41,17 @@ def prepare_query(
     lists, queries = view.weigh(connection, questions, measure)
     evidence = QueryEvidence(view.analyzer, view.fields, lists, questions, queries, 0)
     expansions = find_synonyms(view.analyzer, widening.synonyms, analysis.terms.lists()[0]) if widening.synonyms else []
-    suspects, exact = [], None
+    corrector = exact = None
     if isinstance(query, str) and (widening.fuzzy or (widening.fuzzy is None and view.analyzer.tokenizer == "okt")):
-        from textsim.engine.correcting import Corrector
-
-        corrector = Corrector(connection, view, query, analysis, questions, (lists, queries))
-        explained = [expansion.typed for expansion in expansions]
-        near = corrector.expansions(always=bool(widening.fuzzy))
-        expansions += [each for each in near if not any(each.typed.startswith(word) for word in explained)]
-        suspects = corrector.suspects()
+        corrector = Corrector(query, analysis, evidence)
+        near = corrector.expansions(connection, view, always=bool(widening.fuzzy))
+        expansions += [each for each in near if not any(each.typed.startswith(known.typed) for known in expansions)]
         if widening.fuzzy and not any(each.reason == "spelling" for each in near):
-            morphs = lists.postings.keys[queries.terms]
-            exact = documents_with_all(lists.postings, morphs[morphs >> SPACE_SHIFT == MORPHS])
-    return Prepared(
-        _widened(connection, view, query, measure, expansions) if expansions else evidence, expansions, suspects, exact
-    )
+            keys = lists.postings.keys[queries.terms]
+            exact = documents_with_all(lists.postings, keys[keys >> SPACE_SHIFT == MORPHS], view.snapshot.live_count)
+    if expansions:
+        evidence = _widened(connection, view, query, measure, expansions)
+    return Prepared(evidence, expansions, corrector, exact)
 
 
 def _widened(

@@ -69,12 +69,10 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
             hits = _exact_first(connection, view, prepared, request, allowed, accepts)
 
     def suggest() -> str | None:
-        from textsim.engine.correcting import did_you_mean
-
         with session.reading() as latest:
-            return did_you_mean(*latest, str(typed), prepared.suspects) if latest else None
+            return prepared.corrector.did_you_mean(*latest, str(typed)) if latest and prepared.corrector else None
 
-    return Hits(hits, prepared.expansions, suggest if prepared.suspects else None)
+    return Hits(hits, prepared.expansions, suggest)
 
 
 def find_similar(connection: Connection, view: View, document: Document, request: Request) -> list[Hit]:

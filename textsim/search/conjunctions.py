@@ -9,8 +9,8 @@ from textsim.vectors.counting import Counts
 
 
 @kernel
-def documents_with_all(postings: Counts, keys: Array) -> Array:
-    """In rising order; none for no keys."""
+def documents_with_all(postings: Counts, keys: Array, most: int) -> Array:
+    """The first `most` of them; none for no keys."""
     terms, rarest = np.empty(len(keys), np.int64), UNKNOWN
     for place, key in enumerate(keys):
         term = terms[place] = find_term(postings, key)
@@ -22,7 +22,7 @@ def documents_with_all(postings: Counts, keys: Array) -> Array:
         ):
             rarest = term
     candidates = postings.members[postings.bounds[rarest] : postings.bounds[rarest + 1] if len(keys) else 0]
-    found, count = np.empty(len(candidates), np.int64), 0
+    found, count = np.empty(min(len(candidates), most), np.int64), 0
     for document in candidates:
         has_all = True
         for term in terms:
@@ -33,4 +33,6 @@ def documents_with_all(postings: Counts, keys: Array) -> Array:
                 break
         found[count] = document
         count += has_all
+        if count == most:
+            break
     return found[:count]
