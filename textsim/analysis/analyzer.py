@@ -90,7 +90,11 @@ class Analyzer:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __call__(self, text: str | Sequence[str]) -> list[str]:
-        return self.analyze([text if isinstance(text, list | tuple) else check_text(text, "The text")]).terms.lists()[0]
+        if not isinstance(text, list | tuple):
+            text = check_text(text, "The text")
+            if self._only_parse:
+                return self._only_parse(text)
+        return self.analyze([text]).terms.lists()[0]
 
     def many(self, texts: Iterable[str | Sequence[str]]) -> list[list[str]]:
         """The terms of each text. Much faster than a call for each."""
@@ -138,11 +142,24 @@ class Analyzer:
         joiner = "" if self.tokenizer == "char" else " "
         return Pipeline(self.folding, self._tokenizer(), stop_words, self.ngram_range, joiner)
 
+    @functools.cached_property
+    def _only_parse(self) -> Callable[[str], list[str]] | None:
+        """Where parsing is the last step, one text needs no batch."""
+        if self.tokenizer not in ("okt", "whitespace") or self.stop_words or self.ngram_range != (1, 1):
+            return None
+        (parser, rules), encode = self._parsing, self.folding.encode_one
+        plain_rules = rules[:]
+        return lambda text: parser.parse_one(encode(text), plain_rules)[0]
+
     def _tokenizer(self) -> Callable[[Array, Array], Tokens]:
         if callable(self.tokenizer):
             return functools.partial(call_tokenizer, self.tokenizer)
         if self.tokenizer == "char":
             return CharacterTokens
+        return functools.partial(MorphTokens, *self._parsing)
+
+    @functools.cached_property
+    def _parsing(self) -> tuple[Parser, MorphRules]:
         if self.tokenizer == "whitespace":
             style, kept_tags = PLAIN_CHUNKS, -1
         elif self.tags == "content":
@@ -150,4 +167,4 @@ class Analyzer:
         else:
             style, kept_tags = OKT_CHUNKS, -1 if self.tags == "all" else sum(1 << okt.TAGS.index(t) for t in self.tags)
         rules = MorphRules(kept_tags, self.stem, plain_numbers=style == WORD_CHUNKS)
-        return functools.partial(MorphTokens, Parser(style, map(self.folding, self.user_words)), rules)
+        return Parser(style, map(self.folding, self.user_words)), rules

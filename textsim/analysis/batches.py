@@ -18,7 +18,7 @@ _WORTH_A_THREAD = 20_000
 def text_batches(texts: Iterable[Any]) -> Iterator[list[Any]]:
     """Check that all are texts or all are token lists, and give each core an equal share."""
     check_collection(texts, "The input")
-    if isinstance(texts, Mapping) or len(getattr(texts, "shape", ())) > 1:
+    if isinstance(texts, Mapping) or len(getattr(texts, "shape", [0])) != 1:
         raise InputError("The input is a table or a mapping, where a list of texts belongs. Pass its text column.")
     rows = texts.tolist() if hasattr(texts, "tolist") else list(texts)
     kinds = set(map(type, rows))

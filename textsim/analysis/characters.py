@@ -1,6 +1,5 @@
 """Tables that give each character's kind and its folded form."""
 
-import functools
 import string
 import unicodedata
 
@@ -8,18 +7,19 @@ import numpy as np
 
 from textsim.analysis.hangul import is_syllable
 from textsim.analysis.okt.tags import ALPHA, FOREIGN, KOREAN_PARTICLE, PUNCTUATION, RUN, SPACE
-from textsim.runtime.cache import Arrays, cached_arrays
+from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 from textsim.runtime.compiler import Array, inline
 
-# The planes from here on hold Han characters; all share the last entry of a table.
+# A table ends in two shared entries: one for the planes of Han characters, one for the planes of tags and private use.
 TABLE_END = 0x20000
+_HAN_END = 0x40000
 # Marks in a folding table, in place of a code point: these characters do not fold one to one.
 COMBINES, EXPANDS = 0xFFFFFFFE, 0xFFFFFFFF
 
 
 @inline
 def character_kind(kinds: Array, code: int) -> int:
-    return int(kinds[np.uint64(min(code, TABLE_END))])
+    return int(kinds[np.uint64(min(code, TABLE_END) + (code >= _HAN_END))])
 
 
 def _okt_kind(character: str) -> int:
@@ -75,7 +75,7 @@ def _folded_code(character: str) -> int:
 
 
 def _build_tables() -> Arrays:
-    characters = [chr(code) for code in range(TABLE_END + 1)]
+    characters = [chr(code) for code in (*range(TABLE_END + 1), _HAN_END)]
     return {
         "okt_kinds": np.array([_okt_kind(each) for each in characters], np.uint8),
         "word_kinds": np.array([_word_kind(each) for each in characters], np.uint8),
@@ -85,6 +85,6 @@ def _build_tables() -> Arrays:
     }
 
 
-@functools.cache
+@loaded_once
 def character_tables() -> Arrays:
-    return cached_arrays(f"unicode-{unicodedata.unidata_version}-layout-1", _build_tables)
+    return cached_arrays(f"unicode-{unicodedata.unidata_version}-layout-2", _build_tables)

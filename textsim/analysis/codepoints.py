@@ -1,5 +1,6 @@
 """Strings as arrays of code points, the form in which kernels see them."""
 
+import codecs
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
@@ -10,12 +11,13 @@ Array = np.ndarray[Any, np.dtype[Any]]
 LINE_BREAK = ord("\n")
 
 
+# The codec's own functions: looking it up by name would take longer than converting a sentence.
 def encode(text: str) -> Array:
-    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
+    return np.frombuffer(bytearray(codecs.utf_32_le_encode(text, "surrogatepass")[0]), np.uint32)
 
 
 def decode(codes: Array) -> str:
-    return str(codes.data, "utf-32-le", "surrogatepass")
+    return codecs.utf_32_le_decode(codes.data, "surrogatepass", True)[0]
 
 
 def encode_lines(texts: Sequence[str]) -> tuple[Array, Array]:

@@ -1,15 +1,21 @@
 """Fold case and width, or only compose decomposed Hangul, and map offsets back to the original text."""
 
 import functools
+import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from textsim.analysis.characters import COMBINES, EXPANDS, TABLE_END, character_tables, fold_characters
-from textsim.analysis.codepoints import decode, encode_lines
+from textsim.analysis.codepoints import decode, encode, encode_lines
+from textsim.analysis.okt.tags import SPACE
 from textsim.runtime.compiler import Array, kernel
+
+# Over a text's roles: c combines, e expands, x does neither. A class of the characters themselves is ten times slower.
+# The bound keeps normalisation linear under a pile of combining marks.
+_CLUSTER = re.compile(rb"[xec]?c{1,30}|e")
 
 
 @kernel
@@ -34,12 +40,15 @@ class Folding:
         self._fold_cluster = functools.lru_cache(maxsize=1 << 14)(fold_cluster)
 
     @functools.cached_property
-    def _clusters(self) -> re.Pattern[str]:
-        combining, expanding = (
-            re.escape("".join(map(chr, np.flatnonzero(self._table == mark)))) for mark in (COMBINES, EXPANDS)
-        )
-        # The bound keeps normalisation linear under a pile of combining marks.
-        return re.compile(rf"\S?[{combining}]{{1,30}}" + (f"|[{expanding}]" if expanding else ""))
+    def _roles(self) -> Array:
+        cases = [self._table == COMBINES, self._table == EXPANDS, character_tables()["plain_kinds"] == SPACE]
+        return np.select(cases, list(b"ce "), ord("x")).astype(np.uint8)
+
+    def _clusters(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """The span and the folded form of each part of a text that the table cannot fold."""
+        for cluster in _CLUSTER.finditer(self._roles.take(encode(text), mode="clip").tobytes()):
+            start, end = cluster.span()
+            yield start, end, self._fold_cluster(text[start:end])
 
     def encode(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """The folded texts, laid out as by `encode_lines`."""
@@ -48,29 +57,45 @@ class Folding:
             irregular = np.flatnonzero((self._table >= COMBINES).take(codes, mode="clip"))
             texts = list(texts)
             for row in set((np.searchsorted(bounds, irregular, side="right") - 1).tolist()):
-                texts[row] = self._clusters.sub(lambda cluster: self._fold_cluster(cluster[0]), texts[row])
+                texts[row] = self._fold_clusters(texts[row])
             codes, bounds = encode_lines(texts)
             _fold_in_place(codes, self._table)
         return codes, bounds
 
+    def encode_one(self, text: str) -> Array:
+        """The codes of `encode([text])`."""
+        codes = encode(text + "\n")
+        return self.encode([text])[0] if _fold_in_place(codes, self._table) else codes
+
     def __call__(self, text: str) -> str:
-        return decode(self.encode([text])[0][:-1])
+        return decode(self.encode_one(text))[:-1]
+
+    def _fold_clusters(self, text: str) -> str:
+        parts, done = list[str](), 0
+        for start, end, folded in self._clusters(text):
+            parts += text[done:start], folded
+            done = end
+        return "".join([*parts, text[done:]])
 
     def original_spans(self, text: str, starts: Array, ends: Array) -> tuple[Array, Array]:
         """Where spans of the folded text lie in `text`."""
-        # Each character of the folded text comes from text[firsts[i]:lasts[i]].
-        firsts: list[int] = []
-        lasts: list[int] = []
-        done = 0
-        for cluster in self._clusters.finditer(text):
-            size = len(self._fold_cluster(cluster[0]))
-            firsts += [*range(done, cluster.start()), *[cluster.start()] * size]
-            lasts += [*range(done + 1, cluster.start() + 1), *[cluster.end()] * size]
-            done = cluster.end()
-        if done == 0:
+        found = ((start, end, len(folded)) for start, end, folded in self._clusters(text))
+        clusters = np.fromiter(itertools.chain((0, 0, 0), itertools.chain.from_iterable(found)), np.int64)
+        if len(clusters) == 3:
             return starts, ends
-        rest = np.arange(done, len(text))
-        return np.concatenate([firsts, rest])[starts], np.concatenate([lasts, rest + 1])[ends - 1]
+        # An empty cluster comes first, so that every position has a cluster at or before it.
+        firsts, lasts, sizes = clusters.reshape(-1, 3).T
+        shifts = np.cumsum(lasts - firsts - sizes)  # how far the original is ahead after each cluster
+        folded_lasts = lasts - shifts
+
+        def source(positions: Array) -> tuple[Array, Array]:
+            """The span of `text` that each folded character comes from."""
+            cluster = np.searchsorted(folded_lasts - sizes, positions, side="right") - 1
+            inside, shifted = positions < folded_lasts[cluster], positions + shifts[cluster]
+            return np.where(inside, firsts[cluster], shifted), np.where(inside, lasts[cluster], shifted + 1)
+
+        original_starts = source(starts)[0]
+        return original_starts, np.where(ends > starts, source(ends - 1)[1], original_starts)
 
 
 @functools.cache

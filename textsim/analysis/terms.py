@@ -1,7 +1,7 @@
 """The terms of a batch of texts, as numbers."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain, compress, pairwise
+from itertools import accumulate, chain, compress, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +29,9 @@ class Terms(NamedTuple):
 
 
 def number_tokens(token_lists: Sequence[Sequence[str]]) -> Terms:
-    places = dict.fromkeys(chain.from_iterable(token_lists), 0)
-    for place, token in enumerate(places):
-        places[check_text(token, "A token")] = place
+    if set(map(type, chain.from_iterable(token_lists))) - {str}:
+        token_lists = [[str(check_text(token, "A token")) for token in tokens] for tokens in token_lists]
+    places = dict(zip(dict.fromkeys(chain.from_iterable(token_lists)), count()))
     bounds = np.array([0, *accumulate(map(len, token_lists))], np.int64)
     numbers = np.fromiter(map(places.__getitem__, chain.from_iterable(token_lists)), np.int32, bounds[-1])
     return Terms(list(places), numbers, bounds)

@@ -4,7 +4,9 @@ import contextlib
 import functools
 import logging
 import os
+import threading
 import uuid
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -27,12 +29,31 @@ def announce_preparation() -> None:
     )
 
 
+def loaded_once(load: Callable[[], Arrays]) -> Callable[[], Arrays]:
+    """Like `functools.cache`, but threads that arrive together wait for one load, which may need a JVM."""
+    locks: dict[int, threading.Lock] = {}  # by process: a forked child must not wait for its parent's thread
+    remembered = functools.cache(load)
+
+    @functools.cache
+    def load_in_turn() -> Arrays:
+        with locks.setdefault(os.getpid(), threading.Lock()):
+            return remembered()
+
+    return load_in_turn
+
+
+def _read_member(archive: zipfile.ZipFile, name: str) -> np.ndarray[Any, np.dtype[Any]]:
+    with archive.open(f"{name}.npy") as member:
+        array = np.lib.format.read_array(member)
+        member.read()  # the CRC is checked at the member's end, which a damaged shape would stop short of
+    return array
+
+
 def cached_arrays(name: str, build: Callable[[], Arrays]) -> Arrays:
     """Load arrays from the cache, or build and save them if they are missing or damaged."""
     path = cache_folder() / f"{name}.npz"
-    # The archive checks each member's CRC as it is read, and damage can raise nearly anything.
-    with contextlib.suppress(Exception), path.open("rb") as file, np.load(file) as archive:
-        return {str(key): archive[key] for key in archive["names"]}
+    with contextlib.suppress(Exception), zipfile.ZipFile(path) as archive:  # damage can raise nearly anything
+        return {str(key): _read_member(archive, key) for key in _read_member(archive, "names")}
     announce_preparation()
     arrays = build()
     # Processes that start together each write their own draft of the same arrays; the last rename wins.

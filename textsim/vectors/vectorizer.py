@@ -1,5 +1,6 @@
 """`Vectorizer`: texts to sparse matrices."""
 
+import dataclasses
 import numbers
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
@@ -17,6 +18,7 @@ from textsim.vectors import weighting as formulas
 from textsim.vectors.matrices import columns_of, count_matrix
 
 WEIGHTINGS = ("count", "binary", "tfidf", "bm25")
+_NESTED = "analyzer__"
 _IDFS = {"smooth": formulas.smooth_idf, "classic": formulas.classic_idf}
 
 
@@ -82,6 +84,17 @@ class Vectorizer(Estimator):
         self._require_fit()
         return np.array(list(self.vocabulary_), dtype=object)
 
+    def set_params(self, **params: Any) -> Self:
+        """Also takes the analyzer's options, as in `analyzer__ngram_range`. That replaces the analyzer."""
+        options = {name.removeprefix(_NESTED): params.pop(name) for name in list(params) if name.startswith(_NESTED)}
+        super().set_params(**params)
+        if options:
+            known = self._analyzer().settings()
+            if unknown := options.keys() - known:
+                raise InputError(f"Analyzer has no option {min(unknown)!r}. It has {', '.join(known)}.")
+            self.analyzer = dataclasses.replace(self._analyzer(), **options)
+        return self
+
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import TransformerTags
 
@@ -90,9 +103,11 @@ class Vectorizer(Estimator):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
+    def _analyzer(self) -> Analyzer:
+        return self.analyzer if isinstance(self.analyzer, Analyzer) else Analyzer(self.analyzer or "okt")
+
     def _terms(self, texts: Iterable[Any]) -> list[Terms]:
-        analyzer = self.analyzer if isinstance(self.analyzer, Analyzer) else Analyzer(self.analyzer or "okt")
-        return analyzer.map(lambda analysis: analysis.terms, texts)
+        return self._analyzer().map(lambda analysis: analysis.terms, texts)
 
     def _fit_texts(self, texts: Iterable[Any]) -> sparse.csr_matrix:
         self._check_options()

@@ -12,6 +12,7 @@ from textsim.runtime.compiler import Array, helper, inline, kernel
 # A claim reserves characters for one chunk. Each holds CLAIMED and the tag; the first also holds CLAIM_START.
 CLAIMED, CLAIM_START = 64, 128
 _TAG_BITS = CLAIMED - 1
+USER_WORD = CLAIMED | NOUN
 
 OKT_CHUNKS, WORD_CHUNKS, PLAIN_CHUNKS = range(3)
 
@@ -20,6 +21,8 @@ _JOINERS = encode("/~:.-")
 _MULTIPLIERS = encode("천만억조")
 _UNITS = encode("".join(unit.ljust(2) for unit in "% 원 달러 위안 옌 엔 유로 등 년 월 일 회 시간 시 분 초".split()))  # noqa: SIM905
 _PADDING = ord(" ")
+_OPENERS = encode("([{<‘“「『〈《【,/·ㆍ:;")
+_TWO_SIDED = encode("\"'#")
 
 
 class Chunks(NamedTuple):
@@ -29,7 +32,7 @@ class Chunks(NamedTuple):
     bounds: Array  # by text
 
 
-# Every text ends in a line break, which stops each of these scans inside the array.
+# Every text ends in a line break, which stops each of these scans inside the array, and is what index -1 reads.
 @inline
 def _is_digit(code: int) -> bool:
     return _ZERO <= code <= _NINE
@@ -56,6 +59,8 @@ def _number_end(codes: Array, first_digit: int, style: int) -> int:
     while (
         codes[end] == _COMMA and _is_digit(codes[end + 1]) and _is_digit(codes[end + 2]) and _is_digit(codes[end + 3])
     ):
+        if style != OKT_CHUNKS and _is_digit(codes[end + 4]):  # 2019,2020 is two numbers
+            break
         end += 4
     joined = _is_among(codes[end], _JOINERS) if style == OKT_CHUNKS else codes[end] == _POINT
     if joined and _is_digit(codes[end + 1]):
@@ -80,13 +85,27 @@ def claim(claims: Array, start: int, end: int, tag: int) -> None:
     claims[start] |= CLAIM_START
 
 
+@inline
+def _in_user_word(claims: Array, position: int) -> bool:
+    return bool(claims[position] & ~CLAIM_START == USER_WORD)
+
+
+@inline
+def _short_of_user_word(codes: Array, claims: Array, start: int, end: int) -> int:
+    """A number gives way to a user word: 3일본 is not 3일 and 본."""
+    for position in range(start + 1, end):
+        if _in_user_word(claims, position):
+            return position - int(codes[position - 1] == _COMMA or _is_among(codes[position - 1], _JOINERS))
+    return end
+
+
 @helper
 def _claim_numbers(codes: Array, claims: Array, style: int) -> None:
     position = 0
     while position < len(codes):
-        if _is_digit(codes[np.uint64(position)]) and claims[position] & ~CLAIM_START != CLAIMED | NOUN:
-            priced = style == OKT_CHUNKS and position > 0 and codes[position - 1] == _DOLLAR
-            end = _number_end(codes, position, style)
+        if _is_digit(codes[np.uint64(position)]) and not _in_user_word(claims, position):
+            priced = style == OKT_CHUNKS and codes[position - 1] == _DOLLAR and not _in_user_word(claims, position - 1)
+            end = _short_of_user_word(codes, claims, position, _number_end(codes, position, style))
             claim(claims, position - priced, end, NUMBER)
             position = end
         else:
@@ -97,6 +116,14 @@ def _claim_numbers(codes: Array, claims: Array, style: int) -> None:
 def _overlaps_claim(codes: Array, claims: Array, kinds: Array, neighbour: int, kind: int) -> bool:
     """Whether a run goes on into a claim other than a user word."""
     return bool(claims[neighbour] & _TAG_BITS != NOUN and character_kind(kinds, codes[neighbour]) == kind)
+
+
+@helper
+def _opens_word(codes: Array, kinds: Array, position: int) -> bool:
+    """Whether what follows this character is a word, and no particle: [보고] and #보고, but not C#을."""
+    if _is_among(codes[position], _TWO_SIDED):
+        return character_kind(kinds, codes[position - 1]) == SPACE
+    return _is_among(codes[position], _OPENERS)
 
 
 @kernel
@@ -131,8 +158,9 @@ def split_chunks(codes: Array, text_bounds: Array, character_kinds: Array, claim
                 if touching and kind == FOREIGN and kinds[count - 1] == FOREIGN:
                     ends[count - 1] = end
                     continue
-                if touching and kind == RUN and (style == WORD_CHUNKS or kinds[count - 1] == NOUN):
-                    kind = ATTACHED_RUN
+                if touching and kind == RUN:
+                    follows_word = style == WORD_CHUNKS and not _opens_word(codes, character_kinds, start - 1)
+                    kind = ATTACHED_RUN if follows_word or kinds[count - 1] == NOUN else RUN
             starts[count], ends[count], kinds[count] = start, end, kind
             count += 1
         bounds[text] = count

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textsim.analysis.codepoints import decode, encode
 from textsim.analysis.hangul import FIRST_SYLLABLE, SYLLABLE_COUNT
 from textsim.analysis.okt.trie import NOWHERE, Trie, child
-from textsim.runtime.cache import Arrays, cached_arrays
+from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 from textsim.runtime.compiler import Array, inline, kernel
 
 _CACHE_NAME = "okt-2.1.0-layout-1"  # count up when packing changes
@@ -36,7 +36,7 @@ def _pack() -> Arrays:
     return pack_lexicon()
 
 
-@functools.cache
+@loaded_once
 def _arrays() -> Arrays:
     return cached_arrays(_CACHE_NAME, _pack)
 

@@ -10,8 +10,11 @@ from textsim.analysis.okt.tags import ADVERB, CONJUNCTION, EOMI, NOUN
 
 _RUN = re.compile("[가-힣ㄱ-ㅣ]+")
 _EMOTION = re.compile("(?<![가-힣])([가-힣]++)(ㅋ+|ㅎ+|[ㅠㅜ]+)")
-_REPEATED_CHARACTER = re.compile(r"(.)\1{3,}|[ㅠㅜ]{3,}")
-_REPEATED_PAIR = re.compile(r"(..)\1{2,}")
+_REPEATED_CHARACTER = re.compile(r"([가-힣ㄱ-ㅣ])\1\1\1++|[ㅠㅜ]{3,}")
+_REPEATED_PAIR = re.compile(r"([가-힣ㄱ-ㅣ]{2})\1\1++")
+# Searching for these is quick, and most texts have neither.
+_EMOTION_HINT = re.compile("[ㅋㅎㅠㅜ]")
+_COPULA_HINT = re.compile("[데가지](?![가-힣ㄱ-ㅣ])")
 _TYPO_LENGTHS = (1, 6, 2, 3, 4)  # the order of Okt's hash map
 
 
@@ -50,30 +53,41 @@ def _typos() -> tuple[dict[str, str], re.Pattern[str]]:
     """The replacements, and a pattern that finds whether a run needs any."""
     typos = load_notes().typos
     endings: dict[str, list[str]] = {}
-    for typo in typos:
+    for typo in filter(_RUN.fullmatch, typos):
         endings.setdefault(typo[0], []).append(re.escape(typo[1:]))
     return typos, re.compile("|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in endings.items()))
 
 
 def _respell(run: str) -> str:
-    typos, any_typo = _typos()
-    if any_typo.search(run):
-        for length in _TYPO_LENGTHS:
-            slices = [run[start : start + length] for start in range(len(run) - length + 1)]
-            absent: set[str] = set()  # spares a long run one scan for each of its slices
-            for typo in filter(typos.__contains__, slices):
-                if typo not in absent and typo in run:
-                    run, absent = run.replace(typo, typos[typo]), set()
-                else:
-                    absent.add(typo)
+    typos = _typos()[0]
+    for length in _TYPO_LENGTHS:
+        slices = [run[start : start + length] for start in range(len(run) - length + 1)]
+        absent: set[str] = set()  # spares a long run one scan for each of its slices
+        for typo in filter(typos.__contains__, slices):
+            if typo not in absent and typo in run:
+                run, absent = run.replace(typo, typos[typo]), set()
+            else:
+                absent.add(typo)
     return run
 
 
-def normalize(text: str, opens_with_predicate: Callable[[str], bool]) -> str:
-    def tidy(match: re.Match[str]) -> str:
-        run = _EMOTION.sub(_free_emotion, match[0])
-        run = _REPEATED_CHARACTER.sub(lambda repeat: repeat[0][:3], run)
-        run = _REPEATED_PAIR.sub(lambda repeat: repeat[0][:4], run)
-        return _respell(_restore_copula(run, opens_with_predicate))
+def _rewrite_runs(text: str, hint: re.Pattern[str], rewrite: Callable[[str], str]) -> str:
+    """Rewrite the runs in which `hint` starts a match."""
+    parts, done = [], 0
+    while (found := hint.search(text, done)) and (rest := _RUN.match(text, found.start())):
+        start = found.start()
+        while start > done and _RUN.match(text[start - 1]):
+            start -= 1
+        parts += [text[done:start], rewrite(text[start : rest.end()])]
+        done = rest.end()
+    return "".join([*parts, text[done:]])
 
-    return _RUN.sub(tidy, text)
+
+def normalize(text: str, opens_with_predicate: Callable[[str], bool]) -> str:
+    """No step looks beyond a run, so each takes the whole text in turn."""
+    if _EMOTION_HINT.search(text):
+        text = _EMOTION.sub(_free_emotion, text)
+    text = _REPEATED_CHARACTER.sub(lambda repeat: repeat[0][:3], text)
+    text = _REPEATED_PAIR.sub(lambda repeat: repeat[0][:4], text)
+    text = _rewrite_runs(text, _COPULA_HINT, lambda run: _restore_copula(run, opens_with_predicate))
+    return _rewrite_runs(text, _typos()[1], _respell)

@@ -1,19 +1,20 @@
 """The one path from code points to Okt's morphs. Each distinct chunk of a batch is parsed once."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textsim.analysis.characters import character_tables
-from textsim.analysis.codepoints import decode
+from textsim.analysis.codepoints import decode, decode_lines
 from textsim.analysis.okt.chunker import OKT_CHUNKS, PLAIN_CHUNKS, WORD_CHUNKS, Chunks, split_chunks
-from textsim.analysis.okt.lexicon import load_lexicon
+from textsim.analysis.okt.lexicon import Lexicon, load_lexicon
 from textsim.analysis.okt.morphs import MorphRules, Morphs, parse_chunks
+from textsim.analysis.okt.trie import Trie
 from textsim.analysis.okt.user_words import build_user_words, claim_user_words
 from textsim.analysis.okt.web import claim_web_spans
 from textsim.analysis.spans import gather_groups, number_spans
-from textsim.runtime.compiler import Array
+from textsim.runtime.compiler import Array, kernel
 
 _KINDS = {OKT_CHUNKS: "okt_kinds", WORD_CHUNKS: "word_kinds", PLAIN_CHUNKS: "plain_kinds"}
 
@@ -34,20 +35,46 @@ class Parse(NamedTuple):
         return chunk_starts + self.spread(self.morphs.starts)[0], chunk_starts + self.spread(self.morphs.ends)[0]
 
 
+@kernel
+def _parse_one(
+    arrays: Any, codes: Array, kinds: Array, claims: Array, style: int, rules: tuple[int, bool, bool]
+) -> tuple[Array, Array, Array]:
+    """The steps of `Parser.parse` in one call, with plain tuples: on a sentence, calls cost more than parsing."""
+    bounds = np.empty(2, np.int64)
+    bounds[0], bounds[1] = 0, len(codes)
+    chunks = split_chunks(codes, bounds, kinds, claims, style)
+    numbers, firsts = number_spans(codes, chunks.starts, chunks.ends, chunks.kinds)
+    morphs = parse_chunks(Lexicon(Trie(*arrays[:2]), *arrays[2:]), codes, chunks, firsts, MorphRules(*rules))
+    places = np.empty(len(morphs.tags), np.int32)
+    for place in range(len(places)):
+        places[place] = place
+    return morphs.spelling, morphs.tags, gather_groups(places, morphs.bounds, numbers, chunks.bounds)[0]
+
+
 class Parser:
     def __init__(self, style: int, user_words: Iterable[str] = ()) -> None:
         words = list(user_words)
         self._style = style
         self._kinds = character_tables()[_KINDS[style]]
         self._lexicon = load_lexicon()
+        self._arrays = (*self._lexicon.trie, *self._lexicon[1:])
         self._user_words = build_user_words(words) if words else None
 
     def parse(self, codes: Array, bounds: Array, rules: MorphRules) -> Parse:
-        claims = np.zeros(len(codes), np.uint8)
-        if self._style == OKT_CHUNKS:
-            claim_web_spans(decode(codes), claims)
-        if self._user_words is not None:
-            claim_user_words(self._user_words, self._lexicon, codes, self._kinds, claims)
-        chunks = split_chunks(codes, bounds, self._kinds, claims, self._style)
+        chunks = split_chunks(codes, bounds, self._kinds, self._claims(codes), self._style)
         numbers, firsts = number_spans(codes, chunks.starts, chunks.ends, chunks.kinds)
         return Parse(chunks, numbers, firsts, parse_chunks(self._lexicon, codes, chunks, firsts, rules))
+
+    def parse_one(self, codes: Array, rules: tuple[int, bool, bool]) -> tuple[list[str], Array, Array]:
+        """One text's tokens, the tags of its morphs, and which morph each token is. `rules` are as in MorphRules."""
+        spelling, tags, order = _parse_one(self._arrays, codes, self._kinds, self._claims(codes), self._style, rules)
+        spelt = decode_lines(spelling)
+        return spelt if len(order) == len(spelt) else [spelt[morph] for morph in order.tolist()], tags, order
+
+    def _claims(self, codes: Array) -> Array:
+        claims = np.zeros(len(codes), np.uint8)
+        if self._user_words is not None:
+            claim_user_words(self._user_words, self._lexicon, codes, self._kinds, claims)
+        if self._style == OKT_CHUNKS:
+            claim_web_spans(decode(codes), claims)
+        return claims

@@ -3,13 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from textsim.analysis.checks import check_text, check_words
-from textsim.analysis.codepoints import decode_lines
 from textsim.analysis.folding import folding
 from textsim.analysis.okt.chunker import OKT_CHUNKS
-from textsim.analysis.okt.morphs import MorphRules
 from textsim.analysis.okt.normalizer import normalize
 from textsim.analysis.okt.parser import Parser
 from textsim.analysis.okt.tags import NOUN, TAGS
@@ -34,8 +30,8 @@ class Okt:
 
     def pos(self, phrase: str, norm: bool = False, stem: bool = False, join: bool = False) -> list[Any]:
         """Pairs of a morph and its tag or, with `join`, strings such as "사과/Noun"."""
-        morphs, order, tags = self._parse(phrase, norm, stem, _EVERY_TAG)
-        tagged = list(zip(morphs, [TAGS[tag] for tag in tags[order].tolist()], strict=True))
+        morphs, tags, order = self._parse(phrase, norm, stem, _EVERY_TAG)
+        tagged = list(zip(morphs, [TAGS[tag] for tag in tags.take(order).tolist()], strict=True))
         return ["/".join(pair) for pair in tagged] if join else tagged
 
     def nouns(self, phrase: str) -> list[str]:
@@ -48,7 +44,4 @@ class Okt:
 
     def _parse(self, phrase: str, norm: bool, stem: bool, kept_tags: int) -> tuple[list[str], Any, Any]:
         text = self.normalize(phrase) if norm else check_text(phrase, "The text")
-        parse = self._parser.parse(*self._compose.encode([text]), MorphRules(kept_tags, bool(stem), False))
-        spelt = decode_lines(parse.morphs.spelling)
-        order = parse.spread(np.arange(len(spelt), dtype=np.int32))[0]
-        return [spelt[morph] for morph in order.tolist()], order, parse.morphs.tags
+        return self._parser.parse_one(self._compose.encode_one(text), (kept_tags, bool(stem), False))

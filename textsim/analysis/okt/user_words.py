@@ -8,8 +8,8 @@ import numpy as np
 from textsim.analysis.characters import character_kind
 from textsim.analysis.okt.chunker import claim
 from textsim.analysis.okt.lattice import LONGEST_TOKEN
-from textsim.analysis.okt.lexicon import Lexicon, syllable_node
-from textsim.analysis.okt.tags import ADJECTIVE, ADVERB, ALPHA, NOUN, VERB
+from textsim.analysis.okt.lexicon import Lexicon, find_node, node_flags, syllable_node
+from textsim.analysis.okt.tags import ADJECTIVE, ADVERB, ALPHA, JOSA, NOUN, VERB
 from textsim.analysis.okt.trie import NOWHERE, ROOT, Trie, build_trie, child
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
@@ -50,6 +50,20 @@ def _inside_longer_word(lexicon: Lexicon, codes: Array, start: int, end: int) ->
     return False
 
 
+@helper
+def _straddles_nouns(lexicon: Lexicon, codes: Array, start: int) -> bool:
+    """Whether two syllables are the end of a run's first noun and the start of another: 사과 is not in 회사과장."""
+    first = start
+    while first > start - LONGEST_TOKEN and syllable_node(codes[first - 1]) != NOWHERE:
+        first -= 1
+    if first == start or not node_flags(lexicon, find_node(lexicon, codes, first, start + 1)) & 1 << NOUN:
+        return False
+    # What could be the user word's particle is taken as one.
+    if node_flags(lexicon, syllable_node(codes[start + 2])) & 1 << JOSA:
+        return False
+    return node_flags(lexicon, find_node(lexicon, codes, start + 1, start + 3)) & 1 << NOUN != 0
+
+
 @kernel
 def claim_user_words(words: UserWords, lexicon: Lexicon, codes: Array, kinds: Array, claims: Array) -> None:
     """Claim the longest user word at each place, from left to right."""
@@ -66,6 +80,7 @@ def claim_user_words(words: UserWords, lexicon: Lexicon, codes: Array, kinds: Ar
             end == start
             or _cuts_word(codes, kinds, start)
             or (end == start + 1 and _inside_longer_word(lexicon, codes, start, end))
+            or (end == start + 2 and _straddles_nouns(lexicon, codes, start))
         ):
             start += 1
         else:
