@@ -1,0 +1,53 @@
+"""textsim.Okt against konlpy's own."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.analysis.okt_samples import samples
+from textsim import Okt
+
+SAMPLES = samples()
+EVERY_TEXT = [("pos", {}), ("pos", {"stem": True}), ("normalize", {})]
+SOME_TEXTS = [("pos", {"norm": True, "join": True}), ("morphs", {"norm": True, "stem": True}), ("nouns", {})]
+CALLS = {
+    name: [
+        (method, text, options)
+        for number, text in enumerate(texts)
+        for method, options in EVERY_TEXT + SOME_TEXTS * (number % 4 == 0)
+    ]
+    for name, texts in SAMPLES.items()
+}
+# A text, konlpy's morphs, and ours.
+ON_PURPOSE = [
+    ("사과\n포도", ["사과", "\n", "포도"], ["사과", "포도"]),
+    ("사과 \u00a0포도", ["사과"], ["사과", "포도"]),
+    ("사과 \u3000포도", ["사과"], ["사과", "포도"]),
+    ("\u1102\u1161\u1102\u1173\u11ab", ["\u1102\u1161\u1102\u1173\u11ab"], ["나", "는"]),
+]
+
+
+@pytest.fixture(scope="module")
+def konlpy_answers(tmp_path_factory):
+    groups = {**CALLS, "on purpose": [("morphs", text, {}) for text, _, _ in ON_PURPOSE]}
+    path = tmp_path_factory.mktemp("konlpy") / "calls.json"
+    path.write_text(json.dumps([call for calls in groups.values() for call in calls]))
+    subprocess.run([sys.executable, Path(__file__).with_name("konlpy_oracle.py"), path], check=True)
+    answers = iter(json.loads(path.read_text()))
+    return {name: [next(answers) for _ in calls] for name, calls in groups.items()}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_same_answers(name, konlpy_answers):
+    okt = Okt()
+    assert SAMPLES[name]
+    for (method, text, options), expected in zip(CALLS[name], konlpy_answers[name], strict=True):
+        assert json.loads(json.dumps(getattr(okt, method)(text, **options))) == expected, (method, text, options)
+
+
+def test_differences_made_on_purpose(konlpy_answers):
+    assert konlpy_answers["on purpose"] == [theirs for _, theirs, _ in ON_PURPOSE]
+    assert [Okt().morphs(text) for text, _, _ in ON_PURPOSE] == [ours for _, _, ours in ON_PURPOSE]

@@ -1,0 +1,40 @@
+"""The lexicon's way from konlpy into the cache folder."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from textsim import Analyzer, TextsimError
+from textsim.analysis.okt import packing
+
+REPORT = """
+import sys
+from textsim.analysis.okt.lexicon import load_notes
+print(load_notes().fingerprint, "jpype" in sys.modules)
+"""
+FORBID_CHILDREN = "import subprocess; subprocess.run = None"
+
+
+def test_two_first_runs_without_java_and_no_jvm_after(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "JAVA_HOME"}
+    environment |= {"PATH": str(tmp_path), "TEXTSIM_CACHE": str(tmp_path / "cache")}
+
+    def start(code):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([sys.executable, "-c", code], env=environment, text=True, **pipes)
+
+    expected = f"{Analyzer().version().split('-')[1]} False\n"
+    outputs, notices = zip(*[child.communicate() for child in [start(REPORT), start(REPORT)]], strict=True)
+    assert outputs == (expected, expected), notices
+    assert max(notice.count("preparing") for notice in notices) == 1
+    assert len(list(tmp_path.glob("cache/*.npz"))) == 1
+    assert start(FORBID_CHILDREN + REPORT).communicate() == (expected, "")
+
+
+def test_a_failed_export_names_the_repair(monkeypatch):
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    with pytest.raises(TextsimError, match=r"exit status 1.*pip install"):
+        packing.export_dictionaries()
