@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from textsim.cluster.dbscan import DBSCAN
     from textsim.cluster.kdistance import k_distances
     from textsim.cluster.pairs import similar_pairs
+    from textsim.dense.lsa import LSA
+    from textsim.dense.words import WordVectors
     from textsim.fuzzy.lookup import TermLookup
     from textsim.fuzzy.matches import Match
     from textsim.index import Index
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DBSCAN",
+    "LSA",
     "Analyzer",
     "Document",
     "Hit",
@@ -36,6 +39,7 @@ __all__ = [
     "TermLookup",
     "TextsimError",
     "Vectorizer",
+    "WordVectors",
     "compare",
     "distance",
     "k_distances",
@@ -53,10 +57,12 @@ _HOMES = {
     "ID3Classifier": "classify.id3",
     "Index": "index",
     "KNNClassifier": "classify.knn",
+    "LSA": "dense.lsa",
     "Match": "fuzzy.matches",
     "Okt": "analysis.okt.tagger",
     "TermLookup": "fuzzy.lookup",
     "Vectorizer": "vectors.vectorizer",
+    "WordVectors": "dense.words",
     "compare": "metrics.comparison",
     "distance": "metrics.pairwise",
     "k_distances": "cluster.kdistance",

@@ -13,7 +13,12 @@ NEED_ITS_CLASSES = {"check_estimators_unfitted", "check_supervised_y_2d"}
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
-    [textsim.KNNClassifier(), textsim.KNNClassifier(3, "euclidean", vote="majority"), textsim.ID3Classifier()],
+    [
+        textsim.KNNClassifier(),
+        textsim.KNNClassifier(3, "euclidean", vote="majority"),
+        textsim.ID3Classifier(),
+        textsim.LSA(2),
+    ],
     ids=repr,
 )
 def test_passes_the_scikit_learn_checks(estimator):
@@ -23,4 +28,4 @@ def test_passes_the_scikit_learn_checks(estimator):
         with contextlib.suppress(unittest.SkipTest):  # such as the array API's, which needs a setting
             check(instance)
     with pytest.raises(textsim.TextsimError, match="not fitted"):
-        estimator.predict([[1, 2]])
+        (estimator.transform if hasattr(estimator, "transform") else estimator.predict)([[1, 2]])

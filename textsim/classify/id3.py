@@ -48,7 +48,7 @@ class ID3Classifier(Classifier):
 
     def predict(self, X: Any) -> Array:
         shares, places = self._stops(X)
-        return self.classes_.take(shares.argmax(axis=1)[places])
+        return np.asarray(self.classes_[shares.argmax(axis=1)[places]])
 
     def predict_proba(self, X: Any) -> Array:
         """Each label's share of the training rows where a row stops, in the order of `classes_`."""

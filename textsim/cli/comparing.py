@@ -38,7 +38,7 @@ def compare(
     scores = [[name, f"{result.similarities[name]:.4f}", _short(apart)] for name, apart in result.distances.items()]
     print_table([["measure", "similarity", "distance"], *scores], right=(1, 2))
     click.echo()
-    groups = {"shared": result.shared, "only first": result.only_first, "only second": result.only_second}
+    groups: dict[str, Any] = {"shared": result.shared, "only first": result.only_first, "only second": result.only_second}
     print_table([[f"{label} ({len(terms):,})", _listed(list(terms))] for label, terms in groups.items()])
 
 

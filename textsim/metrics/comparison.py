@@ -39,7 +39,7 @@ def compare(first: str, second: str, metrics: str | Iterable[str] | None = None,
         metrics = _USUAL if len(first) * len(second) <= _MOST_CELLS else _USUAL[:-1]
     if not isinstance(metrics, Iterable):
         raise InputError(f"metrics is {metrics!r}; it must be a measure's name, or a list of names.")
-    one, other = map(Counter, as_analyzer(analyzer).many(texts))
+    one, other = map(Counter[str], as_analyzer(analyzer).many(texts))
     similarities, distances = {}, {}
     for name in [metrics] if isinstance(metrics, str) else metrics:
         check_choice(name, "metric", [each for each, measure in CATALOG.items() if STRINGS in measure.inputs])

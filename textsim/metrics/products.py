@@ -20,7 +20,9 @@ class Rows(NamedTuple):
 
 def rows_of(matrix: Any) -> Rows:
     """The rows of a CSR matrix, or the columns of a CSC matrix, in the one form that the kernels are compiled for."""
-    return Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), np.require(matrix.data, float, "CW"))
+    return Rows(
+        matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), np.require(matrix.data, float, ["C", "W"])
+    )
 
 
 @inline

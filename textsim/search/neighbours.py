@@ -23,7 +23,6 @@ from textsim.vectors.counting import Counts
 
 _FORMULAS = {**MEASURES, "tanimoto": JACCARD}
 _SMALLEST = 1e-200  # the kernel divides by weights
-_PEAK_BITS = 12  # the kernel sums in fixed point, with room for the square of this many bits
 
 
 class Nearest(NamedTuple):
@@ -69,7 +68,8 @@ class RowLists:
 
     def __init__(self, matrix: Any, measure: Measure) -> None:
         self._measure = measure
-        self._scale = 2.0 ** (_PEAK_BITS - math.frexp(max(matrix.data.max(), _SMALLEST))[1])  # exact: a power of two
+        # The kernel sums in fixed point, so the smallest weight is scaled to about 1, by a power of two.
+        self._scale = 2.0 ** -math.frexp(max(matrix.data.min(), 1e-30 * matrix.data.max(), 1e-40))[1]
         weighted, sizes = self._weigh(matrix)
         columns, (height, width) = weighted.tocsc(), matrix.shape
         keys, bounds = np.zeros(width, np.int64), columns.indptr.astype(np.int64)
@@ -85,7 +85,7 @@ class RowLists:
         """`matrix` suits the kernel too. Columns that it has beyond ours count towards its sizes."""
         height = len(self._lists.sizes)
         k, everything = min(k, height), np.full(-(-height // LANES), -1, np.int64)
-        everything[-1] = np.int64(np.uint64(2 ** ((height - 1) % LANES + 1) - 1).view(np.int64))
+        everything[-1] = (1 << height % LANES) - 1 if height % LANES else -1
         ranking = rank(self._lists, self._queries(matrix), k, everything)
         found = np.arange(k) < ranking.sizes[:, None]
         distances, rows = np.ones(found.shape), np.empty(found.shape, np.int64)

@@ -1,0 +1,24 @@
+"""Bring back a model that `to_arrays` froze."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.dense.frozen import FORMAT, stored_analyzer
+from textsim.dense.lsa import LSA
+from textsim.dense.words import WordVectors
+from textsim.errors import InputError
+from textsim.runtime.compiler import Array
+
+
+def from_arrays(
+    settings: Mapping[str, Any], arrays: Mapping[str, Array], analyzer: Analyzer | None = None
+) -> LSA | WordVectors:
+    """`analyzer` is needed only if its tokenizer is a function, which is stored by name alone."""
+    if settings.get("format") != FORMAT or settings.get("model") not in ("lsa", "words"):
+        raise InputError("This is not a model that this version of textsim stored. Fit it again.")
+    try:
+        model = LSA if settings["model"] == "lsa" else WordVectors
+        return model.restore(settings, arrays, stored_analyzer(settings, analyzer))
+    except KeyError as error:
+        raise InputError(f"The stored model lacks {error}. Fit it again.") from error
