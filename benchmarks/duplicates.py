@@ -64,14 +64,17 @@ def _pairs(name, X):
 def _blocked_product(X, threshold):
     def block(start):
         product = (X[start : start + 500] @ X[start:].T.tocsr()).tocoo()
-        return int(((product.data >= threshold - 1e-12) & (product.col > product.row)).sum())
+        kept = (product.data >= threshold - 1e-12) & (product.col > product.row)
+        return sparse.csr_matrix(
+            (product.data[kept], (product.row[kept], product.col[kept] + start)), (product.shape[0], X.shape[0])
+        )
 
-    return sum(map_threads(block, range(0, X.shape[0], 500)))
+    return sparse.vstack(map_threads(block, range(0, X.shape[0], 500)), format="csr")
 
 
 def _low_threshold(name, X, threshold):
-    theirs, count = timed(_blocked_product, X, threshold)
-    assert textsim.similar_pairs(X, threshold=threshold).nnz == count
+    theirs, pairs = timed(_blocked_product, X, threshold)
+    assert textsim.similar_pairs(X, threshold=threshold).nnz == pairs.nnz
     ours = timed(textsim.similar_pairs, X, threshold=threshold)[0]
     return race(f"`similar_pairs`, cosine {threshold}", name, ours, "blocked SciPy product", theirs, 1)
 
@@ -88,23 +91,27 @@ def _minhash_groups(terms, bands):
 
 
 def _jaccard(corpus, texts):
+    """Each tool starts from its own form of the same terms: textsim from a matrix, and rensa from lists."""
     terms = [each for each in textsim.Analyzer().many(texts) if each]
-    vectorizer = textsim.Vectorizer(weighting="binary")
-    ours = _warm_seconds(lambda: textsim.DBSCAN(0.2, metric="jaccard").fit(vectorizer.fit_transform(terms)))
-    pairs = textsim.similar_pairs(vectorizer.fit_transform(terms), metric="jaccard").tocoo()
+    vectorizer, model = textsim.Vectorizer(weighting="binary"), textsim.DBSCAN(0.2, metric="jaccard")
+    X = vectorizer.fit_transform(terms)
+    ours, pairs = _warm_seconds(lambda: model.fit(X)), textsim.similar_pairs(X, metric="jaccard").tocoo()
     firsts, seconds = pairs.row[pairs.data < 1], pairs.col[pairs.data < 1]  # any hash finds identical sets
-    for bands in (16, 8):
+    for bands in (8, 16):
         theirs, (links, _) = timed(_minhash_groups, terms, bands)
         recall = np.asarray(links.sorted_indices()[firsts, seconds]).mean()
-        row = race("Jaccard 0.8 groups, from terms", corpus, ours, f"rensa, {bands} bands,", theirs, 2)
+        row = race("Jaccard 0.8 groups", corpus, ours, f"rensa, {bands} bands,", theirs, 2)
         yield row._replace(result=f"{row.result}; recall 100% to {recall:.1%}")
+    from_lists = _warm_seconds(lambda: model.fit(vectorizer.fit_transform(terms)))
+    yield race("The same, with the matrix made from lists", corpus, from_lists, "rensa, 16 bands,", theirs)
 
     def flags():
-        return RMinHashLSH(0.8, 128, 8).query_duplicate_flags_matrix_one_shot(
-            RMinHash.digest_matrix_from_token_sets(terms, 128, 0)
-        )
+        digests = RMinHash.digest_matrix_from_token_sets(terms, 128, 0)
+        return RMinHashLSH(0.8, 128, 8).query_duplicate_flags_matrix_one_shot(digests)
 
-    yield race("The same, beside a flag for each document and no groups", corpus, ours, "rensa", _warm_seconds(flags))
+    yield race(
+        "The same, beside one flag a document and no groups", corpus, ours, "rensa, 8 bands,", _warm_seconds(flags)
+    )
 
 
 def index_duplicates(path, threshold):

@@ -47,7 +47,4 @@ def similar_pairs(X: Any, Y: Any = None, *, threshold: float = 0.8, metric: str 
     split = 0 if Y is None else heights[0]
     rows = prepare_rows(matrix, MEASURES[metric], np.arange(sum(heights)))
     firsts, seconds, scores = all_edges(stream_pairs(rows, threshold, split))
-    # By way of columns, both steps are counting sorts.
-    by_column = sparse.coo_matrix((scores, (firsts, seconds - split)), (heights[0], heights[-1]))
-    by_column.has_canonical_format = True  # no pair comes twice
-    return by_column.tocsc().tocsr()
+    return sparse.csr_matrix((scores, (firsts, seconds - split)), (heights[0], heights[-1]))
