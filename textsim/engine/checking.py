@@ -9,7 +9,7 @@ from textsim.engine.view import View
 from textsim.engine.words import sum_words
 from textsim.errors import DamagedIndexError
 from textsim.store.database import first_page_fault
-from textsim.store.documents import count_documents, fetch_rows
+from textsim.store.documents import fetch_rows, rows_in_order
 from textsim.store.schema import SegmentEntry
 from textsim.store.snapshot import Snapshot
 from textsim.vectors.counting import count_tokens
@@ -19,8 +19,9 @@ from textsim.vectors.keys import SPACE_SHIFT
 def check_index(connection: Connection, view: View) -> None:
     if fault := first_page_fault(connection):
         raise DamagedIndexError(f"SQLite reports: {fault}", repairable=False)
-    rows = view.snapshot.rows[view.snapshot.live]
-    if not count_documents(connection) == len(rows) == len(np.unique(rows)):
+    view.vocabulary(connection)
+    listed = np.column_stack([view.snapshot.rows, view.snapshot.places()])[view.snapshot.in_order()]
+    if not np.array_equal(listed, rows_in_order(connection)):
         raise DamagedIndexError("its segments do not list its documents")
     for segment in view.snapshot.segments:
         _check_segment(connection, view, segment)

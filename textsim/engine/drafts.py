@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.codepoints import LINE_BREAK
 from textsim.analysis.pipeline import Analysis
+from textsim.analysis.spans import gather_groups
 from textsim.runtime.compiler import Array, kernel
 from textsim.store.codec import Payloads, encode_payloads
 from textsim.store.segments import WordCounts
@@ -45,8 +47,14 @@ def segment_order(distinct_terms: Array) -> tuple[Array, Array]:
 
 
 def word_counts(analysis: Analysis, sign: int = 1) -> WordCounts:
+    """Sorted by their last bytes. In the order of the text, they would spell it out after it has been deleted."""
     words = analysis.words()
-    return WordCounts(words.lines.encode("utf-8", "surrogatepass"), sign * words.counts)
+    data = np.frombuffer(bytearray(words.lines, "utf-8", "surrogatepass"), np.uint8)
+    bounds = np.concatenate([[0], np.flatnonzero(data == LINE_BREAK) + 1])
+    endings = data[bounds[1:] - 2].astype(np.uint16) << 8 | data[np.maximum(bounds[1:] - 3, bounds[:-1])]
+    order = np.argsort(endings, kind="stable").astype(np.int32)
+    lines = gather_groups(data, bounds, order, np.array([0, len(order)]))[0]
+    return WordCounts(lines.tobytes(), sign * words.counts[order])
 
 
 def draft_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> Draft:

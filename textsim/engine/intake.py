@@ -1,10 +1,15 @@
 """Whatever callers pass to `add`, as checked batches of columns."""
 
+import contextlib
 import datetime
 import json
 import numbers
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
+from operator import length_hint
 from typing import Any, cast
+
+import numpy as np
 
 from textsim.analysis.checks import LONGEST_TEXT, check_collection, check_text, describe
 from textsim.document import Document
@@ -19,6 +24,8 @@ _ROW_WEIGHT = 4  # so that a stream of empty documents still ends a batch
 def _plain(value: Any) -> Any:
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
+    if isinstance(value, np.datetime64):  # its `tolist` may give nanoseconds
+        return None if np.isnat(value) else str(value)
     if hasattr(value, "tolist"):  # numpy's arrays and numbers
         return value.tolist()
     raise TypeError(f"a value of type {type(value).__name__} has no JSON form")
@@ -39,6 +46,18 @@ def _metadata_json(document: Document) -> str:
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"The metadata of {document.id or 'a document'!r} cannot be stored: {error}.") from None
     return check_text(text, "A document's metadata")
+
+
+def _metadata_texts(documents: list[Document]) -> list[str | None]:
+    """Starting the encoder costs more than a small object does, so all go through it at once, between marks."""
+    objects, mark = [document.metadata for document in documents], uuid.uuid4().hex
+    if set(map(type, objects)) == {dict}:
+        marked: list[Any] = [mark] * (2 * len(objects) - 1)
+        marked[::2] = objects
+        with contextlib.suppress(TypeError, ValueError, RecursionError):  # one by one, the culprit is named
+            if len(joined := _to_json(marked)) <= LONGEST_TEXT:
+                return [None if text == "{}" else text for text in joined[1:-1].split(f',"{mark}",')]
+    return [_metadata_json(document) if document.metadata else None for document in documents]
 
 
 def check_id(id: Any, name: str = "The id") -> str:
@@ -100,7 +119,7 @@ class Batch:
         self.rows = Rows(
             [document.id for document in documents],
             [document.text for document in documents],
-            [_metadata_json(document) if document.metadata else None for document in documents],
+            _metadata_texts(documents),
             [document.source for document in documents],
             [document.location for document in documents],
             [document.whole_row for document in documents],
@@ -126,7 +145,8 @@ def batched(items: Iterable[Any]) -> Iterator[list[Any]]:
             size += len(item) + _ROW_WEIGHT
         else:
             item = as_document(item, row)
-            size += len(item.text) + len(item.id) // 8 + _ROW_WEIGHT
+            extras = sum(map(length_hint, item.metadata.values())) if type(item.metadata) is dict else 0
+            size += len(item.text) + (len(item.id) + extras) // 8 + _ROW_WEIGHT
         batch.append(item)
         if size >= BATCH_CHARACTERS:
             yield batch

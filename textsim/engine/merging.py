@@ -27,7 +27,9 @@ def _due(segments: Sequence[SegmentEntry]) -> list[SegmentEntry]:
     tiers: dict[int, list[SegmentEntry]] = {}
     for segment in segments:
         if segment.live * 2 < segment.documents:
-            return [segment]
+            # What is left of a large one is many words, which cancel only against those of its like.
+            is_large = not segment.live and segment.size >= _FULL_BYTES // _FAN_IN
+            return [each for each in segments if not each.live] if is_large else [segment]
         if segment.size < _FULL_BYTES:
             tier = tiers.setdefault(int(math.log(max(segment.size / _SMALLEST_TIER_BYTES, 1), _FAN_IN)), [])
             tier.append(segment)
@@ -50,7 +52,9 @@ def merge_segments(connection: Connection, state: State) -> None:
             encode_payloads(_renumbered(postings, first, last, positions)) for first, last in pairwise(space_bounds)
         ]
         kept = live[order]
-        roster = roster_of(snapshot.rows[kept], snapshot.id_bytes_of(kept), snapshot.lengths[:, kept])
+        roster = roster_of(
+            snapshot.rows[kept], snapshot.places()[kept], snapshot.id_bytes_of(kept), snapshot.lengths[:, kept]
+        )
         lines, counts = sum_words(connection, due)
         state.segments = [segment for segment in state.segments if segment not in due]
         delete_arrays(connection, due)

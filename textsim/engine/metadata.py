@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array
-from textsim.search.conditions import Condition
+from textsim.search.conditions import Condition, ValueIndex
 from textsim.store.documents import fetch_metadata
 from textsim.store.snapshot import Snapshot
-from textsim.store.sql import as_text
+
+_PARSED_AT_ONCE = 1000
 
 
 class Column(NamedTuple):
@@ -23,21 +23,21 @@ class Column(NamedTuple):
     codes: Array
 
 
-def _read_column(connection: Connection, rows: Array, field: str) -> Column:
-    order = np.argsort(rows)
+def _read_column(connection: Connection, rows: Array, live: Array, field: str) -> Column:
+    order = np.flatnonzero(live)[np.argsort(rows[live])]
     texts = fetch_metadata(connection, rows[order])
-    values: list[Any] = []
-    code_of_value: dict[str, int] = {}
+    values: list[Any] = [None]
+    code_of_value = {repr(None): 0}
     code_of_text = dict.fromkeys(texts, 0)
-    for text in code_of_text:
-        try:
-            value = json.loads(as_text(text)).get(field) if text else None
-        except (ValueError, TypeError, AttributeError):
-            raise DamagedIndexError("a document's metadata is not a JSON object", repairable=False) from None
-        code = code_of_text[text] = code_of_value.setdefault(repr(value), len(values))
-        if code == len(values):
-            values.append(value)
-    codes = np.empty(len(rows), np.int32)
+    distinct = list(filter(None, code_of_text))
+    for start in range(0, len(distinct), _PARSED_AT_ONCE):
+        part = distinct[start : start + _PARSED_AT_ONCE]
+        for text, metadata in zip(part, json.loads(f"[{','.join(part)}]"), strict=True):
+            value = metadata.get(field)
+            code = code_of_text[text] = code_of_value.setdefault(repr(value), len(values))
+            if code == len(values):
+                values.append(value)
+    codes = np.zeros(len(rows), np.int32)
     codes[order] = np.fromiter(map(code_of_text.__getitem__, texts), np.int32, len(texts))
     return Column(values, codes)
 
@@ -45,13 +45,20 @@ def _read_column(connection: Connection, rows: Array, field: str) -> Column:
 class Columns:
     def __init__(self, snapshot: Snapshot, earlier: "Columns | None") -> None:
         self._snapshot = snapshot
+        # A column has only the documents that were live when it was read, so an older commit cannot use it.
+        before = {segment.stamp: segment.live for segment in earlier._snapshot.segments} if earlier else {}
+        usable = {segment.stamp for segment in snapshot.segments if segment.live <= before.get(segment.stamp, 0)}
         kept = earlier._columns.copy() if earlier else {}
-        self._columns: dict[tuple[str, str], Column] = {key: kept[key] for key in kept if key[0] in snapshot.rosters}
+        self._columns: dict[tuple[str, str], Column] = {key: kept[key] for key in kept if key[0] in usable}
+        indexes = earlier._indexes.copy() if earlier else {}
+        self._indexes: dict[tuple[str, str], ValueIndex] = {key: indexes[key] for key in indexes.keys() & self._columns}
 
     def _by_segment(self, connection: Connection, field: str) -> list[Column]:
+        start = 0
         for stamp, roster in self._snapshot.rosters.items():
+            live = self._snapshot.live[start : (start := start + len(roster.rows))]
             if (stamp, field) not in self._columns:
-                self._columns[stamp, field] = _read_column(connection, roster.rows, field)
+                self._columns[stamp, field] = _read_column(connection, roster.rows, live, field)
         return [self._columns[stamp, field] for stamp in self._snapshot.rosters]
 
     def column(self, connection: Connection, field: str) -> Column:
@@ -67,8 +74,14 @@ class Columns:
         """Whether each document is live and meets every condition."""
         flags = self._snapshot.live.copy()
         for condition in conditions:
-            values, codes = self.column(connection, condition.field)
-            if values and all(value is None for value in values):
-                logging.getLogger("textsim").warning("No document has the field %r.", condition.field)
-            flags &= np.fromiter(map(condition.holds, values), bool, len(values)).take(codes)
+            field, columns = condition.field, self._by_segment(connection, condition.field)
+            if columns and all(len(column.values) == 1 for column in columns):
+                logging.getLogger("textsim").warning("No document has the field %r.", field)
+            start = 0
+            for stamp, (values, codes) in zip(self._snapshot.rosters, columns, strict=True):
+                if (stamp, field) not in self._indexes:
+                    self._indexes[stamp, field] = ValueIndex(values)
+                flags[start : (start := start + len(codes))] &= (
+                    self._indexes[stamp, field].passing(condition).take(codes)
+                )
         return flags

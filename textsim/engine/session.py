@@ -8,14 +8,18 @@ from typing import Any
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.arguments import check_number
+from textsim.document import Document
 from textsim.engine.view import Settings, View
 from textsim.engine.writer import Writer
-from textsim.errors import InputError, StorageError
+from textsim.errors import DamagedIndexError, InputError, StorageError
 from textsim.store.database import Database
-from textsim.store.schema import FORMAT, State, create_tables, read_revision, read_state
+from textsim.store.documents import count_documents, stream_rows
+from textsim.store.schema import FORMAT, State, create_tables, read_revision, read_state, write_state
 from textsim.store.sources import known_files
-from textsim.store.terms import count_terms
+from textsim.store.terms import count_terms, reset_terms
 from textsim.vectors.keys import MOST_FIELDS
+
+_SMALL_BYTES = 8_000_000
 
 
 def check_fields(fields: Any) -> dict[str, float] | None:
@@ -77,17 +81,47 @@ class Session:
                 create_tables(connection)
                 first = self.analyzer or Analyzer()
                 state = State(first.settings(), first.version(), self.fields or {})
+                reset_terms(connection)
+                write_state(connection, state)  # in memory, the caller's own code may read during this change
             new_analyzer, new_fields = rebuild_with or (None, None)
             analyzer = new_analyzer or self.analyzer_for(state)
             writer = Writer(connection, state, analyzer)
             if outdated := analyzer.version() != state.analyzer_version:
                 logging.getLogger("textsim").warning("Rebuilding %s for this version's analyser.", self.database.name)
             if outdated or rebuild_with:
-                writer.rebuild(analyzer, state.fields if new_fields is None else new_fields)
+                writer.rebuild(analyzer, state.fields if new_fields is None else new_fields, bool(rebuild_with))
             yield writer
             writer.finish()
         if rebuild_with:
             self.analyzer, self.fields, self._view = new_analyzer or self.analyzer, None, None
+
+    def require_index(self) -> None:
+        """For work that makes no sense on a file that is not there."""
+        if self.database.path is not None and self.state() is None:
+            raise StorageError(f"There is no index at {self.database.name}. Check the path, or add documents first.")
+
+    def compact(self) -> None:
+        self.require_index()
+        with self.writing() as writer:
+            if count_documents(writer.connection) != sum(segment.live for segment in writer.state.segments):
+                raise DamagedIndexError("its segments do not list its documents")
+            writer.rebuild(writer.analyzer, writer.state.fields)
+        self.database.vacuum()
+
+    def documents(self) -> Iterator[Document]:
+        """The documents of one commit. The caller may search and write between them."""
+        streamed = self.state() is not None and self.database.path is not None and self.database.size() > _SMALL_BYTES
+        if streamed:
+            self.database.make_way_for_writers()
+        with self.reading() as current:
+            if current is None:
+                return
+            connection, snapshot = current[0], current[1].snapshot
+            documents = stream_rows(connection, snapshot.rows[snapshot.in_order()].tolist())
+            if streamed:
+                yield from documents
+            rest = list(documents)
+        yield from rest
 
     def analyzer_for(self, state: State) -> Analyzer:
         """Never other terms than the index was built with."""

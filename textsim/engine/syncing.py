@@ -1,5 +1,6 @@
 """Bring an index into line with files and folders."""
 
+import contextlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +14,7 @@ from textsim.engine.session import Session
 from textsim.engine.writer import Writer
 from textsim.errors import ClaimedIdError, InputError
 from textsim.reading import ReadOptions, find_files, read_file, source_of, source_path
-from textsim.reading.paths import PathName, given_name, is_stream
+from textsim.reading.paths import PathName, given_name, is_gone, is_stream
 from textsim.store import sources
 from textsim.store.sources import KnownFile
 
@@ -56,36 +57,38 @@ def sync_files(
     with session.reading() as current:
         known = sources.known_files(current[0]) if current else {}
     due, present = [], {source_path(path) for path in (*listing.excluded, *listing.unsupported)}
+    new_fingerprints = set()
     for path in listing.files:
         try:
             source = None if is_stream(path) or not known else source_of(path, options)
         except InputError:
             source = None  # reading it will give the cause
-        present.add(source.path if source else source_path(path) if known else "")
-        if source and source.path in known and known[source.path].fingerprint == source.fingerprint:
-            report.unchanged.append(given_name(path))
-        else:
-            due.append(path)
+        if source:
+            present.add(source.path)
+            if source.path not in known:
+                new_fingerprints.add(source.fingerprint)
+            elif known[source.path].fingerprint == source.fingerprint:
+                report.unchanged.append(given_name(path))
+                continue
+        due.append(path)
     folders = tuple(os.path.join(source_path(path), "") for path in paths if os.path.isdir(path))
-    gone = sorted(path for path in known if path.startswith(folders) and path not in present and _is_gone(path))
-    (report.pruned if prune else report.missing).extend(gone)
+    # A file that is gone from elsewhere concerns this run only if it has turned up here, byte for byte.
+    absent = (
+        path
+        for path in known.keys() - present
+        if path.startswith(folders) or known[path].fingerprint in new_fingerprints
+    )
+    (report.pruned if prune else report.missing).extend(sorted(filter(is_gone, absent)))
     if due or report.pruned:
-        with session.writing() as writer:
+        with contextlib.suppress(_NoChangeError), session.writing() as writer:
             _Run(writer, options, report, progress, len(due)).run(due)
+            if not (report.documents or report.removed or report.pruned):
+                raise _NoChangeError
     return report
 
 
-def _is_gone(path: str) -> bool:
-    """Only certain absence counts: a file in a folder that cannot be read may well be there."""
-    try:
-        os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        # A name that is not UTF-8 is stored with escapes, and can be found only by listing its folder.
-        head = Path(path[: path.find("\\x")] + "_").parent
-        return "\\x" not in path or not any(source_path(each) == path for each in head.rglob("*"))
-    except OSError:
-        return False
-    return False
+class _NoChangeError(Exception):
+    """Ends a write that met only bad or empty files, so that it makes no index."""
 
 
 class _Run:
@@ -183,6 +186,8 @@ class _Run:
             self._progress(self._read_count, self._finished_count, self._total)
 
     def _remove_stale(self, files: Iterable[KnownFile]) -> None:
-        stale = [row for row in sources.rows_of_files(self._writer.connection, files) if not self._writer.wrote(row)]
+        numbers, connection = [file.number for file in files], self._writer.connection
+        stale = [row for row in sources.rows_of_files(connection, numbers) if not self._writer.wrote(row)]
         self._writer.delete(stale)
+        sources.forget_unused_files(connection, numbers)  # also one whose documents `add` has all replaced
         self._report.removed += len(stale)

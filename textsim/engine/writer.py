@@ -2,13 +2,14 @@
 
 import contextlib
 import copy
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
 from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.document import Document
@@ -19,11 +20,12 @@ from textsim.errors import InputError
 from textsim.runtime.threads import stream_threads
 from textsim.store import documents as stored
 from textsim.store.arrays import delete_arrays
+from textsim.store.erasing import delete_documents, sweep_documents
 from textsim.store.numbers import retire_numbers, take_numbers
 from textsim.store.schema import State, write_state
-from textsim.store.segments import WordCounts, retire_rows, roster_of, write_segment
+from textsim.store.segments import WordCounts, empty_roster, retire_rows, roster_of, write_segment
 from textsim.store.sql import savepoint
-from textsim.store.terms import delete_terms, number_terms
+from textsim.store.terms import number_terms, reset_terms
 from textsim.vectors.keys import SPACE_SHIFT
 
 
@@ -31,12 +33,11 @@ class Writer:
     def __init__(self, connection: Connection, state: State, analyzer: Analyzer) -> None:
         self.connection, self.state, self.analyzer = connection, state, analyzer
         self._first_row = state.next_row
-        self._replaced_rows: set[int] = set()
 
     def add(self, batches: Iterable[list[Any]], note_ids: Callable[[list[str]], object] = len) -> int:
         """Add or replace documents, and return how many. This thread does the SQL while others analyse."""
-        first_segment, replaced_rows, count = self.state.next_segment, [], 0
-        waiting: deque[tuple[list[str], list[int], list[Document]]] = deque()
+        replaced_rows, count = list[int](), 0
+        waiting: deque[tuple[list[str], stored.Stored]] = deque()
         unstored: list[Batch] = []
 
         def store_waiting() -> None:
@@ -44,12 +45,7 @@ class Writer:
                 new = unstored.pop().rows
                 self._number(new.ids)
                 note_ids(new.ids)
-                waiting.append(
-                    (
-                        new.ids,
-                        *stored.store_documents(self.connection, self.state, new, self._replaced_rows, self._first_row),
-                    )
-                )
+                waiting.append((new.ids, stored.store_documents(self.connection, self.state, new, self._first_row)))
 
         def field_texts() -> Iterator[list[list[str]]]:
             for items in batches:
@@ -59,65 +55,65 @@ class Writer:
 
         for draft in self._drafts(field_texts()):
             store_waiting()
-            batch_ids, rows, replaced = waiting.popleft()
+            ids, (rows, places, replaced) = waiting.popleft()
             count += len(rows)
-            replaced_rows += [row for row in rows if row < self._first_row] if replaced else []
-            self._write(draft, batch_ids, rows, self._lost_words(replaced))
-        retire_rows(self.connection, self.state, replaced_rows, first_segment)
+            replaced_rows += replaced
+            self._write(draft, ids, rows, places, self._lost_words(list(replaced.values())))
+        retire_rows(self.connection, self.state, replaced_rows)
         return count
 
     def delete(self, rows: Sequence[int]) -> None:
-        retire_rows(self.connection, self.state, rows, self.state.next_segment)
-        pieces = (stored.fetch_rows(self.connection, rows[start : start + 1000]) for start in range(0, len(rows), 1000))
-        for documents in batched(chain.from_iterable(pieces)):
+        retire_rows(self.connection, self.state, rows)
+        for documents in batched(stored.stream_rows(self.connection, rows)):
             retire_numbers(self.connection, self.state, [document.id for document in documents])
-            nobody = roster_of(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, np.int32))
-            write_segment(self.connection, self.state, nobody, [], self._lost_words(documents))
-        stored.delete_documents(self.connection, rows)
+            write_segment(self.connection, self.state, empty_roster(0), [], self._lost_words(documents))
+        delete_documents(self.connection, self.state, rows)
 
     def wrote(self, row: int) -> bool:
-        """Whether this transaction added or replaced a row."""
-        return row >= self._first_row or row in self._replaced_rows
+        """Whether this transaction wrote a row."""
+        return row >= self._first_row
 
     @contextlib.contextmanager
     def attempt(self) -> Iterator[None]:
         """A part of the transaction that bad input undoes by itself."""
-        before = copy.deepcopy(vars(self.state)), set(self._replaced_rows)
+        before = copy.deepcopy(vars(self.state))
         try:
             with savepoint(self.connection):
                 yield
         except InputError:
-            vars(self.state).update(before[0])
-            self._replaced_rows = before[1]
+            vars(self.state).update(before)
             raise
 
-    def rebuild(self, analyzer: Analyzer, fields: dict[str, float]) -> None:
+    def rebuild(self, analyzer: Analyzer, fields: dict[str, float], accept_altered: bool = False) -> None:
         """Remake the terms and every segment from the stored text."""
         self.analyzer, self.state.fields, self.state.segments = analyzer, fields, []
         self.state.analyzer, self.state.analyzer_version = analyzer.settings(), analyzer.version()
         delete_arrays(self.connection)
-        delete_terms(self.connection)
-        rows: deque[int] = deque()
+        reset_terms(self.connection)
+        rows, places = stored.rows_in_order(self.connection).T
+        self._first_row = self.state.next_row = max(self.state.next_row, int(rows.max(initial=-1)) + 1)
         waiting: deque[list[str]] = deque()
 
-        def documents() -> Iterator[Document]:
-            for row, document in stored.scan_documents(self.connection, verify=False):
-                rows.append(row)
-                self.state.next_row = max(self.state.next_row, row + 1)
-                yield document
-
         def field_texts() -> Iterator[list[list[str]]]:
-            for items in batched(documents()):
+            for items in batched(stored.stream_rows(self.connection, rows.tolist(), verify=not accept_altered)):
                 waiting.append([document.id for document in items])
                 yield Batch(items, fields).field_texts
 
+        start = 0
         for draft in self._drafts(field_texts()):
-            ids = waiting.popleft()
-            self._write(draft, ids, [rows.popleft() for _ in ids], [])
-        stored.reseal_documents(self.connection)
+            part = slice(start, start := start + len(draft.order))
+            self._write(draft, waiting.popleft(), rows[part], places[part], [])
+        altered = stored.reseal_documents(self.connection) if accept_altered else 0
+        if altered:
+            logging.getLogger("textsim").warning(
+                "%d document(s) altered outside textsim are kept as they are.", altered
+            )
+        if altered or self.state.blank_bytes:
+            sweep_documents(self.connection, self.state, always=True)
 
     def finish(self) -> None:
         merge_segments(self.connection, self.state)
+        sweep_documents(self.connection, self.state)
         write_state(self.connection, self.state)
 
     def _drafts(self, batches: Iterable[Sequence[Sequence[str]]]) -> Iterator[Draft]:
@@ -132,12 +128,17 @@ class Writer:
         field_texts = Batch(documents, self.state.fields).field_texts if documents else []
         return [word_counts(self.analyzer.analyze(texts), sign=-1) for texts in field_texts]
 
-    def _write(self, draft: Draft, ids: list[str], rows: list[int], lost_words: list[WordCounts]) -> None:
+    def _write(
+        self, draft: Draft, ids: list[str], rows: ArrayLike, places: ArrayLike, lost_words: list[WordCounts]
+    ) -> None:
         spaces = []
         for vocabulary, morphs, bigrams in draft.fields:
             spaces += [morphs._replace(keys=number_terms(self.connection, vocabulary)[morphs.keys]), bigrams]
         spaces = [payloads._replace(keys=payloads.keys | space << SPACE_SHIFT) for space, payloads in enumerate(spaces)]
         id_text = "\0".join([*map(ids.__getitem__, draft.order.tolist()), ""])
         id_bytes = np.frombuffer(bytearray(id_text, "utf-8", "surrogatepass"), np.uint8)
-        roster = roster_of(np.array(rows, np.int64)[draft.order], id_bytes, draft.lengths)
+        ordered = np.array(rows, np.int64)[draft.order]
+        roster = roster_of(
+            ordered, ordered if places is rows else np.array(places, np.int64)[draft.order], id_bytes, draft.lengths
+        )
         write_segment(self.connection, self.state, roster, spaces, draft.words + lost_words)

@@ -1,6 +1,8 @@
 """What a file is called in ids and messages, and how an index knows it again."""
 
 import os
+import re
+import stat
 import unicodedata
 from pathlib import Path, PurePath
 
@@ -32,6 +34,20 @@ def is_stream(path: Path) -> bool:
 def source_path(path: PathName) -> str:
     """The `Source.path` of a file, or the start of those beneath a folder, without reading anything."""
     return _storable(os.path.realpath(path))
+
+
+def is_gone(stored_path: str) -> bool:
+    """Whether a `Source.path` is certainly no file now. One in a folder that cannot be read may well be there."""
+    spelled = os.fsencode(stored_path)
+    for path in {spelled, re.sub(rb"\\x([89a-f][0-9a-f])", lambda match: bytes([int(match[1], 16)]), spelled)}:
+        try:
+            if not stat.S_ISDIR(os.stat(path).st_mode):
+                return False
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError:
+            return False
+    return True
 
 
 def source_of(path: PathName, options: ReadOptions | None = None) -> Source:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 import weakref
 from typing import Protocol
 
@@ -13,7 +14,7 @@ class ForkAware(Protocol):
 
 
 _watched: "weakref.WeakSet[ForkAware]" = weakref.WeakSet()
-_forking: list[ForkAware] = []
+_forking = threading.local()  # two threads may fork at once
 
 
 def watch_forks(watcher: ForkAware) -> None:
@@ -21,14 +22,15 @@ def watch_forks(watcher: ForkAware) -> None:
 
 
 def _before() -> None:
+    _forking.told = []
     for watcher in list(_watched):
         watcher.before_fork()
-        _forking.append(watcher)
+        _forking.told.append(watcher)
 
 
 def _after(in_child: bool) -> None:
-    while _forking:
-        _forking.pop().after_fork(in_child)
+    while _forking.told:
+        _forking.told.pop().after_fork(in_child)
 
 
 if hasattr(os, "register_at_fork"):

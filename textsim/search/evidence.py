@@ -37,6 +37,9 @@ class QueryEvidence(NamedTuple):
             bigrams, content = analysis.bigrams(with_spans=True), "".join(asked)
             inside = {content[start : start + 2] for start in range(len(content))}
             matched = np.isin(bigrams.numbers, [pair for pair in pairs if spell_bigram(pair) in inside])
+            # But one syllable may extend a match, as Okt takes the 서 of 계획서 for a particle.
+            joined = (bigrams.ends - bigrams.starts == 2) & np.isin(bigrams.starts + 1, ends)
+            matched |= joined & np.isin(bigrams.numbers, pairs)
             if len(starts) == 0 and not matched.any():
                 matched = np.isin(bigrams.numbers, pairs)
             starts, ends = np.append(starts, bigrams.starts[matched]), np.append(ends, bigrams.ends[matched])

@@ -17,9 +17,9 @@ def _seed(segment: SegmentEntry, name: str) -> int:
     return checksum(f"{segment.stamp} {name}".encode())
 
 
-def write_parts(connection: Connection, segment: SegmentEntry, name: str, parts: Iterable[Any]) -> None:
+def write_parts(connection: Connection, segment: SegmentEntry, name: str, parts: Iterable[Any], first: int = 0) -> None:
     seed = _seed(segment, name)
-    rows = ((segment.number, name, part, checksum(data, seed + part), data) for part, data in enumerate(parts))
+    rows = ((segment.number, name, part, checksum(data, seed + part), data) for part, data in enumerate(parts, first))
     connection.executemany("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?, ?, ?)", rows)
 
 
@@ -36,9 +36,9 @@ def read_parts(connection: Connection, segment: SegmentEntry, name: str, parts: 
     found = {
         part: data
         for part, expected, data in where_in(connection, statement, parts)
-        if isinstance(data, bytes) and checksum(data, seed + part) == expected
+        if isinstance(data, bytes) and isinstance(part, int) and checksum(data, seed + part) == expected
     }
-    if len(found) != len(parts):
+    if found.keys() != set(parts):
         raise DamagedIndexError(f"the {name} of segment {segment.number} are missing or altered")
     return bytearray().join([found[part] for part in parts])
 

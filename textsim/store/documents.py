@@ -1,27 +1,32 @@
-"""The table of documents."""
+"""The table of documents. Rows are only ever appended: see `erasing`."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from textsim.document import Document, Source
 from textsim.errors import DamagedIndexError, InputError
 from textsim.runtime.compiler import Array
+from textsim.store.erasing import blank_rows
 from textsim.store.schema import State, checksum
-from textsim.store.sources import claimed_error, forget_unused_files, number_source
+from textsim.store.sources import claimed_error, number_source
 from textsim.store.sql import as_text, insert_rows, where_in
 
 _SELECT = (
     "SELECT row, id, text, metadata, path, fingerprint, location, whole_row, checksum "
     "FROM documents LEFT JOIN sources USING (source)"
 )
+_FETCHED_AT_ONCE = 200
 
 
 @dataclass
 class Rows:
-    """Documents by column, on their way into the table. An empty list stands for a column that none of them has."""
+    """Documents by column, on their way into the table. For bare strings, all but the first two stay empty."""
 
     ids: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
@@ -31,28 +36,37 @@ class Rows:
     whole_rows: list[bool] = field(default_factory=list)
 
 
-def _checksum(id: str, text: str, metadata: str | None) -> int:
-    return checksum(f"{id}\0{text}\0{metadata or ''}".encode("utf-8", "surrogatepass"))
+def _metadata_checksum(metadata: str | None) -> int:
+    return checksum(metadata.encode("utf-8", "surrogatepass")) if metadata else 0
+
+
+def _checksum(
+    id: str, text: str, metadata: str | None = None, path: str | None = None, location: str | None = None
+) -> int:
+    """The high half is for the metadata alone, which filters read without the text."""
+    content = f"{id}\0{text}" if path is None and location is None else f"{id}\0{text}\0{path}\0{location}"
+    low = checksum(content.encode("utf-8", "surrogatepass"))
+    return _metadata_checksum(metadata) << 31 | low if metadata else low
 
 
 def _document(cells: Sequence[Any], verify: bool) -> Document:
     _, id, text, metadata, path, fingerprint, location, whole_row, expected = cells
     try:
-        id, text, metadata = as_text(id), as_text(text), as_text(metadata)
-        intact = _checksum(id, text, metadata) == expected if verify else isinstance(text, str) and isinstance(id, str)
+        if not (type(id) is type(text) is str) or bytes in (type(metadata), type(path), type(location)):
+            id, text, metadata, path, location = map(as_text, (id, text, metadata, path, location))
         values = json.loads(metadata) if metadata else {}
+        readable = type(id) is type(text) is str and type(values) is dict and "\0" not in id
     except (ValueError, TypeError):
-        intact = False
-    if not intact:
-        raise DamagedIndexError(f"the document {id!r} was altered outside textsim", repairable=verify)
-    source = None if path is None else Source(as_text(path), fingerprint)
-    return Document(id, text, values, source, as_text(location), bool(whole_row))
+        readable = False
+    if not readable or (verify and _checksum(id, text, metadata, path, location) != expected):
+        raise DamagedIndexError(f"the document {id!r:.80} was altered outside textsim", repairable=readable)
+    return Document(id, text, values, None if path is None else Source(path, fingerprint), location, bool(whole_row))
 
 
-def fetch_rows(connection: Connection, rows: Sequence[int]) -> list[Document]:
+def fetch_rows(connection: Connection, rows: Sequence[int], verify: bool = True) -> list[Document]:
     found = {cells[0]: cells for cells in where_in(connection, f"{_SELECT} WHERE row IN", rows)}
     try:
-        return [_document(found[row], verify=True) for row in rows]
+        return [_document(found[row], verify) for row in rows]
     except KeyError:
         raise DamagedIndexError("a document was removed outside textsim") from None
 
@@ -61,29 +75,39 @@ def fetch_document(connection: Connection, id: str) -> Document | None:
     return next((_document(cells, verify=True) for cells in where_in(connection, f"{_SELECT} WHERE id IN", [id])), None)
 
 
-def scan_documents(connection: Connection, verify: bool = True) -> Iterator[tuple[int, Document]]:
-    """Every row and its document, in the order of insertion."""
-    for cells in connection.execute(f"{_SELECT} ORDER BY row"):
-        yield cells[0], _document(cells, verify)
+def stream_rows(connection: Connection, rows: Sequence[int], verify: bool = True) -> Iterator[Document]:
+    for start in range(0, len(rows), _FETCHED_AT_ONCE):
+        yield from fetch_rows(connection, rows[start : start + _FETCHED_AT_ONCE], verify)
 
 
-def reseal_documents(connection: Connection) -> None:
-    """Accept the stored text as it now stands."""
-    connection.create_function("seal", 3, lambda *cells: _checksum(*map(as_text, cells)), deterministic=True)
-    connection.execute(
-        "UPDATE documents SET checksum = seal(id, text, metadata) WHERE checksum IS NOT seal(id, text, metadata)"
-    )
+def rows_in_order(connection: Connection) -> Array:
+    """For each document, in the order of insertion, its row and its place."""
+    cells = connection.execute("SELECT row, coalesce(CAST(place AS INTEGER), row) FROM documents WHERE id IS NOT NULL")
+    pairs = np.fromiter(chain.from_iterable(cells), np.int64).reshape(-1, 2)
+    return pairs[np.argsort(pairs[:, 1], kind="stable")]
 
 
-def store_documents(
-    connection: Connection, state: State, new: Rows, written: set[int], first_row: int
-) -> tuple[list[int], list[Document]]:
-    """Insert or replace documents. Returns the row of each, and the documents that they replaced.
+def reseal_documents(connection: Connection) -> int:
+    """Accept the stored text as it now stands, and return the number of documents that had been altered."""
+    seals = []
+    for row, id, text, metadata, path, _, location, _, expected in connection.execute(
+        f"{_SELECT} WHERE id IS NOT NULL"
+    ):
+        if (found := _checksum(*map(as_text, (id, text, metadata, path, location)))) != expected:
+            seals.append((found, row))
+    connection.executemany("UPDATE documents SET checksum = ? WHERE row = ?", seals)
+    return len(seals)
 
-    Rows from `first_row` on, and those in `written`, are of this same change, so meeting one again is an error.
-    """
-    rows = list(range(state.next_row, state.next_row + len(new.ids)))
-    state.next_row += len(rows)
+
+class Stored(NamedTuple):
+    rows: list[int]
+    places: list[int]  # in the order of insertion: the row that each id had first
+    replaced: dict[int, Document]  # by row
+
+
+def store_documents(connection: Connection, state: State, new: Rows, first_row: int) -> Stored:
+    """Insert or replace documents. Rows from `first_row` on are of this same change, so replacing one is an error."""
+    rows = _take_rows(state, len(new.ids))
     sources: dict[Source | None, int] = {
         source: number_source(connection, source) for source in dict.fromkeys(new.sources) if source
     }
@@ -93,54 +117,59 @@ def store_documents(
         "location": new.locations,
         "whole_row": new.whole_rows,
     }
-    checksums = list(map(_checksum, new.ids, new.texts, new.metadata or [None] * len(rows)))
-    columns: dict[str, Sequence[Any]] = {"row": rows, "id": new.ids, "text": new.texts, "checksum": checksums}
+    extras = (new.metadata, [source and source.path for source in new.sources], new.locations) if new.metadata else ()
+    columns: dict[str, Sequence[Any]] = {"row": rows, "id": new.ids, "text": new.texts}
+    columns |= {"checksum": list(map(_checksum, new.ids, new.texts, *extras))}
     columns |= {name: column for name, column in optional.items() if any(column)}
     if insert_rows(connection, "documents", columns, "ON CONFLICT (id) DO NOTHING") == len(rows):
-        return rows, []
+        return Stored(rows, rows, {})
 
-    holders = find_rows(connection, new.ids)
-    places = [place for place, id in enumerate(new.ids) if holders[id] != rows[place]]
-    replaced = fetch_rows(connection, [holders[new.ids[place]] for place in places])
-    for place, old in zip(places, replaced, strict=True):
-        source, row = new.sources[place] if new.sources else None, holders[old.id]
+    holders, places = find_rows(connection, new.ids), rows.copy()
+    refused = [number for number, id in enumerate(new.ids) if holders[id] != rows[number]]
+    old_rows = [holders[new.ids[number]] for number in refused]
+    old_places = dict(where_in(connection, "SELECT row, coalesce(place, row) FROM documents WHERE row IN", old_rows))
+    replaced = dict(zip(old_rows, fetch_rows(connection, old_rows), strict=True))
+    for number, old_row, row in zip(refused, old_rows, _take_rows(state, len(refused)), strict=True):
+        source, old = new.sources[number] if new.sources else None, replaced[old_row]
         if source and old.source and source.path != old.source.path:
             raise claimed_error(old.id, source.path, old.source.path)
-        if row >= first_row or row in written:
+        if old_row >= first_row or old_row not in old_places:
             raise InputError(f"The id {old.id!r} is given twice. Give each document its own id.")
-        written.add(row)
-        rows[place] = row
-    _delete_rows(connection, [rows[place] for place in places])
+        rows[number], places[number] = row, old_places.pop(old_row)
+    blank_rows(connection, state, old_rows)
+    columns["place"] = places
     insert_rows(
-        connection, "documents", {name: [column[place] for place in places] for name, column in columns.items()}
+        connection, "documents", {name: [column[number] for number in refused] for name, column in columns.items()}
     )
-    return rows, replaced
+    return Stored(rows, places, replaced)
+
+
+def _take_rows(state: State, count: int) -> list[int]:
+    state.next_row += count
+    return list(range(state.next_row - count, state.next_row))
 
 
 def find_rows(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
     return {as_text(id): row for id, row in where_in(connection, "SELECT id, row FROM documents WHERE id IN", ids)}
 
 
-def delete_documents(connection: Connection, rows: Sequence[int]) -> None:
-    """Delete rows, and the names of files that have no others."""
-    sources = {source for (source,) in where_in(connection, "SELECT DISTINCT source FROM documents WHERE row IN", rows)}
-    _delete_rows(connection, rows)
-    forget_unused_files(connection, list(sources))
-
-
-def _delete_rows(connection: Connection, rows: Sequence[int]) -> None:
-    list(where_in(connection, "DELETE FROM documents WHERE row IN", rows))
-
-
-def fetch_metadata(connection: Connection, rows: Array) -> list[Any]:
-    """The JSON text, or None, of each of some sorted rows."""
+def fetch_metadata(connection: Connection, rows: Array) -> list[str | None]:
+    """The verified JSON text of each of some sorted rows, or None where there is none."""
+    select = "SELECT row, metadata, checksum >> 31 FROM documents WHERE id IS NOT NULL AND row"
     if len(rows) and rows[-1] - rows[0] < 2 * len(rows):
-        statement = "SELECT row, metadata FROM documents WHERE row BETWEEN ? AND ?"
-        found = dict(connection.execute(statement, (int(rows[0]), int(rows[-1]))))
+        cells: Iterable[Any] = connection.execute(f"{select} BETWEEN ? AND ?", (int(rows[0]), int(rows[-1])))
     else:
-        found = dict(where_in(connection, "SELECT row, metadata FROM documents WHERE row IN", rows.tolist()))
-    return list(map(found.get, rows.tolist()))
+        cells = where_in(connection, f"{select} IN", rows.tolist())
+    found, checksums = {}, dict[Any, int]()
+    try:
+        for row, cell, expected in cells:
+            text = found[row] = cell if type(cell) is str else as_text(cell)
+            if checksums.get(text) != expected and checksums.setdefault(text, _metadata_checksum(text)) != expected:
+                raise ValueError(row)
+        return list(map(found.__getitem__, rows.tolist()))
+    except (AttributeError, KeyError, ValueError):
+        raise DamagedIndexError("a document was altered or removed outside textsim") from None
 
 
 def count_documents(connection: Connection) -> int:
-    return int(connection.execute("SELECT count(*) FROM documents").fetchone()[0])
+    return int(connection.execute("SELECT count(id) FROM documents").fetchone()[0])

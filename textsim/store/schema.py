@@ -33,6 +33,7 @@ class State:
     next_row: int = 0
     next_number: int = 0  # the id for the next bare string
     next_segment: int = 0
+    blank_bytes: int = 0  # about how much room the blanked rows of `documents` hold
     segments: list[SegmentEntry] = field(default_factory=list)
 
 
@@ -45,7 +46,9 @@ def create_tables(connection: Connection) -> None:
     database.table("sources").create_index(["path"], unique=True)
     columns = {"row": int, "id": str, "text": str, "metadata": str, "source": int, "location": str}
     database.table("documents").create(
-        columns | {"whole_row": int, "checksum": int}, pk="row", foreign_keys=[("source", "sources", "source")]
+        columns | {"whole_row": int, "checksum": int, "place": int},
+        pk="row",
+        foreign_keys=[("source", "sources", "source")],
     )
     database.table("documents").create_index(["id"], unique=True)
     database.table("terms").create({"number": int, "term": str}, pk="number")
@@ -65,17 +68,25 @@ def read_revision(connection: Connection) -> str | None:
     return found[0] if found else None
 
 
+def _is_marked(connection: Connection) -> bool:
+    return bool(connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
+
+
+def is_foreign(connection: Connection) -> bool:
+    return not _is_marked(connection) and connection.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0] > 0
+
+
 def read_state(connection: Connection, name: str) -> State | None:
     """None for a database with nothing in it yet."""
-    if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        if connection.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
+    if not _is_marked(connection):
+        if is_foreign(connection):
             raise StorageError(f"{name} is another program's database, not a textsim index. Check the path.")
         return None
     if (found := connection.execute("PRAGMA user_version").fetchone()[0]) != FORMAT:
         raise StorageError(f"{name} has format {found}, and this textsim reads format {FORMAT}. Upgrade textsim.")
-    rows = connection.execute("SELECT CAST(content AS BLOB), checksum FROM state").fetchall()
-    if len(rows) != 1 or checksum(rows[0][0] or b"") != rows[0][1]:
-        raise DamagedIndexError("its settings were altered", repairable=False)
+    rows = connection.execute("SELECT CAST(content AS BLOB), CAST(revision AS BLOB), checksum FROM state").fetchall()
+    if len(rows) != 1 or _state_checksum(connection, rows[0][0] or b"", rows[0][1] or b"") != rows[0][2]:
+        raise DamagedIndexError("its tables or its settings were altered", repairable=False)
     content = json.loads(rows[0][0])
     return State(**content | {"segments": [SegmentEntry(**entry) for entry in content["segments"]]})
 
@@ -84,7 +95,15 @@ def write_state(connection: Connection, state: State) -> None:
     state.revision = uuid.uuid4().hex
     content = json.dumps(vars(state) | {"segments": [entry._asdict() for entry in state.segments]})
     connection.execute("DELETE FROM state")
-    connection.execute("INSERT INTO state VALUES (?, ?, ?)", (state.revision, content, checksum(content.encode())))
+    seal = _state_checksum(connection, content.encode(), state.revision.encode())
+    connection.execute("INSERT INTO state VALUES (?, ?, ?)", (state.revision, content, seal))
+
+
+def _state_checksum(connection: Connection, content: bytes, revision: bytes) -> int:
+    """It covers the definitions of the tables too."""
+    ours = "name IN ('state', 'sources', 'documents', 'terms', 'retired_numbers', 'arrays')"
+    tables = connection.execute(f"SELECT CAST(sql AS BLOB) FROM sqlite_schema WHERE {ours} ORDER BY name")
+    return checksum(b"".join([content, revision, *(sql or b"" for (sql,) in tables)]))
 
 
 def checksum(data: Any, seed: int = 0) -> int:

@@ -25,13 +25,20 @@ class Roster(NamedTuple):
     """Who is in a segment, by position."""
 
     rows: Array
+    places: Array  # in the order of insertion. They are the rows, but for documents that replaced others
     id_bytes: Array
     id_bounds: Array
     lengths: Array  # [space, position]
 
 
-def roster_of(rows: Array, id_bytes: Array, lengths: Array) -> Roster:
-    return Roster(rows, id_bytes, np.concatenate([[0], np.flatnonzero(id_bytes == 0) + 1]), lengths)
+def roster_of(rows: Array, places: Array, id_bytes: Array, lengths: Array) -> Roster:
+    return Roster(rows, places, id_bytes, np.concatenate([[0], np.flatnonzero(id_bytes == 0) + 1]), lengths)
+
+
+def empty_roster(spaces: int) -> Roster:
+    return roster_of(
+        np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros((spaces, 0), np.int32)
+    )
 
 
 def write_segment(
@@ -47,6 +54,9 @@ def write_segment(
     size = sum(map(len, blocks)) + len(lines) + len(roster.id_bytes)
     segment = SegmentEntry(state.next_segment, uuid.uuid4().hex, len(roster.rows), len(roster.rows), size)
     write_array(connection, segment, "rows", roster.rows, "<i8")
+    write_array(
+        connection, segment, "places", roster.places if (roster.places != roster.rows).any() else roster.rows[:0], "<i8"
+    )
     write_array(connection, segment, "ids", roster.id_bytes, "u1")
     write_array(connection, segment, "lengths", roster.lengths, "<i4")
     write_array(connection, segment, "first_keys", np.concatenate(first_keys), "<i8")
@@ -63,9 +73,10 @@ def read_rows(connection: Connection, segment: SegmentEntry) -> Array:
 
 def read_roster(connection: Connection, state: State, segment: SegmentEntry) -> Roster:
     rows, lengths = read_rows(connection, segment), read_array(connection, segment, "lengths", "<i4")
-    roster = roster_of(rows, read_array(connection, segment, "ids", "u1"), lengths)
+    places = read_array(connection, segment, "places", "<i8")
+    roster = roster_of(rows, places if len(places) else rows, read_array(connection, segment, "ids", "u1"), lengths)
     spaces = (1 + len(state.fields)) * SPACES_PER_FIELD
-    if not segment.documents == len(rows) == len(roster.id_bounds) - 1 == len(lengths) / spaces:
+    if not segment.documents == len(rows) == len(roster.places) == len(roster.id_bounds) - 1 == len(lengths) / spaces:
         raise DamagedIndexError(f"the arrays of segment {segment.number} disagree")
     return roster._replace(lengths=lengths.reshape(spaces, len(rows)))
 
@@ -81,15 +92,15 @@ def read_words(connection: Connection, segment: SegmentEntry) -> WordCounts:
     return WordCounts(lines, read_array(connection, segment, "word_counts", "<i4"))
 
 
-def retire_rows(connection: Connection, state: State, rows: Sequence[int], before_segment: int) -> None:
-    """Mark these documents as gone from the segments whose numbers are below `before_segment`."""
+def retire_rows(connection: Connection, state: State, rows: Sequence[int]) -> None:
+    """Mark these documents as gone from their segments."""
     gone = np.array(rows, np.int64)
     for place, segment in enumerate(state.segments):
-        if (
-            len(gone)
-            and segment.number < before_segment
-            and (lost := np.isin(read_rows(connection, segment), gone)).any()
-        ):
+        if not (len(gone) and segment.live):
+            continue
+        held = read_rows(connection, segment)
+        near = gone[(held.min() <= gone) & (gone <= held.max())]  # most segments hold one stretch of rows
+        if len(near) and (lost := np.isin(held, near, kind="sort" if len(near) < 20 else None)).any():
             live = read_live(connection, segment) & ~lost
             write_array(connection, segment, "live", np.packbits(live), "u1")
             state.segments[place] = segment._replace(live=int(live.sum()))

@@ -10,7 +10,7 @@ from textsim.analysis.spans import gather_groups
 from textsim.runtime.compiler import Array
 from textsim.store.postings import GONE, read_postings
 from textsim.store.schema import SegmentEntry, State
-from textsim.store.segments import Roster, read_live, read_roster
+from textsim.store.segments import Roster, empty_roster, read_live, read_roster
 from textsim.vectors.counting import Counts
 from textsim.vectors.keys import SPACE_SHIFT, SPACES_PER_FIELD
 
@@ -27,9 +27,7 @@ class Snapshot:
             for segment in self.segments
         }
         self.spaces = (1 + len(state.fields)) * SPACES_PER_FIELD
-        nobody = Roster(
-            np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(1, np.int64), np.zeros((self.spaces, 0), np.int32)
-        )
+        nobody = empty_roster(self.spaces)
         rosters = [nobody, *self.rosters.values()]
         self.rows = np.concatenate([roster.rows for roster in rosters])
         self.id_bytes = np.concatenate([roster.id_bytes for roster in rosters])
@@ -59,7 +57,10 @@ class Snapshot:
     def ids_of(self, documents: Array) -> list[str]:
         return str(self.id_bytes_of(documents).data, "utf-8", "surrogatepass").split("\0")[:-1]
 
+    def places(self) -> Array:
+        return np.concatenate([self.rows[:0], *(roster.places for roster in self.rosters.values())])
+
     def in_order(self) -> Array:
         """The live documents, in the order of insertion."""
         live = np.flatnonzero(self.live)
-        return live[np.argsort(self.rows[live])]
+        return live[np.argsort(self.places()[live])]

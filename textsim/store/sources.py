@@ -32,8 +32,7 @@ def mark_complete(connection: Connection, paths: Sequence[str]) -> None:
     list(where_in(connection, "UPDATE sources SET complete = 1 WHERE path IN", paths))
 
 
-def rows_of_files(connection: Connection, files: Iterable[KnownFile]) -> list[int]:
-    numbers = [file.number for file in files]
+def rows_of_files(connection: Connection, numbers: Sequence[int]) -> list[int]:
     return [row for (row,) in where_in(connection, "SELECT row FROM documents WHERE source IN", numbers)]
 
 
@@ -51,5 +50,6 @@ def forget_unused_files(connection: Connection, numbers: Sequence[int]) -> None:
 def claimed_error(id: str, path: str, owner: str) -> ClaimedIdError:
     return ClaimedIdError(
         f"The id {id!r} in {path} already belongs to {owner}. "
-        "Use --prefix-ids (prefix_ids=True) to put each file's path before its ids, or --prune if that file has moved."
+        "Use --prefix-ids (prefix_ids=True) to put each file's path before its ids. "
+        "If that file is gone, use --prune on the folder that held it, or delete its documents."
     )

@@ -32,11 +32,20 @@ def execute(connection: Connection, statement: str, values: Sequence[Any]) -> Cu
         return connection.execute(statement, [_storable(value) for value in values])
 
 
+def _round_parts(count: int) -> Iterator[slice]:
+    """Of few sizes, because each size is a cached statement that keeps a copy of the last values it was given."""
+    start, size = 0, _ROWS_A_STATEMENT
+    while start < count:
+        while size > count - start:
+            size //= 10
+        yield slice(start, start := start + size)
+
+
 def insert_rows(connection: Connection, table: str, columns: dict[str, Sequence[Any]], on_conflict: str = "") -> int:
     """Insert columns of equal length, and return the number of rows that went in."""
     row, inserted = f"({','.join('?' * len(columns))})", 0
-    for start in range(0, len(next(iter(columns.values()))), _ROWS_A_STATEMENT):
-        parts = [column[start : start + _ROWS_A_STATEMENT] for column in columns.values()]
+    for part in _round_parts(len(next(iter(columns.values())))):
+        parts = [column[part] for column in columns.values()]
         statement = f"INSERT INTO {table} ({','.join(columns)}) VALUES {','.join([row] * len(parts[0]))} {on_conflict}"
         inserted += execute(connection, statement, list(chain.from_iterable(zip(*parts, strict=True)))).rowcount
     return inserted
@@ -49,6 +58,7 @@ def savepoint(connection: Connection) -> Iterator[None]:
         yield
     except InputError:  # anything else ends the whole transaction
         connection.execute("ROLLBACK TO attempt")
+        connection.execute("RELEASE attempt")
         raise
     connection.execute("RELEASE attempt")
 
