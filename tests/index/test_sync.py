@@ -1,0 +1,133 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from textsim import Document, Index, TextsimError
+from textsim.engine import intake
+
+
+@pytest.fixture(params=[4_000_000, 8], ids=["small files", "streamed files"])
+def index(request, write, monkeypatch):
+    monkeypatch.setattr(intake, "BATCH_CHARACTERS", request.param)
+    with Index("index.db") as index:
+        yield index
+        if index.exists():
+            index.check()
+
+
+def texts(index):
+    return sorted(document.text for document in index)
+
+
+def test_new_changed_and_unchanged_files(index, write):
+    write("docs/a.txt", "사과")
+    write("docs/b.txt", "포도")
+    assert index.sync("docs").added == index.ids() == ["docs/a.txt", "docs/b.txt"]
+    before = os.stat("docs/a.txt")
+    os.utime(write("docs/a.txt", "수박"), ns=(before.st_atime_ns, before.st_mtime_ns))
+    write("docs/c.txt", "참외")
+    report = index.sync("docs")
+    assert (report.added, report.changed, report.unchanged) == (["docs/c.txt"], ["docs/a.txt"], ["docs/b.txt"])
+    assert [document.text for document in index] == ["수박", "포도", "참외"]
+    assert index.sync(Path("docs").absolute()).documents == 0
+
+
+def test_inserting_a_row_renames_no_other(index, write):
+    index.sync(write("a.csv", "text\n사과\n포도\n수박\n"))
+    before = {document.text: document.id for document in index}
+    report = index.sync(write("a.csv", "text\n참외\n사과\n포도\n"))
+    assert (report.removed, texts(index)) == (1, ["사과", "참외", "포도"])
+    hit = index.search("포도")[0]
+    assert (hit.id, hit.source, hit.location) == (before["포도"], os.path.realpath("a.csv"), "row 4")
+
+
+def test_other_options_read_a_file_again(index, write):
+    index.sync(write("a.txt", "사과\n포도"))
+    index.sync("a.txt", split="line")
+    assert texts(index) == ["사과", "포도"]
+
+
+def test_an_emptied_file_loses_its_documents(index, write):
+    index.sync(write("a.txt", "사과"))
+    assert (index.sync(write("a.txt", "")).removed, len(index), index.files()) == (1, 0, [])
+
+
+def test_prune_acts_only_beneath_the_given_folders(index, write):
+    files = [write(name, name) for name in ("docs/a.txt", "docs/sub/b.txt", "docs2/c.txt")]
+    index.sync(["docs", "docs2"])
+    for file in files:
+        file.unlink()
+    Path("docs/a.txt").mkdir()
+    gone = [os.path.realpath(file) for file in files[:2]]
+    assert (index.sync("docs").missing, len(index)) == (gone, 3)
+    with pytest.raises(TextsimError, match="typo"):
+        index.sync(["docs", "typo"], prune=True)
+    assert (index.sync("docs", prune=True).pruned, index.ids()) == (gone, ["docs2/c.txt"])
+
+
+def test_prune_keeps_excluded_and_unreadable_files(index, write):
+    write("docs/old/a.txt", "사과")
+    write("docs/b.jsonl", '{"id": "1", "text": "포도"}\n{"id": "2", "text": "배"}')
+    index.sync("docs")
+    write(
+        "docs/b.jsonl",
+        '{"id": "1", "text": "수박"}\n' + "".join(f'{{"id": "x{n}", "text": "물"}}\n' for n in range(9)) + "{",
+    )
+    write("docs/c.txt", "참외")
+    for _ in range(2):
+        (error,) = index.sync("docs", prune=True, exclude="old").errors
+        assert "docs/b.jsonl" in error
+        assert texts(index) == ["배", "사과", "참외", "포도"]
+
+
+@pytest.mark.parametrize("content", ["id,text\n1,사과\n2,포도\n", "text\n사과\n포도\n"])
+def test_prune_follows_a_renamed_folder(index, write, content):
+    write("old/a.csv", content)
+    index.sync("old")
+    os.rename("old", "new")
+    report = index.sync("new", prune=True)
+    assert (report.errors, texts(index), index.files()) == ([], ["사과", "포도"], [os.path.realpath("new/a.csv")])
+
+
+def test_prune_forgets_a_file_whose_documents_were_all_replaced(index, write):
+    index.sync(write("docs/a.txt", "사과"))
+    index.add([Document("docs/a.txt", "포도")])
+    os.remove("docs/a.txt")
+    index.sync("docs", prune=True)
+    assert (index.files(), texts(index)) == ([], ["포도"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_utf8_is_pruned_only_when_gone(index, write):
+    file = write(os.fsdecode("docs/old/사과.txt".encode("cp949")), "사과")
+    index.sync("docs")
+    assert index.sync("docs", prune=True, exclude="old").pruned == []
+    file.unlink()
+    assert (index.sync("docs", prune=True).removed, len(index)) == (1, 0)
+
+
+def test_two_files_never_overwrite_each_other(index, write):
+    write("docs/a.csv", "id,text\n007,사과\n008,배\n")
+    write("docs/b.csv", "id,text\n009,수박\n007,포도\n")
+    (error,) = index.sync("docs").errors
+    assert all(part in error for part in ("'007'", "a.csv", "b.csv", "--prefix-ids"))
+    assert index.ids() == ["007", "008"]
+    os.remove("docs/a.csv")
+    assert index.sync("docs/b.csv", prune=True).errors
+    assert texts(index) == ["배", "사과"]
+    assert index.sync("docs/b.csv", prefix_ids=True).errors == []
+    assert len(index) == 4
+
+
+def test_an_id_may_move_between_files(index, write):
+    index.sync([write("a.csv", "id,text\n1,사과\n"), write("b.csv", "id,text\n2,포도\n3,배\n")])
+    report = index.sync([write("a.csv", "id,text\n1,사과\n2,수박\n"), write("b.csv", "id,text\n3,배\n")])
+    assert (report.errors, index["2"].text, len(index)) == ([], "수박", 3)
+
+
+def test_a_repeated_id_in_a_file_is_named_and_makes_no_index(index, write):
+    (error,) = index.sync(write("a.csv", "id,text\nx7,사과\nx8,배\nx7,포도\n")).errors
+    assert "'x7'" in error
+    assert os.listdir() == ["a.csv"]

@@ -1,0 +1,66 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from textsim import Analyzer, Index, TextsimError
+
+TEXTS = [
+    "물가 상승 소식",
+    "상승하는 물가",
+    "물가상승 걱정",
+    "기온 상승",
+    "물가 하락",
+    "어느 문서일까 물가",
+    "어제 먹었어요 물가",
+]
+
+
+@pytest.fixture(scope="module")
+def index():
+    index = Index()
+    index.add(TEXTS)
+    return index
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("물가 +상승", "0123"),
+        ("+물가 +상승", "012"),
+        ("상승 -물가", "3"),
+        ('"물가 상승"', "02"),
+        ("“물가 상승” -걱정", "0"),
+        ('상승 -"물가 상승"', "13"),
+        ("물가 +문서", "5"),
+        ("물가 -문서 -상승", "46"),
+        ("물가 +먹다", "6"),
+        ("물가 +우주선", ""),
+        ("-물가", ""),
+        ('기온 - + "" "', "3"),
+    ],
+)
+def test_clauses(index, query, expected):
+    assert "".join(sorted(hit.id for hit in index.search(query, syntax=True, fuzzy=False))) == expected
+
+
+def test_signs_are_plain_text_unless_asked_for(index):
+    assert index.search('-물가, +"상승"') == index.search("물가, 상승")
+
+
+@pytest.mark.parametrize("analyzer", [Analyzer(), Analyzer("whitespace"), Analyzer(stop_words=["상승"])])
+def test_a_phrase_is_found_and_paged_behind_many_better_scores(analyzer):
+    index = Index(analyzer=analyzer, fields={"title": 0.0001})
+    index.add(["상승 물가"] * 100 + ["물가 상승 그리고 다른 소식"] * 3 + [{"title": "물가 상승", "text": "소식"}])
+    pages = [index.search('"물가 상승"', 3, offset=offset, syntax=True) for offset in (0, 3)]
+    assert [[hit.id for hit in page] for page in pages] == [["100", "101", "102"], ["103"]]
+
+
+@settings(max_examples=60)
+@given(st.text('+-"“” \\(*물가', max_size=10))
+def test_nothing_is_a_syntax_error(index, query):
+    assert all(hit.score > 0 for hit in index.search(query, syntax=True))
+
+
+def test_clauses_are_limited(index):
+    with pytest.raises(TextsimError, match="at most 64"):
+        index.search("+물가 " * 65, syntax=True)
