@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from textsim.cluster.kdistance import KDistances
     from textsim.cluster.results import Duplicates
     from textsim.engine.exporting import LabelledMatrix
+    from textsim.engine.facets import Facet
     from textsim.engine.syncing import SyncReport
     from textsim.fuzzy.matches import Match
 
@@ -194,6 +195,7 @@ class Index:
         keep: str = "first",
         min_samples: int = 2,
         where: Where = None,
+        prefer: Iterable[str] = (),
     ) -> "Duplicates":
         """Groups of near-duplicates, and the documents to keep. The index is not changed.
 
@@ -202,13 +204,19 @@ class Index:
             very same text; "similar" for nothing more.
         within: compare only documents that agree in this field.
         keep: "first", "last", "longest", or "max:FIELD" or "min:FIELD" for the highest or lowest value of a field.
+        prefer: ids that come before all others in that priority, the first foremost.
         """
         from textsim.cluster.policy import check_policy
         from textsim.cluster.results import Duplicates, Tally
         from textsim.engine.deduplicating import index_duplicates
 
-        policy, conditions = check_policy(threshold, metric, drop, keep, min_samples), parse_where(where)
+        check_collection(prefer, "prefer")
+        preferred = tuple(dict.fromkeys(map(check_id, prefer)))
+        policy, conditions = check_policy(threshold, metric, drop, keep, min_samples, preferred), parse_where(where)
         with self._session.reading() as current:
+            known = stored.find_rows(current[0], list(preferred)) if current else {}
+            if len(known) < len(preferred):
+                raise _unknown(next(id for id in preferred if id not in known))
             return (
                 index_duplicates(*current, policy, within, conditions)
                 if current
@@ -261,6 +269,19 @@ class Index:
         """The absolute paths of the files that the documents came from."""
         with self._session.reading() as current:
             return sorted(known_files(current[0])) if current else []
+
+    def facets(self, limit: int = 20) -> "dict[str, Facet]":
+        """Each field of the metadata, with its most frequent values."""
+        from textsim.engine.facets import find_facets
+
+        limit = check_count(limit, "limit")
+        with self._session.reading() as current:
+            return find_facets(*current, limit) if current else {}
+
+    def revision(self) -> str | None:
+        """A string that every commit changes, from any process. None before the first."""
+        state = self._session.state()
+        return state.revision if state else None
 
     def exists(self) -> bool:
         """Whether anything has been written yet."""

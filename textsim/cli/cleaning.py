@@ -1,7 +1,7 @@
 """What `textsim duplicates --output` writes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,6 +23,7 @@ class Outputs(NamedTuple):
 
     def write(self, index: "Index", found: "Duplicates") -> None:
         from textsim.reading import ReadOptions, write_rows, write_table
+        from textsim.report.tables import write_dropped, write_kept
 
         dropped = {each.id for each in found.dropped}
         if self.table:
@@ -34,19 +35,8 @@ class Outputs(NamedTuple):
             )
             write_table(self.cleaned, ["id", "source", "location"], rows)
         else:
-            fields = list(dict.fromkeys(name for each in index for name in each.metadata))
-            columns = ["id", "text", *(f"metadata.{name}" if name in ("id", "text") else name for name in fields)]
-            kept = (each for each in index if each.id not in dropped)
-            write_table(self.cleaned, columns, ([each.id, each.text, *map(each.metadata.get, fields)] for each in kept))
-        write_table(
-            self.record, ["id", "kept_by", "score", "kind", "source", "location", "text"], _records(index, found)
-        )
-
-
-def _records(index: "Index", found: "Duplicates") -> Iterator[list[Any]]:
-    for each in found.dropped:
-        document = index[each.id]
-        yield [*each, document.source and document.source.path, document.location, document.text]
+            write_kept(self.cleaned, index, dropped)
+        write_dropped(self.record, index, found.dropped)
 
 
 def plan_outputs(output: Path, paths: Sequence[str], reading: dict[str, Any]) -> Outputs:

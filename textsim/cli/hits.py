@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from textsim.cli.output import complain, print_json, print_table, printable, width
+from textsim.report.snippets import snippet_start
 
 if TYPE_CHECKING:
     from textsim import Hit
@@ -16,15 +17,7 @@ if TYPE_CHECKING:
 
 def snippet(text: str, highlights: Sequence[tuple[int, int]], cells: int) -> str:
     """One line of at most so many cells, around the place with the most highlights."""
-    start = 0
-    if highlights and width(text[: cells + 1]) > cells:
-        reach = cells // 3
-        starts = [first for first, _ in highlights[:500]]
-        densest = max(
-            starts, key=lambda here: len({text[a:b] for a, b in highlights[:500] if here <= a < here + reach})
-        )
-        start = max(0, min(densest - cells // 12, len(text) - cells // 2))
-        start = max(text.rfind(" ", max(start - 8, 0), start) + 1, 0) or start
+    start = snippet_start(text, highlights, cells) if width(text[: cells + 1]) > cells else 0
     marked = {place for first, last in highlights for place in range(max(first, start), min(last, start + 8 * cells))}
     pieces, room, previous = ["…"] if start else [], cells - 2, " "
     for place, character in enumerate(printable(text[start : start + 8 * cells]), start):

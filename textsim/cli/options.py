@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ import click
 import textsim
 from textsim.cli.output import complain, counted, progress_bar
 from textsim.errors import InputError
+from textsim.search.filters import parse_filters
 
 if TYPE_CHECKING:
     from textsim.engine.syncing import SyncReport
@@ -74,16 +74,10 @@ def _parse_fields(context: click.Context, option: click.Parameter, values: Seque
 
 
 def _parse_where(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, Any] | None:
-    where: dict[str, dict[str, Any]] = {}
-    for value in values:
-        if not (match := re.fullmatch(r"(?s)\s*(.+?)\s*(==?|!=|[<>]=?)\s*(.*)", value)):
-            raise click.BadParameter(f"{value!r} is no condition. Write label=경제, or 'rating>=8' in quotes.")
-        relations = where.setdefault(match[1], {})
-        if match[2] in ("=", "==", "!="):
-            relations.setdefault("!=" if match[2] == "!=" else "==", []).append(match[3])
-        elif relations.setdefault(match[2], match[3]) != match[3]:
-            raise click.BadParameter(f"{match[1]}{match[2]} is given twice.")
-    return where or None
+    try:
+        return parse_filters(values)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
 
 
 fields_option = click.option(
@@ -149,9 +143,14 @@ def sync_with_progress(index: "textsim.Index", paths: Sequence[str], **options: 
 
 
 def index_or_files(
-    index_path: Path | None, paths: Sequence[str], reading: dict[str, Any], analysis: dict[str, Any], fields: Any = None
+    index_path: Path | None,
+    paths: Sequence[str],
+    reading: dict[str, Any],
+    analysis: dict[str, Any],
+    fields: Any = None,
+    scratch: Path | None = None,
 ) -> "textsim.Index":
-    """The files in an index in memory or, without files, the saved index."""
+    """The files in an index in memory, or at `scratch`; or, without files, the saved index."""
     if not paths:
         if reading:
             raise click.UsageError(f"--{next(iter(reading)).replace('_', '-')} is for files, and no PATH was given.")
@@ -159,7 +158,7 @@ def index_or_files(
         return open_index(index_path, analyzer=make_analyzer(analysis, stored), fields=fields)
     if index_path:
         raise click.UsageError("Give either files or -i INDEX, not both. A query of several words needs quotes.")
-    index = textsim.Index(analyzer=make_analyzer(analysis), fields=fields)
+    index = textsim.Index(scratch, analyzer=make_analyzer(analysis), fields=fields)
     report = sync_with_progress(index, paths, **reading)
     for reason, skipped in (("of an unsupported type", report.unsupported), ("without text", report.empty)):
         if skipped:

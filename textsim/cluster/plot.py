@@ -25,14 +25,19 @@ def curve_svg(values: Array, marks: dict[str, float], title: str) -> str:
     def text(x: float, y: object, words: str, style: str) -> str:
         return f'<text x="{x:g}" y="{y}" {style}>{words}</text>'
 
-    parts = [text(_LEFT, 16, title, 'font-weight="600"')]
+    parts = [text(_LEFT, 16, title, 'class="title" font-weight="600"')]
     for tick in np.arange(round(top / step) + 1) * step:
         parts += [line(tick, 'stroke="currentColor" opacity=".15"')]
         parts += [text(_LEFT - 6, height(tick), f"{tick:.4g}", 'dy="4" text-anchor="end"')]
     for share in (0, 25, 50, 75, 100):
         parts += [text(_LEFT + (_RIGHT - _LEFT) * share / 100, _BOTTOM + 16, f"{share}%", 'text-anchor="middle"')]
     parts += [
-        text((_LEFT + _RIGHT) / 2, _HEIGHT - 6, f"{len(values):,} points, farthest first", 'text-anchor="middle"')
+        text(
+            (_LEFT + _RIGHT) / 2,
+            _HEIGHT - 6,
+            f"{len(values):,} points, farthest first",
+            'class="axis" text-anchor="middle"',
+        )
     ]
     shown = values[np.linspace(0, len(values) - 1, min(len(values), 1000)).round().astype(int)]
     points = " ".join(
@@ -42,7 +47,12 @@ def curve_svg(values: Array, marks: dict[str, float], title: str) -> str:
     for place, (name, value) in enumerate(marks.items()):
         parts += [line(value, f'stroke="{_COLOURS[place]}" stroke-dasharray="5 4"')]
         parts += [
-            text(_LEFT + 60 + 130 * place, height(value), f"{name} {value:.3g}", f'dy="-5" fill="{_COLOURS[place]}"')
+            text(
+                _LEFT + 60 + 130 * place,
+                height(value),
+                f"{name} {value:.3g}",
+                f'class="{name}" dy="-5" fill="{_COLOURS[place]}"',
+            )
         ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}" width="{_WIDTH}" role="img" '

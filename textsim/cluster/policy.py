@@ -19,13 +19,19 @@ class Policy(NamedTuple):
     drop: str
     keep: str
     min_samples: int
+    prefer: tuple[str, ...] = ()
 
     @property
     def keep_field(self) -> str | None:
         return self.keep.partition(":")[2] or None
 
     def priority(self, documents: Sequence[Document]) -> list[int]:
-        """The places of the documents, the best to keep first. Ties go to the earlier."""
+        """The places of the documents, the best to keep first: the preferred, and then as `keep` says."""
+        places, ranks = self._by_keep(documents), {id: rank for rank, id in enumerate(self.prefer)}
+        return sorted(places, key=lambda place: ranks.get(documents[place].id, len(ranks))) if ranks else places
+
+    def _by_keep(self, documents: Sequence[Document]) -> list[int]:
+        """Ties go to the earlier."""
         places = list(range(len(documents)))
         if field := self.keep_field:
             keys = [_sort_key(document.metadata.get(field)) for document in documents]
@@ -46,14 +52,18 @@ def _sort_key(value: Any) -> tuple[int, Any]:
     return (3, "") if value in (None, "") else (2, str(value))
 
 
-def check_policy(threshold: Any, metric: Any, drop: Any, keep: Any, min_samples: Any) -> Policy:
+def check_policy(
+    threshold: Any, metric: Any, drop: Any, keep: Any, min_samples: Any, prefer: tuple[str, ...] = ()
+) -> Policy:
     check_choice(metric, "metric", MEASURES)
     check_choice(drop, "drop", DROPS)
     if keep not in ("first", "last", "longest") and not (
         isinstance(keep, str) and keep[:4] in ("max:", "min:") and keep[4:]
     ):
         raise InputError(f"keep is {keep!r}; it must be 'first', 'last', 'longest', 'max:FIELD' or 'min:FIELD'.")
-    return Policy(check_threshold(threshold), MEASURES[metric], drop, keep, check_count(min_samples, "min_samples", 1))
+    return Policy(
+        check_threshold(threshold), MEASURES[metric], drop, keep, check_count(min_samples, "min_samples", 1), prefer
+    )
 
 
 def check_threshold(threshold: Any) -> float:

@@ -1,1 +1,1 @@
-"""Duplicates as a page for people to read."""
+"""Results for people to read, shared by the command line and the web page."""

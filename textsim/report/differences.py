@@ -1,9 +1,10 @@
 """Where two texts differ, in pieces that a page can mark."""
 
-from html import escape
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
+
+from textsim.report.snippets import Stretch
 
 _LONGEST_COMPARED = 20_000
 _SHORTEST_MATCH = 3  # between two changes, a shorter one is chance
@@ -53,17 +54,16 @@ def shortened(text: str, head: int, tail: int) -> str:
     return text if len(text) <= head + tail + 20 else f"{text[:head]} … {text[len(text) - tail :]}"
 
 
-def marked_html(old: str, new: str) -> tuple[str, str]:
-    """Both texts as escaped HTML, with what only one has in <del> and <ins>, and long equal stretches cut short."""
+def marked_sides(old: str, new: str) -> tuple[list[Stretch], list[Stretch]]:
+    """Both texts, with what only one has marked, and long stretches cut short."""
     pieces = differences(old, new)
+    unchanged = _CONTEXT * (3 if len(pieces) == 1 else 1)
 
-    def side(texts: list[str], tag: str) -> str:
-        return "".join(
-            f"<{tag}>{escape(shortened(text, _LONGEST_CHANGE, _CONTEXT))}</{tag}>"
-            if piece.changed
-            else escape(shortened(text, _CONTEXT * (3 if len(pieces) == 1 else 1), _CONTEXT))
+    def side(texts: list[str]) -> list[Stretch]:
+        return [
+            Stretch(shortened(text, _LONGEST_CHANGE if piece.changed else unchanged, _CONTEXT), piece.changed)
             for text, piece in zip(texts, pieces, strict=True)
             if text
-        )
+        ]
 
-    return side([piece.old for piece in pieces], "del"), side([piece.new for piece in pieces], "ins")
+    return side([piece.old for piece in pieces]), side([piece.new for piece in pieces])
