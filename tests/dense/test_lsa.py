@@ -8,7 +8,7 @@ TEXTS = ["강아지 산책 사료", "개 산책 사료", "금리 물가 환율",
 
 
 @pytest.mark.parametrize("shape", [(40, 30), (30, 40), (600, 520), (520, 600)])
-@pytest.mark.parametrize(("tolerance", "error"), [(0, 1e-9), (0.01, 0.01)])
+@pytest.mark.parametrize(("tolerance", "error"), [(0, 1e-9), (0.1, 0.01)])
 def test_agrees_with_the_full_decomposition(shape, tolerance, error):
     matrix = sparse.random(*shape, density=0.1, random_state=0) @ sparse.diags(np.arange(1, shape[1] + 1) ** -0.5)
     _, values, vectors = np.linalg.svd(matrix.toarray())

@@ -52,6 +52,8 @@ def test_worked_values(function, a, b, metric, params, expected):
 def test_extreme_values(form):
     rows = np.array([[1, 2, 4], [1e9 + 1, 1e9 + 2, 1e9 + 4], [0.1, 0.1, 0.1]])
     assert pairwise_distances(form(rows[:1]), form(rows), "pearson").tolist() == [[0, 0, 1]]
+    for metric in ("cosine", "pearson"):
+        assert pairwise_distances(form([[1e-200, 0], [0, 0]]), form([[5, 0]]), metric).tolist() == [[0], [1]]
     found = pairwise_distances(form([[3e3, 4e3], [3e-3, 4e-3]]), form([[0, 0]]), "minkowski", p=500)
     np.testing.assert_allclose(found, [[4e3], [4e-3]])
 

@@ -35,8 +35,8 @@ class ID3Classifier(Classifier):
     def fit(self, X: Any, y: Any) -> Self:
         cells, names = as_grid(X)
         limits = tree.Limits(
-            cells.shape[0] if self.max_depth is None else check_count(self.max_depth, "max_depth"),
-            check_count(self.min_samples_leaf, "min_samples_leaf", 1),
+            cells.shape[0] if self.max_depth is None else min(check_count(self.max_depth, "max_depth"), cells.shape[0]),
+            min(check_count(self.min_samples_leaf, "min_samples_leaf", 1), cells.shape[0]),
             check_number(self.min_gain, "min_gain", 0, math.inf),
         )
         self._fit_width(cells.shape)

@@ -1,5 +1,6 @@
 """`KNNClassifier`: a point takes the label of its nearest labelled points."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from textsim.arguments import check_count
 from textsim.classify.base import Classifier
 from textsim.classify.examples import Examples
 from textsim.classify.voting import DEFAULT_POWER, Verdict, check_vote, count_votes
+from textsim.errors import InputError
 from textsim.metrics.catalog import CATALOG, SPARSE, find_measure
 from textsim.metrics.inputs import as_rows
 from textsim.metrics.pairwise import similarity_from
@@ -59,6 +61,8 @@ class KNNClassifier(Classifier):
     def fit(self, X: Any, y: Any) -> Self:
         check_count(self.k, "k", 1)
         check_vote(self.vote, self.power)
+        if not isinstance(self.metric_params, Mapping | None):
+            raise InputError(f"metric_params is {self.metric_params!r}; it must be a mapping such as {{'p': 3}}.")
         params = dict(self.metric_params or {})
         measure = find_measure(self.metric, **params)
         examples = Examples(*as_rows(X, "X"), measure, params, params.pop("analyzer", self.analyzer))

@@ -31,7 +31,7 @@ def read_vectors(path: str | os.PathLike[str], limit: int | None, encoding: str)
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{path}: word {len(words) + 1} is not in {encoding}. Pass the right encoding=.") from error
     except Exception as error:  # each compression has its own exceptions for a damaged file
-        raise InputError(f"{path}: {error}. {_ADVICE}.") from error
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}. {_ADVICE}.") from error
     if not words:
         raise InputError(f"{path} holds no vectors. {_ADVICE}.")
     return words, np.frombuffer(values, "<f4").reshape(len(words), -1)

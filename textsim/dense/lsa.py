@@ -25,7 +25,7 @@ class LSA(Estimator):
     tolerance: ARPACK's, relative to each squared singular value. 0 asks for full precision.
     """
 
-    def __init__(self, dimensions: int = 100, *, analyzer: Any = None, tolerance: float = 0.01) -> None:
+    def __init__(self, dimensions: int = 100, *, analyzer: Any = None, tolerance: float = 0.1) -> None:
         self.dimensions = dimensions
         self.analyzer = analyzer
         self.tolerance = tolerance

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, eigsh
+from threadpoolctl import threadpool_limits
 
 from textsim.metrics.products import Rows, rows_of
 from textsim.runtime.compiler import Array, kernel
@@ -61,7 +62,8 @@ def _leading_eigenvectors(matrix: Any, count: int, tolerance: float, dtype: type
     # The parts do not depend on the number of threads, so neither does their sum.
     shares = np.linspace(0, matrix.nnz, min(matrix.nnz // _PART_ENTRIES + 1, _MOST_PARTS) + 1)
     parts = list(pairwise(np.searchsorted(rows.bounds, shares).tolist()))
-    with ThreadPoolExecutor(thread_count()) as pool:  # one pool for hundreds of products
+    # One pool serves hundreds of products. Between them, idle BLAS threads would spin on its cores.
+    with ThreadPoolExecutor(thread_count()) as pool, threadpool_limits(1, "blas"):
 
         def multiply(vector: Array) -> Any:
             return sum(pool.map(lambda part: _gram_product(rows, part[0], part[1], vector), parts))

@@ -81,7 +81,7 @@ class WordVectors:
             "min_count": check_count(min_count, "min_count", 1),
             "epochs": check_count(epochs, "epochs", 1),
             "sg": int(bool(skip_gram)),
-            "seed": check_count(seed, "seed"),
+            "seed": check_count(seed, "seed") % 2**32,
             "workers": check_count(threads, "threads", 1),
         }
         analyzer = as_analyzer(analyzer)

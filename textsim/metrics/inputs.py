@@ -91,10 +91,13 @@ def term_matrix(points: Sequence[Any], analyzer: Any, columns: dict[Any, int]) -
     """
     texts = [point for point in points if isinstance(point, str)]
     analysed = iter(as_analyzer(analyzer).many(texts) if texts else ())
-    bags = [
-        point if isinstance(point, Mapping) else Counter(next(analysed) if isinstance(point, str) else point)
-        for point in points
-    ]
+    try:
+        bags = [
+            point if isinstance(point, Mapping) else Counter(next(analysed) if isinstance(point, str) else point)
+            for point in points
+        ]
+    except TypeError as error:
+        raise InputError(f"A list of tokens must hold only strings ({error}).") from error
     # Sorted, because the order of a set, and with it the rounding of sums, differs from process to process.
     for term in sorted(set(chain.from_iterable(bags)).difference(columns), key=repr):
         columns[term] = len(columns)

@@ -10,12 +10,14 @@ from scipy import sparse
 from textsim.metrics import products
 from textsim.metrics.catalog import Measure
 from textsim.metrics.geometry import great_circles, whitened
+from textsim.metrics.inputs import stored_values
 from textsim.metrics.products import Sizes, rows_of
 from textsim.metrics.sparse import COSINE, JACCARD, MEASURES
 from textsim.runtime.compiler import Array
 
 Fill = Callable[[int, Array], None]  # writes the distances of the rows from the given one on
 
+_TINY = 1e-200
 _FORMULAS = {**MEASURES, "pearson": COSINE, "tanimoto": JACCARD}
 _MINKOWSKI = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
 _GAP_RULES = {
@@ -94,17 +96,24 @@ def _similarities(measure: Measure, x: Any, y: Any) -> Fill:
 
 def sized(measure: Measure, matrix: Any) -> tuple[Any, Sizes]:
     """The matrix as a similarity sees it, and the sizes of its rows."""
-    offsets = np.zeros(0)
     if measure.is_binary:
         matrix = with_values(matrix, np.ones(matrix.nnz)) if sparse.issparse(matrix) else (matrix != 0) * 1.0
-    if measure.name == "pearson":
-        matrix, offsets, sizes = _centred(matrix)
-    elif not sparse.issparse(matrix):
-        sizes = np.einsum("ij,ij->i", matrix, matrix)
-    else:
-        sizes = _row_sums(matrix, matrix.data if measure.name == "weighted_jaccard" else matrix.data**2)
+    matrix, offsets, sizes = _summed(measure, matrix)
+    if _FORMULAS[measure.name] == COSINE and stored_values(matrix[sizes < _TINY]).any():
+        lifts = np.where(sizes < _TINY, 2.0**600, 1)[:, None]  # an angle stays the same, and squares no longer vanish
+        matrix, offsets, sizes = _summed(
+            measure, matrix.multiply(lifts).tocsr() if sparse.issparse(matrix) else matrix * lifts
+        )
     sizes[sizes == 0] = 1  # an empty row shares nothing, so any size gives it a similarity of 0
     return matrix, Sizes(np.sqrt(sizes) if _FORMULAS[measure.name] == COSINE else sizes, offsets)
+
+
+def _summed(measure: Measure, matrix: Any) -> tuple[Any, Array, Array]:
+    if measure.name == "pearson":
+        return _centred(matrix)
+    if not sparse.issparse(matrix):
+        return matrix, np.zeros(0), np.einsum("ij,ij->i", matrix, matrix)
+    return matrix, np.zeros(0), _row_sums(matrix, matrix.data if measure.name == "weighted_jaccard" else matrix.data**2)
 
 
 def _centred(matrix: Any) -> tuple[Any, Array, Array]:
