@@ -17,6 +17,7 @@ SUITES = (
     "duplicates",
     "growth",
     "typos",
+    "fusion",
     "updates",
     "scale",
     "fuzzy",

@@ -11,6 +11,7 @@ from textsim.analysis.batches import text_batches
 from textsim.analysis.checks import check_collection, check_text
 from textsim.arguments import check_count, check_number
 from textsim.document import Document
+from textsim.engine.encoders import Encoders
 from textsim.engine.expanding import Widening
 from textsim.engine.intake import batched, check_documents, check_id
 from textsim.engine.searching import check_request, find_ids, find_similar, search
@@ -31,12 +32,14 @@ if TYPE_CHECKING:
 
     from textsim.cluster.kdistance import KDistances
     from textsim.cluster.results import Duplicates
+    from textsim.engine.classifying import Accuracy, Classification
     from textsim.engine.exporting import LabelledMatrix
     from textsim.engine.facets import Facet
     from textsim.engine.syncing import SyncReport
     from textsim.fuzzy.matches import Match
 
 DEFAULT_BIGRAM_WEIGHT = 0.3
+DEFAULT_DENSE_WEIGHT = 0.3
 LONGEST_QUERY = 1_000_000
 
 PathName = str | os.PathLike[str]
@@ -49,6 +52,8 @@ class Index:
     analyzer: how texts become terms. An existing index remembers its own.
     fields: metadata that BM25 searches beside the text, with weights, such as {"title": 2}. Also remembered.
     k1, b, bigram_weight: BM25's settings, which can differ each time an index is opened.
+    encoder: gives each document a dense vector; see `embed`. A function must be passed each time the index is opened.
+    dense_weight: the vectors' share of a hybrid score.
     timeout: the seconds that a write waits for another writer.
     """
 
@@ -61,11 +66,18 @@ class Index:
         k1: float = DEFAULT_K1,
         b: float = DEFAULT_B,
         bigram_weight: float = DEFAULT_BIGRAM_WEIGHT,
+        encoder: Any = None,
+        dense_weight: float = DEFAULT_DENSE_WEIGHT,
         timeout: float = 10.0,
     ) -> None:
         if not isinstance(path, str | os.PathLike | None):
             raise InputError("An Index takes the path of its file, or nothing. Give it documents with add.")
-        settings = Settings(*check_bm25(k1, b), check_number(bigram_weight, "bigram_weight", 0, 1000))
+        settings = Settings(
+            *check_bm25(k1, b),
+            check_number(bigram_weight, "bigram_weight", 0, 1000),
+            check_number(dense_weight, "dense_weight", 0, 1),
+            Encoders(encoder),
+        )
         database = Database(None if path is None else Path(path).expanduser(), check_number(timeout, "timeout", 0, 1e6))
         self._session = Session(database, _check_analyzer(analyzer), check_fields(fields), settings)
         if (state := self._session.state()) and (analyzer or fields is not None):
@@ -248,6 +260,48 @@ class Index:
         request = check_request(check_count(k, "k", 1), metric, where, choices=MEASURES)
         with self._session.reading() as current:
             return index_k_distances(current, request, sample)
+
+    def classify(
+        self,
+        text: str,
+        label: str = "label",
+        k: int = 15,
+        metric: str = "bm25",
+        where: Where = None,
+        *,
+        vote: str = "weighted",
+    ) -> "Classification":
+        """The vote of the k nearest documents that have the field `label`. A tie goes to the nearest one's label."""
+        from textsim.engine.classifying import classify_text
+
+        request = check_request(check_count(k, "k", 1), metric, where)
+        return classify_text(self._session, check_text(text, "The text", LONGEST_QUERY), label, request, vote)
+
+    def classification_accuracy(
+        self,
+        label: str = "label",
+        k: int = 15,
+        metric: str = "bm25",
+        where: Where = None,
+        *,
+        vote: str = "weighted",
+        sample: int | None = 5000,
+    ) -> "Accuracy":
+        """How often `classify` finds the label of a sampled document from all the others."""
+        from textsim.engine.classifying import held_out_accuracy
+
+        return held_out_accuracy(
+            self._session, label, check_request(check_count(k, "k", 1), metric, where), vote, sample
+        )
+
+    def embed(self, encoder: Any) -> None:
+        """Store a vector for each document, now and whenever one is added, for the metrics "dense" and "hybrid".
+
+        encoder: an `LSA`, which is fitted on the documents if it is not fitted yet; `WordVectors`; or a function, or
+            an object with `encode`, from a list of texts to their vectors. The first two are stored, frozen, in the
+            index. None removes the vectors.
+        """
+        self._session.embed(encoder)
 
     def matrix(self, weighting: str = "tfidf", **options: Any) -> "sparse.csr_matrix":
         """The documents as `Vectorizer(weighting=..., **options)` gives them, in the order of insertion."""

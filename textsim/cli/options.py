@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 DEFAULT_INDEX = Path("index/default.db")
 SIMILARITIES = ("cosine", "jaccard", "dice", "weighted_jaccard", "overlap")
+RANKINGS = ("bm25", *SIMILARITIES, "dense", "hybrid")
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

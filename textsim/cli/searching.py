@@ -19,9 +19,7 @@ def _ranking_options(default_metric: str) -> options.Decorator:
             (
                 click.option("-k", type=click.IntRange(0), default=10, help="The number of hits."),
                 click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many hits first."),
-                click.option(
-                    "--metric", type=click.Choice(["bm25", *options.SIMILARITIES], False), default=default_metric
-                ),
+                click.option("--metric", type=click.Choice(options.RANKINGS, False), default=default_metric),
                 options.where_option,
                 click.option("--explain", is_flag=True, help="Show each term's share of the score."),
                 options.json_option,

@@ -4,6 +4,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from textsim.engine.encoders import Encoders
 from textsim.engine.intake import Batch
 from textsim.engine.view import View
 from textsim.engine.words import sum_words
@@ -12,6 +13,7 @@ from textsim.store.database import first_page_fault
 from textsim.store.documents import fetch_rows, rows_in_order
 from textsim.store.schema import SegmentEntry
 from textsim.store.snapshot import Snapshot
+from textsim.store.vectors import read_model
 from textsim.vectors.counting import count_tokens
 from textsim.vectors.keys import SPACE_SHIFT
 
@@ -25,6 +27,9 @@ def check_index(connection: Connection, view: View) -> None:
         raise DamagedIndexError("its segments do not list its documents")
     for segment in view.snapshot.segments:
         _check_segment(connection, view, segment)
+    if view.state.vectors:
+        read_model(connection)
+        Encoders().vectors(connection, view.state.vectors, view.snapshot)
     if sum_words(connection, view.state.segments).counts.min(initial=1) < 0:
         raise DamagedIndexError("a word has a negative count")
 

@@ -8,23 +8,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textsim.analysis.batches import text_batches
 from textsim.analysis.folding import folding
 from textsim.arguments import check_choice, check_count
 from textsim.document import Document
-from textsim.engine.expanding import Prepared, Widening, prepare_query
+from textsim.engine.expanding import Widening, prepare_query
 from textsim.engine.session import Session
-from textsim.engine.view import View, bit_mask
+from textsim.engine.view import View
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
+from textsim.runtime.threads import map_threads
 from textsim.search.conditions import Condition, parse_where
 from textsim.search.evidence import QueryEvidence
+from textsim.search.fusion import Fusion, rank_fused
+from textsim.search.masks import bit_mask
 from textsim.search.questions import pose_questions
 from textsim.search.results import Hit, Hits, Rankings
-from textsim.search.scoring import RANKINGS
+from textsim.search.scoring import BM25, RANKINGS
 from textsim.search.syntax import parse_query
 from textsim.search.topk import rank
 from textsim.store.documents import fetch_rows
 
+METRICS = (*RANKINGS, "dense", "hybrid")
 MOST_CLAUSES = 64
 _DECOMPOSED = re.compile("[\u1161-\u11c2]")
 
@@ -34,11 +39,18 @@ class Request(NamedTuple):
     offset: int
     measure: int
     conditions: tuple[Condition, ...]
+    vectors: str | None  # "dense" or "hybrid", beside which the measure is BM25
 
 
-def check_request(k: Any, metric: Any, where: Any, offset: Any = 0, choices: Collection[str] = RANKINGS) -> Request:
+def check_request(k: Any, metric: Any, where: Any, offset: Any = 0, choices: Collection[str] = METRICS) -> Request:
     check_choice(metric, "metric", choices)
-    return Request(check_count(k, "k"), check_count(offset, "offset"), RANKINGS[metric], parse_where(where))
+    return Request(
+        check_count(k, "k"),
+        check_count(offset, "offset"),
+        RANKINGS.get(metric, BM25),
+        parse_where(where),
+        None if metric in RANKINGS else metric,
+    )
 
 
 Accepts = Callable[[int, Document], bool]  # the last word on a hit, given its number and its document
@@ -62,11 +74,18 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
 
                 flags, accepts = narrow(connection, view, clauses)
                 allowed = allowed & bit_mask(flags)
-        prepared = prepare_query(connection, view, query, request.measure, widening)
+        prepared = prepare_query(
+            connection, view, query, request.measure, Widening() if request.vectors == "dense" else widening
+        )
+        ranker = (
+            _fusions(connection, view, [prepared.evidence], [query], request, allowed)[0]
+            if request.vectors
+            else prepared.evidence
+        )
         if prepared.exact is None:
-            hits = _hits(connection, view, prepared.evidence, request, allowed, accepts)
+            hits = _hits(connection, view, ranker, request, allowed, accepts)
         else:
-            hits = _exact_first(connection, view, prepared, request, allowed, accepts)
+            hits = _exact_first(connection, view, ranker, prepared.exact, request, allowed, accepts)
 
     def suggest() -> str | None:
         with session.reading() as latest:
@@ -78,13 +97,35 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
 def find_similar(connection: Connection, view: View, document: Document, request: Request) -> list[Hit]:
     evidence = prepare_query(connection, view, document.text, request.measure, Widening()).evidence
     allowed = view.allowed(connection, request.conditions)
-    return _hits(connection, view, evidence, request, allowed, lambda _, other: other.id != document.id)
+    ranker = (
+        _fusions(connection, view, [evidence], [document.text], request, allowed)[0] if request.vectors else evidence
+    )
+    return _hits(connection, view, ranker, request, allowed, lambda _, other: other.id != document.id)
+
+
+def _fusions(
+    connection: Connection,
+    view: View,
+    words: Sequence[QueryEvidence],
+    texts: Sequence[Any],
+    request: Request,
+    allowed: Array,
+) -> list[Fusion]:
+    encoders, weight = view.settings.encoders, 1.0 if request.vectors == "dense" else view.settings.dense_weight
+    encode = encoders.encoder(connection, view.state, view.analyzer)
+    texts = [text if isinstance(text, str) else " ".join(text) for text in texts]
+    queries = encode(texts) * np.array([[bool(text.strip())] for text in texts])  # an empty query finds nothing
+    stored = encoders.vectors(connection, view.state.vectors or {}, view.snapshot)
+    return [
+        Fusion(each, stored, query, weight, allowed, view.snapshot.ids_of)
+        for each, query in zip(words, queries, strict=True)
+    ]
 
 
 def _hits(
     connection: Connection,
     view: View,
-    evidence: QueryEvidence,
+    ranker: QueryEvidence | Fusion,
     request: Request,
     allowed: Array,
     accepts: Accepts | None,
@@ -94,12 +135,12 @@ def _hits(
     hits: list[Hit] = []
     depth = request.offset + request.k + (accepts is not None)
     while True:
-        ranking = rank(evidence.lists, evidence.queries, depth, allowed)
+        ranking = ranker.rank(depth, allowed)
         numbers = ranking.documents[seen:]
         documents = fetch_rows(connection, view.snapshot.rows[numbers].tolist())
         found = zip(documents, ranking.scores[seen:].tolist(), numbers.tolist(), strict=True)
         hits += [
-            Hit(each, score, evidence, number) for each, score, number in found if not accepts or accepts(number, each)
+            Hit(each, score, ranker, number) for each, score, number in found if not accepts or accepts(number, each)
         ]
         if len(hits) >= to_skip + request.k or len(ranking.documents) < depth:
             return hits[to_skip : to_skip + request.k]
@@ -107,17 +148,23 @@ def _hits(
 
 
 def _exact_first(
-    connection: Connection, view: View, prepared: Prepared, request: Request, allowed: Array, accepts: Accepts | None
+    connection: Connection,
+    view: View,
+    ranker: QueryEvidence | Fusion,
+    exact: Array,
+    request: Request,
+    allowed: Array,
+    accepts: Accepts | None,
 ) -> list[Hit]:
     """Documents with every typed word, and then the others, their scores scaled down if need be to stay in order."""
     flags, depth = np.zeros(len(view.snapshot.live), bool), request.offset + request.k
-    flags[prepared.exact] = True
+    flags[exact] = True
     hits: list[Hit] = []
     for mask in (bit_mask(flags), ~bit_mask(flags)):
         tier = _hits(
             connection,
             view,
-            prepared.evidence,
+            ranker,
             request._replace(k=depth - len(hits), offset=0),
             allowed & mask,
             accepts,
@@ -131,9 +178,19 @@ def _exact_first(
 
 def find_ids(connection: Connection, view: View, texts: Iterable[Any], request: Request) -> Rankings:
     rankings, allowed = Rankings([], []), view.allowed(connection, request.conditions)
-    with_bigrams = view.uses_bigrams(request.measure)
-    for questions in view.analyzer.map(lambda analysis: pose_questions(analysis, with_bigrams), texts):
-        ranking = rank(*view.weigh(connection, questions, request.measure), request.k, allowed)
+    batches, with_bigrams = list(text_batches(texts)), view.uses_bigrams(request.measure)
+    posed = map_threads(
+        lambda batch: pose_questions(view.analyzer.analyze(batch), with_bigrams), batches, view.analyzer.threads()
+    )
+    for batch, questions in zip(batches, posed, strict=True):
+        lists, queries = view.weigh(connection, questions, request.measure)
+        if request.vectors:
+            words = [
+                QueryEvidence(view.analyzer, view.fields, lists, questions, queries, row) for row in range(len(batch))
+            ]
+            ranking = rank_fused(_fusions(connection, view, words, batch, request, allowed), request.k, allowed)
+        else:
+            ranking = rank(lists, queries, request.k, allowed)
         ids, scores = view.snapshot.ids_of(ranking.documents), ranking.scores.tolist()
         for start, end in pairwise(accumulate(ranking.sizes.tolist(), initial=0)):
             rankings.ids.append(ids[start:end])

@@ -91,6 +91,7 @@ class Session:
             if outdated or rebuild_with:
                 writer.rebuild(analyzer, state.fields if new_fields is None else new_fields, bool(rebuild_with))
             yield writer
+            self.settings.encoders.update(connection, state, analyzer, outdated or bool(rebuild_with))
             writer.finish()
         if rebuild_with:
             self.analyzer, self.fields, self._view = new_analyzer or self.analyzer, None, None
@@ -99,6 +100,18 @@ class Session:
         """For work that makes no sense on a file that is not there."""
         if self.database.path is not None and self.state() is None:
             raise StorageError(f"There is no index at {self.database.name}. Check the path, or add documents first.")
+
+    def embed(self, encoder: Any) -> None:
+        from textsim.engine.embedding import start_vectors
+
+        encoders = self.settings.encoders
+        previous, encoders.given = encoders.given, encoder
+        try:
+            with self.writing() as writer:
+                start_vectors(writer.connection, writer.state, encoder)
+        except BaseException:
+            encoders.given = previous
+            raise
 
     def compact(self) -> None:
         self.require_index()
@@ -161,6 +174,7 @@ class Session:
             "format": FORMAT,
             "analyzer": state.analyzer,
             "fields": state.fields,
+            "vectors": state.vectors and {name: state.vectors[name] for name in ("encoder", "dimensions")},
         }
 
     def forget(self) -> None:

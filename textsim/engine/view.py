@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
+from textsim.engine.encoders import Encoders
 from textsim.engine.metadata import Columns
 from textsim.metrics.sparse import DICE, JACCARD, OVERLAP
-from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array
 from textsim.runtime.forks import watch_forks
 from textsim.search.conditions import Condition
 from textsim.search.lists import Bm25, Collection, Lists, prepare_lists
+from textsim.search.masks import bit_mask
 from textsim.search.queries import Queries, weigh_queries
 from textsim.search.questions import Questions
 from textsim.search.scoring import BM25
@@ -36,13 +37,8 @@ class Settings(NamedTuple):
     k1: float
     b: float
     bigram_weight: float
-
-
-def bit_mask(flags: Array) -> Array:
-    """A bit for each document, in words of LANES."""
-    bits = np.zeros(-(-len(flags) // LANES) * LANES // 8, np.uint8)
-    bits[: -(-len(flags) // 8)] = np.packbits(flags, bitorder="little")
-    return bits.view("<i8")
+    dense_weight: float
+    encoders: Encoders
 
 
 class View:
@@ -55,7 +51,7 @@ class View:
     def __init__(
         self, connection: Connection, state: State, analyzer: Analyzer, settings: Settings, earlier: "View | None"
     ) -> None:
-        self.state, self.analyzer = state, analyzer
+        self.state, self.analyzer, self.settings = state, analyzer, settings
         self.fields = ["text", *state.fields]
         self.snapshot = snapshot = Snapshot(
             connection, state, state.segments, earlier.snapshot.rosters if earlier else {}

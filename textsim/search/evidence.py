@@ -7,10 +7,12 @@ import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import spell_bigram
+from textsim.runtime.compiler import Array
 from textsim.search.lists import Lists
 from textsim.search.queries import Queries, contributions
 from textsim.search.questions import Questions
 from textsim.search.results import TermScore
+from textsim.search.topk import Ranking, rank
 from textsim.vectors.keys import BIGRAMS, NUMBER_MASK, SPACE_SHIFT, SPACES_PER_FIELD
 
 
@@ -25,6 +27,10 @@ class QueryEvidence(NamedTuple):
     def _members(self) -> list[int]:
         first, last = self.queries.bounds[self.query : self.query + 2]
         return list(map(int, self.questions.counted.members[self.queries.origins[first:last]]))
+
+    def rank(self, k: int, allowed: Array) -> Ranking:
+        """For evidence whose queries are just this one."""
+        return rank(self.lists, self.queries, k, allowed)
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         vocabulary, numbers, bounds = self.questions.terms

@@ -34,6 +34,7 @@ class State:
     next_number: int = 0  # the id for the next bare string
     next_segment: int = 0
     blank_bytes: int = 0  # about how much room the blanked rows of `documents` hold
+    vectors: dict[str, Any] | None = None  # about the encoder, if documents have dense vectors
     segments: list[SegmentEntry] = field(default_factory=list)
 
 

@@ -14,7 +14,6 @@ from textsim.store.schema import checksum
 from textsim.store.sql import insert_rows, where_in
 
 _PART_BYTES = 1 << 27
-_REMEDY = "Embed the documents again"
 
 
 def drop_vectors(connection: Connection) -> None:
@@ -41,28 +40,40 @@ def create_vectors(connection: Connection, settings: Mapping[str, Any], arrays: 
 def read_model(connection: Connection) -> tuple[dict[str, Any], dict[str, Array]]:
     parts = connection.execute("SELECT checksum, CAST(data AS BLOB) FROM model ORDER BY part").fetchall()
     if not parts or any(checksum(data or b"", part) != expected for part, (expected, data) in enumerate(parts)):
-        raise DamagedIndexError("its model is missing or altered", _REMEDY)
+        raise DamagedIndexError("its model is missing or altered, so `textsim embed` must come first")
     with np.load(io.BytesIO(b"".join(data for _, data in parts)), allow_pickle=False) as archive:
         arrays = dict(archive)
     return json.loads(arrays.pop("settings").tobytes()), arrays
 
 
 def rows_from(connection: Connection, first_row: int) -> list[int]:
-    return [row for (row,) in connection.execute("SELECT row FROM documents WHERE row >= ? AND id IS NOT NULL", [first_row])]
+    return [
+        row for (row,) in connection.execute("SELECT row FROM documents WHERE row >= ? AND id IS NOT NULL", [first_row])
+    ]
 
 
 def write_vectors(connection: Connection, rows: Sequence[int], vectors: Array) -> None:
     blobs = [vector.tobytes() for vector in vectors.astype("<f4")]
     columns: dict[str, Sequence[Any]] = {"row": rows, "checksum": list(map(checksum, blobs, rows)), "vector": blobs}
-    insert_rows(connection, "vectors", columns, "ON CONFLICT (row) DO UPDATE SET (checksum, vector) = (excluded.checksum, excluded.vector)")
+    insert_rows(
+        connection,
+        "vectors",
+        columns,
+        "ON CONFLICT (row) DO UPDATE SET (checksum, vector) = (excluded.checksum, excluded.vector)",
+    )
 
 
 def read_vectors(connection: Connection, rows: Array, live: Array, dimensions: int) -> Array:
     """A vector for each row, of zeros where it is not live."""
-    vectors, places = np.zeros((len(rows), dimensions), np.float32), dict(zip(rows[live].tolist(), np.flatnonzero(live).tolist(), strict=True))
-    for row, expected, blob in where_in(connection, "SELECT row, checksum, vector FROM vectors WHERE row IN", sorted(places)):
+    vectors, places = (
+        np.zeros((len(rows), dimensions), np.float32),
+        dict(zip(rows[live].tolist(), np.flatnonzero(live).tolist(), strict=True)),
+    )
+    for row, expected, blob in where_in(
+        connection, "SELECT row, checksum, vector FROM vectors WHERE row IN", sorted(places)
+    ):
         if isinstance(blob, bytes) and len(blob) == 4 * dimensions and checksum(blob, row) == expected:
             vectors[places.pop(row)] = np.frombuffer(blob, "<f4")
     if places:
-        raise DamagedIndexError("a document's vector is missing or altered", _REMEDY)
+        raise DamagedIndexError("a document's vector is missing or altered")
     return vectors

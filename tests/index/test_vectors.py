@@ -1,0 +1,147 @@
+import pickle
+import sqlite3
+import zlib
+
+import numpy as np
+import pytest
+
+import textsim
+
+PETS = [
+    "강아지가 공원에서 산책하며 짖는다",
+    "개가 공원에서 산책하며 짖는다",
+    "개가 사료를 먹고 짖는다",
+    "강아지 사료를 샀다",
+]
+MONEY = ["은행이 금리를 올렸다", "금리가 올라 대출이 줄었다", "은행 대출을 받았다"]
+
+
+def encode(texts, salt=b""):
+    """A made-up but fixed vector for each text: the sum of its words' own."""
+    words = (np.random.default_rng(zlib.crc32(salt + word.encode())).normal(size=6) for word in " ".join(texts).split())
+    return np.array([sum((next(words) for _ in text.split()), np.zeros(6)) for text in texts])
+
+
+def random_texts(seed, count):
+    random = np.random.default_rng(seed)
+    return [" ".join(f"w{word}" for word in random.zipf(1.3, random.integers(1, 6)) % 40) for _ in range(count)]
+
+
+@pytest.mark.parametrize(("metric", "weight"), [("dense", 1), ("hybrid", 0.3), ("hybrid", 0.9), ("hybrid", 0)])
+@pytest.mark.parametrize("where", [None, {"part": 1}])
+def test_rankings_equal_brute_force_after_adds_and_deletes(metric, weight, where):
+    index = textsim.Index(analyzer=textsim.Analyzer("whitespace"), encoder=encode, dense_weight=weight)
+    for seed in range(3):
+        index.add(
+            {"id": str(row + 70 * seed), "text": text, "part": row % 3}
+            for row, text in enumerate(random_texts(seed, 100))
+        )
+        index.search("w1", metric=metric)
+        index.delete(index.ids()[::9])
+    documents = [each for each in index if where is None or each.metadata["part"] == 1]
+    vectors, queries = encode([each.text for each in documents]), [*random_texts(9, 12), "unseen", ""]
+    for query, (ids, scores) in zip(queries, index.search_many(queries, 7, metric, where), strict=True):
+        target = encode([query])[0]
+        cosines = (vectors @ target / np.linalg.norm(vectors, axis=1) / (np.linalg.norm(target) or 1)).clip(0)
+        words = {hit.id: hit.score for hit in index.search(query, 1000, where=where)}
+        expected = {
+            each.id: weight * cosine + (1 - weight) * words.get(each.id, 0) / max(words.values(), default=1)
+            for each, cosine in zip(documents, cosines, strict=True)
+        }
+        assert scores == pytest.approx(sorted(filter(None, expected.values()), reverse=True)[:7], abs=1e-6)
+        assert scores == pytest.approx([expected[id] for id in ids], abs=1e-6)
+        assert ids == [id for _, id in sorted(zip(np.negative(scores), ids, strict=True))]
+        hits = index.search(query, 4, metric, where, offset=3)
+        assert [(hit.id, hit.score) for hit in hits] == list(zip(ids, scores, strict=True))[3:]
+        assert [sum(share.score for share in hit.explain()) for hit in hits] == pytest.approx(scores[3:])
+
+
+def test_a_stored_model_finds_other_words_and_stays_frozen(path):
+    with textsim.Index(path) as index:
+        index.add(PETS + MONEY)
+        index.embed(textsim.LSA(2))
+    with textsim.Index(path) as index:
+        before = {hit.id: hit.score for hit in index.search("강아지", 4, "dense")}
+        assert set(before) == {"0", "1", "2", "3"}
+        assert [hit.id for hit in index.search("강아지", 4, "hybrid")][:2] == ["3", "0"]
+        index.add(["고양이 강아지", "고양이 낮잠"])
+        index.compact()
+        after = {hit.id: hit.score for hit in index.search("강아지", 5, "dense")}
+        assert after == before | {"7": pytest.approx(1)}
+        assert index.search("고양이", metric="dense") == []
+        index.embed(textsim.LSA(3))
+        assert index.info()["vectors"] == {"encoder": "LSA", "dimensions": 3}
+        assert {hit.id for hit in index.search("고양이", 2, "dense")} == {"7", "8"}
+        assert pickle.loads(pickle.dumps(index)).similar("4", 1, "dense")[0].id in ("5", "6")
+        index.check()
+        index.embed(None)
+        with pytest.raises(textsim.TextsimError, match="stores no vectors"):
+            index.search("강아지", metric="hybrid")
+
+
+def test_a_function_must_be_passed_again_and_be_the_same(path):
+    with textsim.Index(path, encoder=encode) as index:
+        index.add(PETS)
+    for encoder, message in ((None, "encoder=..."), (lambda texts: encode(texts, b"other"), "not the encoder")):
+        with textsim.Index(path, encoder=encoder) as index:
+            with pytest.raises(textsim.TextsimError, match=message):
+                index.add(MONEY)
+            with pytest.raises(textsim.TextsimError, match=message):
+                index.search("개", metric="dense")
+            assert len(index.search("사료")) == 2
+    with textsim.Index(path) as index:
+        index.delete(["0"])
+    with textsim.Index(path, encoder=encode) as index:
+        assert index.search(PETS[1], 1, "dense")[0].id == "1"
+    connection = sqlite3.connect(path)
+    assert connection.execute("SELECT count(*) FROM vectors").fetchone() == (3,)
+    connection.close()
+
+
+@pytest.mark.parametrize(
+    "encoder", ["model-name", lambda texts: [[np.nan]] * len(texts), lambda texts: [[1.0]], lambda texts: texts]
+)
+def test_a_bad_encoder_changes_nothing(encoder):
+    index = textsim.Index(encoder=encode)
+    index.add(PETS)
+    before = index.search("개가", metric="dense")
+    with pytest.raises(textsim.TextsimError, match="encoder"):
+        index.embed(encoder)
+    assert index.search("개가", metric="dense") == before
+
+
+def test_an_altered_vector_is_noticed_and_a_rebuild_mends_it(path):
+    with textsim.Index(path, encoder=textsim.LSA(2)) as index:
+        index.add(PETS + MONEY)
+    connection = sqlite3.connect(path, isolation_level=None)
+    connection.execute("UPDATE vectors SET vector = zeroblob(8) WHERE row = 2")
+    connection.close()
+    with textsim.Index(path) as index:
+        for use in (index.check, lambda: index.search("개", metric="dense")):
+            with pytest.raises(textsim.TextsimError, match="vector is missing or altered"):
+                use()
+        index.rebuild()
+        assert "2" in {hit.id for hit in index.search("개", metric="dense")}
+
+
+@pytest.fixture
+def labelled():
+    index = textsim.Index()
+    index.add([{"text": text, "label": "동물" if text in PETS else "경제"} for text in PETS + MONEY] + ["강아지 대출"])
+    return index
+
+
+def test_only_labelled_neighbours_vote(labelled):
+    found = labelled.classify("강아지 사료 대출", k=3, vote="majority")
+    votes = [hit.metadata["label"] for hit in found.neighbours]
+    assert found.label == "동물"
+    assert found.probabilities == {label: votes.count(label) / 3 for label in votes}
+    assert labelled.classify("자동차") == (None, {}, [])
+    with pytest.raises(textsim.TextsimError, match="'Label'"):
+        labelled.classify("강아지", label="Label")
+
+
+def test_accuracy_holds_each_document_out(labelled):
+    assert labelled.classification_accuracy(k=1) == (1, 7, 4 / 7)
+    labelled.add([{"text": "강아지 사료를 먹었다", "label": "혼자"}])
+    assert labelled.classification_accuracy(k=3).accuracy <= 7 / 8
