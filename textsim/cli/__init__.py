@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from textsim.cli import comparing, duplicates, indexing, searching, vectors
+from textsim.cli import comparing, duplicates, indexing, modelling, searching, serving, vectors
 from textsim.cli.output import WarningHandler, complain
 from textsim.errors import TextsimError
 
@@ -24,7 +24,7 @@ def _set_exit_status(context: click.Context, _: object) -> None:
         context.exit(1)
 
 
-for module in (indexing, searching, duplicates, comparing, vectors):
+for module in (indexing, searching, duplicates, comparing, modelling, vectors, serving):
     for command in module.COMMANDS:
         cli.add_command(command)
 

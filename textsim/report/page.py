@@ -30,7 +30,7 @@ def report_html(index: "Index", found: Duplicates, options: dict[str, Any]) -> s
     }
     graph = index.k_distances(max(options.get("min_samples", 2) - 1, 1), metric, options["where"])
     rows = [
-        _counts_row(each, found if each == threshold else index.duplicates(**dict(options, threshold=each)), threshold)
+        _counts_row(each, found if each == threshold else index.duplicates(**options | {"threshold": each}), threshold)
         for each in sorted(nearby)
     ]
     dropped, shown = {each.id: each for each in found.dropped}, _spread(found.groups)

@@ -1,0 +1,112 @@
+"""LangChain retrievers: one over any `Index`, and one that stands in for langchain_community's `BM25Retriever`."""
+
+import datetime
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+try:
+    from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
+    from langchain_core.documents import Document
+    from langchain_core.retrievers import BaseRetriever
+    from langchain_core.runnables import run_in_executor
+    from pydantic import Field
+except ImportError as error:
+    raise ImportError(
+        f'The retrievers need the langchain extra ({error}). In your clone of textsim, run: pip install ".[langchain]"'
+    ) from error
+
+import textsim
+from textsim.analysis.checks import check_collection
+from textsim.errors import InputError
+
+
+class IndexRetriever(BaseRetriever):
+    """Searches an index as it is at each call. `invoke` takes `k`, `metric` and `where` for one call."""
+
+    index: textsim.Index
+    k: int = 4
+    metric: str = "bm25"
+    where: dict[str, Any] | None = None
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **options: Any
+    ) -> list[Document]:
+        options.pop("verbose", None)  # LangChain's own
+        options = {"k": self.k, "metric": self.metric, "where": self.where, **options}
+        return [self._document(hit) for hit in self.index.search(query, **options)]
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **options: Any
+    ) -> list[Document]:
+        return await run_in_executor(
+            None, self._get_relevant_documents, query, run_manager=run_manager.get_sync(), **options
+        )
+
+    def _document(self, hit: textsim.Hit) -> Document:
+        origin = {name: value for name, value in (("source", hit.source), ("location", hit.location)) if value}
+        return Document(hit.text, id=hit.id, metadata=origin | hit.metadata)
+
+
+class BM25Retriever(IndexRetriever):
+    """Holds `docs` in an index in memory, and returns those very objects, whatever their metadata holds."""
+
+    docs: list[Document] = Field(repr=False)
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[str],
+        metadatas: Iterable[dict[str, Any]] | None = None,
+        ids: Iterable[str] | None = None,
+        bm25_params: Mapping[str, Any] | None = None,
+        preprocess_func: Callable[[str], list[str]] | None = None,
+        **kwargs: Any,
+    ) -> Self:
+        check_collection(texts, "texts")
+        texts = list(texts)
+        details = list(() if metadatas is None else metadatas) or [{} for _ in texts]
+        names: list[Any] = list(() if ids is None else ids) or [None] * len(texts)
+        if not len(texts) == len(details) == len(names):
+            raise InputError(f"There are {len(texts)} texts, so metadatas and ids must have {len(texts)} items each.")
+        documents = [Document(text, metadata=each, id=id) for text, each, id in zip(texts, details, names, strict=True)]
+        return cls.from_documents(documents, bm25_params=bm25_params, preprocess_func=preprocess_func, **kwargs)
+
+    @classmethod
+    def from_documents(
+        cls,
+        documents: Iterable[Document],
+        *,
+        bm25_params: Mapping[str, Any] | None = None,
+        preprocess_func: Callable[[str], list[str]] | None = None,
+        **kwargs: Any,
+    ) -> Self:
+        """`preprocess_func` is a tokenizer function or a `textsim.Analyzer`. By default, Korean morphs are used."""
+        # rank_bm25's epsilon is a floor for negative idfs, which textsim's BM25 does not have.
+        settings = {name: value for name, value in (bm25_params or {}).items() if name != "epsilon"}
+        if unknown := settings.keys() - {"k1", "b", "bigram_weight"}:
+            raise InputError(f"bm25_params has {min(unknown)!r}. It takes k1, b, bigram_weight and epsilon.")
+        if not isinstance(preprocess_func, textsim.Analyzer | None):
+            preprocess_func = textsim.Analyzer(preprocess_func)
+        docs, index = list(documents), textsim.Index(analyzer=preprocess_func, **settings)
+        # Ids of one length, so that equal scores keep the documents' order.
+        index.add(
+            textsim.Document(f"{place:010}", each.page_content, _filterable(each.metadata))
+            for place, each in enumerate(docs)
+        )
+        return cls(index=index, docs=docs, **kwargs)
+
+    def _document(self, hit: textsim.Hit) -> Document:
+        return self.docs[int(hit.id)]
+
+
+def _filterable(metadata: Mapping[Any, Any]) -> dict[str, Any]:
+    """What `where` can test. The rest may have no JSON form."""
+
+    def is_plain(value: Any) -> bool:
+        if isinstance(value, list | tuple):
+            return all(map(is_plain, value))
+        return isinstance(value, str | int | float | datetime.date | np.integer | np.bool_)
+
+    return {name: value for name, value in metadata.items() if isinstance(name, str) and is_plain(value)}

@@ -1,0 +1,61 @@
+"""The application: the routes, the page's files, and the guard before them."""
+
+import re
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from textsim import Index
+from textsim.errors import InputError, TextsimError
+from textsim.web.comparing import compare_routes
+from textsim.web.documents import document_routes
+from textsim.web.guard import Guard
+from textsim.web.replies import explain_error, problems
+from textsim.web.reviewing import duplicate_routes
+from textsim.web.searching import search_routes
+
+_PACKAGE = Path(__file__).parents[1]
+_STATIC = _PACKAGE / "web" / "static"
+
+
+def create_app(index: Index, *, token: str | None = None, writable: bool = False) -> FastAPI:
+    """An ASGI application. Without a token it is read-only, and answers only on loopback."""
+    if writable and token is None:
+        raise InputError("A writable server needs a token. Give one, such as secrets.token_urlsafe().")
+    if token is not None and not re.fullmatch(r"[!-~]{16,}", token):
+        raise InputError("A token needs at least 16 ASCII characters, without spaces. Choose a longer, random one.")
+    # FastAPI's own documentation pages load scripts from other hosts.
+    app = FastAPI(title="textsim", version=metadata.version("textsim"), docs_url=None, redoc_url=None)
+    for routes in (
+        search_routes(index),
+        document_routes(index, writable),
+        duplicate_routes(index),
+        compare_routes(index),
+    ):
+        app.include_router(routes, prefix="/api", responses=problems(400, 401, 403, 413, 422, 503))
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
+
+    @app.get("/report.css", include_in_schema=False)
+    def report_style() -> FileResponse:
+        return FileResponse(_PACKAGE / "report" / "style.css")
+
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    for error in (TextsimError, RequestValidationError):
+        app.add_exception_handler(error, explain_error)
+    app.add_middleware(Guard, token=token)
+    if token is not None:
+        _describe_token(app.openapi())
+    return app
+
+
+def _describe_token(description: dict[str, Any]) -> None:
+    description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    description["security"] = [{"token": []}]

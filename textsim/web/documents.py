@@ -1,0 +1,108 @@
+"""Routes that describe the index, and read and write its documents."""
+
+import os
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from textsim import Document, Index
+from textsim.web.lane import Lane
+from textsim.web.parameters import Id, Strict, metrics_on_offer
+from textsim.web.replies import Reply, problems
+
+_VALUES_LISTED = 50
+
+
+class Info(TypedDict):
+    """`revision` changes with every commit."""
+
+    documents: int
+    revision: str | None
+    metrics: list[str]
+    writable: bool
+
+
+class Value(TypedDict):
+    value: str | bool | int | float
+    documents: int
+
+
+class Facet(TypedDict):
+    """`kind` is number, date or text. `values` are the most frequent of the `distinct` ones."""
+
+    name: str
+    kind: str
+    distinct: int
+    values: list[Value]
+
+
+class Stored(TypedDict):
+    id: str
+    text: str
+    metadata: dict[str, Any]
+    file: str | None
+    location: str | None
+
+
+class NewDocument(Strict):
+    id: Id = Field("", description="Replaces a document with this id. By default, the next number.")
+    text: str
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+
+class Addition(Strict):
+    documents: list[NewDocument] = Field(max_length=10_000)
+
+
+class Changed(TypedDict):
+    ids: list[str]
+
+
+def document_routes(index: Index, writable: bool) -> APIRouter:
+    router, lane = APIRouter(tags=["Documents"]), Lane(index)
+
+    async def require_writable() -> None:
+        if not writable:
+            raise HTTPException(403, "This server is read-only. Start it with --writable.")
+
+    @router.get("/info", response_model=Info)
+    def info() -> Reply:
+        """The size of the index, and what this server offers."""
+        known = index.info()
+        metrics = metrics_on_offer(known.get("vectors") is not None)
+        return Reply(Info(documents=known["documents"], revision=index.revision(), metrics=metrics, writable=writable))
+
+    @router.get("/fields", response_model=list[Facet])
+    async def fields(request: Request) -> Reply:
+        """The fields of the metadata, with their most frequent values."""
+        facets, _ = await lane.run(request, lambda: index.facets(_VALUES_LISTED), "facets")
+        return Reply(
+            [
+                Facet(name=name, kind=kind, distinct=distinct, values=[Value(value=v, documents=n) for v, n in values])
+                for name, (kind, distinct, values) in facets.items()
+            ]
+        )
+
+    @router.get("/documents", response_model=Stored, responses=problems(404))
+    def document(id: Annotated[Id, Query()]) -> Reply:
+        """One document, with its whole text."""
+        found = index[id]
+        file = os.path.basename(found.source.path) if found.source else None
+        return Reply(Stored(id=found.id, text=found.text, metadata=found.metadata, file=file, location=found.location))
+
+    @router.post("/documents", response_model=Changed, dependencies=[Depends(require_writable)])
+    def add(body: Addition) -> Reply:
+        """Add or replace documents: all of them, or on an error none."""
+        return Reply(Changed(ids=index.add([Document(each.id, each.text, each.metadata) for each in body.documents])))
+
+    @router.delete(
+        "/documents", response_model=Changed, dependencies=[Depends(require_writable)], responses=problems(404)
+    )
+    def delete(id: Annotated[list[Id], Query(min_length=1, max_length=1000)]) -> Reply:
+        """Delete documents. If any id is unknown, none is deleted."""
+        index.delete(id)
+        return Reply(Changed(ids=list(dict.fromkeys(id))))
+
+    return router

@@ -1,0 +1,144 @@
+"""Routes that rank documents and complete queries."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, NotRequired
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
+
+from textsim import Hit, Index
+from textsim.report.snippets import snippet_stretches
+from textsim.search.filters import parse_filters
+from textsim.web.parameters import DEEPEST_OFFSET, LONGEST_QUERY, MOST_HITS, Filters, Id, Metric
+from textsim.web.replies import Piece, Reply, pieces, problems
+
+_SNIPPET_CHARACTERS = 200
+_MOST_HIGHLIGHTS = 1000
+_LAST_WORD = re.compile(r"(?<!\w)\w+\Z")
+_MUCH_MORE_FREQUENT = 10
+
+
+class Ranking(BaseModel):
+    k: int = Field(10, ge=1, le=MOST_HITS)
+    offset: int = Field(0, ge=0, le=DEEPEST_OFFSET)
+    where: Filters = Field(default_factory=list)
+    highlight: bool = Field(False, description="Find the matches, and move each snippet to them.")
+    explain: bool = Field(False, description="Give each term's share of the score.")
+
+
+class Search(Ranking):
+    q: str = Field(max_length=LONGEST_QUERY)
+    metric: Metric = "bm25"
+    syntax: bool = Field(False, description='Read +word as required, -word as excluded and "some words" as a phrase.')
+    suggest: bool = Field(False, description="Work out `did_you_mean`.")
+    typing: bool = Field(False, description="The last word may be unfinished, even in the middle of a syllable.")
+
+
+class Similar(Ranking):
+    id: Id
+    metric: Metric = "cosine"
+
+
+class Share(TypedDict):
+    term: str
+    score: float
+    kind: str
+    field: str
+
+
+class Found(TypedDict):
+    """`highlights` are slices of the document's whole text, in code points. `file` is a name without its folder."""
+
+    id: str
+    score: float
+    snippet: list[Piece]
+    metadata: dict[str, Any]
+    file: str | None
+    location: str | None
+    highlights: NotRequired[list[tuple[int, int]]]
+    explanation: NotRequired[list[Share]]
+
+
+class Page(TypedDict):
+    hits: list[Found]
+    has_more: bool
+
+
+class Results(Page):
+    """`searched` is the query, with its last word completed if `typing` called for that."""
+
+    searched: str
+    corrections: dict[str, str]
+    did_you_mean: str | None
+
+
+class Completions(TypedDict):
+    queries: list[str]
+
+
+def search_routes(index: Index) -> APIRouter:
+    router = APIRouter(tags=["Search"])
+
+    @router.get("/search", response_model=Results)
+    def search(asked: Annotated[Search, Query()]) -> Reply:
+        """The best documents for a query."""
+        query = _finished(index, asked.q) if asked.typing else asked.q
+        where = parse_filters(asked.where)
+        hits = index.search(query, asked.k + 1, asked.metric, where, offset=asked.offset, syntax=asked.syntax)
+        suggestion = hits.did_you_mean if asked.suggest else None
+        return Reply(
+            Results(**_page(hits, asked), searched=query, corrections=hits.corrections, did_you_mean=suggestion)
+        )
+
+    @router.get("/similar", response_model=Page, responses=problems(404))
+    def similar(asked: Annotated[Similar, Query()]) -> Reply:
+        """The documents most like a stored one."""
+        hits = index.similar(asked.id, asked.k + 1, asked.metric, parse_filters(asked.where), offset=asked.offset)
+        return Reply(_page(hits, asked))
+
+    @router.get("/complete", response_model=Completions)
+    def complete(
+        q: Annotated[str, Query(max_length=LONGEST_QUERY)], k: Annotated[int, Query(ge=1, le=MOST_HITS)] = 6
+    ) -> Reply:
+        """The query with its last word completed in several ways, the most frequent first."""
+        word = _LAST_WORD.search(q)
+        queries = [q[: word.start()] + match.term for match in index.complete(word[0], k)] if word else []
+        return Reply(Completions(queries=queries))
+
+    return router
+
+
+def _finished(index: Index, query: str) -> str:
+    """고굼 is on the way to 고구마. A word stays as typed unless its completion is far more frequent."""
+    if not (word := _LAST_WORD.search(query)) or word[0].isdecimal() or not (best := index.complete(word[0], 1)):
+        return query
+    own = [each.frequency for each in index.suggest(word[0], 1, 0) if each.term.casefold() == word[0].casefold()]
+    return query[: word.start()] + best[0].term if best[0].frequency >= _MUCH_MORE_FREQUENT * sum(own) else query
+
+
+def _page(hits: Sequence[Hit], asked: Ranking) -> Page:
+    """`hits` has one more than was asked for, if there is one."""
+    has_more = len(hits) > asked.k and asked.offset + asked.k <= DEEPEST_OFFSET
+    return {"hits": [_found(hit, asked) for hit in hits[: asked.k]], "has_more": has_more}
+
+
+def _found(hit: Hit, asked: Ranking) -> Found:
+    highlights = hit.highlights[:_MOST_HIGHLIGHTS] if asked.highlight else []
+    found: Found = {
+        "id": hit.id,
+        "score": hit.score,
+        "snippet": pieces(snippet_stretches(hit.text, highlights, _SNIPPET_CHARACTERS)),
+        "metadata": hit.metadata,
+        "file": hit.source and os.path.basename(hit.source),
+        "location": hit.location,
+    }
+    if asked.highlight:
+        found["highlights"] = highlights
+    if asked.explain:
+        found["explanation"] = [
+            Share(term=term, score=score, kind=kind, field=field) for term, score, kind, field in hit.explain()
+        ]
+    return found

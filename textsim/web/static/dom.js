@@ -1,0 +1,55 @@
+// Building blocks. Strings only ever become text nodes, so stored text can never be markup.
+import { words } from "./words.js";
+
+export const $ = (id) => document.getElementById(id);
+
+const present = (children) => children.flat().filter(Boolean);
+
+/** element("p.note", {lang: "ko"}, "text", otherElement). Empty children are left out. */
+export function element(name, properties = {}, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const made = Object.assign(document.createElement(tag), properties);
+  made.classList.add(...classes);
+  return fill(made, ...children);
+}
+
+export function fill(parent, ...children) {
+  parent.replaceChildren(...present(children));
+  return parent;
+}
+
+export const button = (kind, label, onclick) => element(kind ? `button.${kind}` : "button", { type: "button", onclick }, label);
+
+export function markedText(pieces, tag) {
+  return element("p.text", { lang: "ko" }, pieces.map(({ text, marked }) => (marked ? element(tag, {}, text) : text)));
+}
+
+export function bar(share) {
+  const filled = element("i");
+  filled.style.width = `${100 * share}%`;
+  return element("span.bar", {}, filled);
+}
+
+export function emptyState(title, help, ...actions) {
+  return element("div.state", {}, element("h2", {}, title), element("p", {}, help), element("div.row", {}, actions));
+}
+
+export function errorState(error, retry) {
+  const [title, help] = error.status ? [words.failed, error.message] : [words.offline, words.offlineHelp];
+  const state = emptyState(title, help, button("", words.retry, retry));
+  state.classList.add("failed");
+  state.role = "alert";
+  return state;
+}
+
+export function pager(page, hasMore, label, turnTo) {
+  const step = (text, to, allowed) => Object.assign(button("", text, () => turnTo(to)), { disabled: !allowed });
+  const parts = [step(words.previous, page - 1, page > 1), element("span.note", {}, label), step(words.next, page + 1, hasMore)];
+  return (page > 1 || hasMore) && element("div.row.pages", {}, parts);
+}
+
+export const pageNumber = (text) => Math.max(1, Number.parseInt(text, 10) || 1);
+
+export function setOptions(select, labels) {
+  fill(select, Object.entries(labels).map(([value, label]) => new Option(label, value)));
+}
