@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from textsim.fuzzy.matches import Match
 
 DEFAULT_BIGRAM_WEIGHT = 0.3
-DEFAULT_DENSE_WEIGHT = 0.3
 LONGEST_QUERY = 1_000_000
 
 PathName = str | os.PathLike[str]
@@ -53,7 +52,7 @@ class Index:
     fields: metadata that BM25 searches beside the text, with weights, such as {"title": 2}. Also remembered.
     k1, b, bigram_weight: BM25's settings, which can differ each time an index is opened.
     encoder: gives each document a dense vector; see `embed`. A function must be passed each time the index is opened.
-    dense_weight: the vectors' share of a hybrid score.
+    dense_weight: the vectors' share of a hybrid score. By default it suits the kind of encoder.
     timeout: the seconds that a write waits for another writer.
     """
 
@@ -67,7 +66,7 @@ class Index:
         b: float = DEFAULT_B,
         bigram_weight: float = DEFAULT_BIGRAM_WEIGHT,
         encoder: Any = None,
-        dense_weight: float = DEFAULT_DENSE_WEIGHT,
+        dense_weight: float | None = None,
         timeout: float = 10.0,
     ) -> None:
         if not isinstance(path, str | os.PathLike | None):
@@ -75,7 +74,7 @@ class Index:
         settings = Settings(
             *check_bm25(k1, b),
             check_number(bigram_weight, "bigram_weight", 0, 1000),
-            check_number(dense_weight, "dense_weight", 0, 1),
+            None if dense_weight is None else check_number(dense_weight, "dense_weight", 0, 1),
             Encoders(encoder),
         )
         database = Database(None if path is None else Path(path).expanduser(), check_number(timeout, "timeout", 0, 1e6))

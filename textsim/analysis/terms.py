@@ -1,12 +1,14 @@
 """The terms of a batch of texts, as numbers."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain, compress, count, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from textsim.analysis.checks import check_text
+from textsim.analysis.codepoints import LINE_BREAK, encode
+from textsim.analysis.spans import number_spans
 from textsim.runtime.compiler import Array
 
 
@@ -29,12 +31,21 @@ class Terms(NamedTuple):
 
 
 def number_tokens(token_lists: Sequence[Sequence[str]]) -> Terms:
-    if set(map(type, chain.from_iterable(token_lists))) - {str}:
-        token_lists = [[str(check_text(token, "A token")) for token in tokens] for tokens in token_lists]
-    places = dict(zip(dict.fromkeys(chain.from_iterable(token_lists)), count()))
-    bounds = np.array([0, *accumulate(map(len, token_lists))], np.int64)
-    numbers = np.fromiter(map(places.__getitem__, chain.from_iterable(token_lists)), np.int32, bounds[-1])
-    return Terms(list(places), numbers, bounds)
+    """Joining the tokens is the only work done for each of them in Python."""
+    try:
+        text = "\n".join([*map("\n".join, filter(None, token_lists)), ""])
+    except TypeError:
+        for token in chain.from_iterable(token_lists):
+            check_text(token, "A token")
+        raise
+    codes, bounds = encode(text), np.array([0, *accumulate(map(len, token_lists))], np.int64)
+    ends = np.flatnonzero(codes == LINE_BREAK) + 1
+    if len(ends) != bounds[-1]:  # some token holds a line break itself
+        ends = np.cumsum([len(token) + 1 for token in chain.from_iterable(token_lists)])
+    edges = np.concatenate([[0], ends], dtype=np.int32, casting="unsafe")
+    numbers, firsts = number_spans(codes, edges[:-1], edges[1:], np.zeros(len(ends), np.uint8))
+    spans = zip(edges[firsts].tolist(), edges[firsts + 1].tolist(), strict=True)
+    return Terms([text[start : end - 1] for start, end in spans], numbers, bounds)
 
 
 def join_ngrams(terms: Terms, shortest: int, longest: int, separator: str) -> tuple[Terms, Array, Array]:

@@ -31,6 +31,8 @@ from textsim.store.documents import fetch_rows
 
 METRICS = (*RANKINGS, "dense", "hybrid")
 MOST_CLAUSES = 64
+# A model of terms knows little that BM25 does not, so it mainly orders what BM25 leaves tied or does not find.
+_ENCODER_WEIGHT, _TERM_MODEL_WEIGHT = 0.3, 0.02
 _DECOMPOSED = re.compile("[\u1161-\u11c2]")
 
 
@@ -111,11 +113,14 @@ def _fusions(
     request: Request,
     allowed: Array,
 ) -> list[Fusion]:
-    encoders, weight = view.settings.encoders, 1.0 if request.vectors == "dense" else view.settings.dense_weight
+    encoders, about = view.settings.encoders, view.state.vectors or {}
     encode = encoders.encoder(connection, view.state, view.analyzer)
+    weight = 1.0 if request.vectors == "dense" else view.settings.dense_weight
+    if weight is None:
+        weight = _TERM_MODEL_WEIGHT if about["is_stored"] else _ENCODER_WEIGHT
     texts = [text if isinstance(text, str) else " ".join(text) for text in texts]
     queries = encode(texts) * np.array([[bool(text.strip())] for text in texts])  # an empty query finds nothing
-    stored = encoders.vectors(connection, view.state.vectors or {}, view.snapshot)
+    stored = encoders.vectors(connection, about, view.snapshot)
     return [
         Fusion(each, stored, query, weight, allowed, view.snapshot.ids_of)
         for each, query in zip(words, queries, strict=True)

@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     k1: float
     b: float
     bigram_weight: float
-    dense_weight: float
+    dense_weight: float | None
     encoders: Encoders
 
 

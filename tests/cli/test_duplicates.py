@@ -1,0 +1,127 @@
+import csv
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+POST = "지하 저수조를 청소하기 때문에 {}부터 수돗물 공급을 멈춥니다. 미리 생활용수를 넉넉히 받아 두시기 바랍니다"
+ROWS = [
+    ["007", POST.format("4월 12일"), "가"],
+    ["008", "김치가 맵다", "가"],
+    ["009", POST.format("4월 12일"), "나"],
+    ["010", POST.format("4월 12일").replace("받아 두", "받아두") + "!", "가"],
+    ["011", POST.format("4월 19일"), "가"],
+]
+
+
+def read_csv(path, **options):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file, **options))
+
+
+@pytest.fixture
+def table(write):
+    return write("공지.csv", "\n".join(",".join(row) for row in [["id", "내용", "동"], *ROWS]), "cp949")
+
+
+def test_the_summary_counts_the_three_kinds_apart(run, table):
+    status, out, _ = run("duplicates", table)
+    assert status == 0
+    assert "1 identical, 1 copied, 1 merely similar" in out
+    assert "2 to drop and 3 to keep" in out
+
+
+def test_json_is_a_group_a_line_from_files_or_an_index(run, table):
+    (group,) = run("duplicates", table, "--json").records
+    assert (group["ids"], group["representative"]) == (["007", "009", "010", "011"], "007")
+    assert [(each["id"], each["kind"]) for each in group["dropped"]] == [("009", "identical"), ("010", "copy")]
+    run("index", table)
+    assert run("duplicates", "--json").records == [group]
+    assert run("duplicates", "--json", "--within", "동").records[0]["ids"] == ["007", "010", "011"]
+
+
+def test_output_is_the_table_without_the_copies_and_a_record_of_them(run, table):
+    before = table.read_bytes()
+    assert run("duplicates", table, "--output", "clean.csv").status == 0
+    assert read_csv("clean.csv") == [["id", "내용", "동"], ROWS[0], ROWS[1], ROWS[4]]
+    record = read_csv("clean.dropped.csv")
+    assert [row[:2] for row in record] == [["id", "kept_by"], ["009", "007"], ["010", "007"]]
+    assert float(record[1][2]) == 1
+    assert table.read_bytes() == before
+
+
+def test_rows_outside_a_filter_stay_in_the_output(run, table):
+    run("duplicates", table, "--where", "동=가", "--output", "clean.csv")
+    assert [row[0] for row in read_csv("clean.csv")[1:]] == ["007", "008", "009", "011"]
+
+
+def test_an_index_is_written_out_with_its_metadata(run, table):
+    run("index", table)
+    run("duplicates", "--output", "clean.jsonl")
+    rows = [json.loads(line) for line in Path("clean.jsonl").read_text("utf-8").splitlines()]
+    assert rows == [dict(zip(["id", "text", "동"], ROWS[row], strict=True)) for row in (0, 1, 4)]
+    assert len(Path("clean.dropped.jsonl").read_text("utf-8").splitlines()) == 2
+
+
+def test_a_folder_gives_lists_and_loses_no_file(run, write):
+    files = [write(f"글/{row[0]}.txt", row[1]) for row in ROWS]
+    assert run("duplicates", "글", "--output", "kept.csv").status == 0
+    assert [row[0] for row in read_csv("kept.csv")[1:]] == ["글/007.txt", "글/008.txt", "글/011.txt"]
+    assert all(file.exists() for file in files)
+
+
+@pytest.mark.parametrize("output", ["a.dropped.csv", "./a.dropped.csv", "link.csv", "a.csv"])
+def test_no_output_overwrites_an_input(run, table, output):
+    source, before = table.rename("a.dropped.csv"), Path("a.dropped.csv").read_bytes()
+    Path("link.csv").symlink_to(source)
+    status, _, err = run("duplicates", source, "--output", output)
+    assert (status, source.read_bytes()) == (1, before)
+    assert "never overwritten" in err
+
+
+def test_nothing_is_written_when_an_input_could_not_be_read(run, table, write):
+    status, _, err = run("duplicates", table, write("bad.jsonl", "{"), "--output", "clean.csv")
+    assert (status, Path("clean.csv").exists()) == (1, False)
+    assert "bad.jsonl" in err
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.marked, self.text = [], set(), set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes.update(name for name, _ in attributes)
+
+    def handle_endtag(self, tag):
+        self.tags.append(f"/{tag}")
+
+    def handle_data(self, data):
+        self.text += data
+        if self.tags and self.tags[-1] in ("ins", "del"):
+            self.marked.add((self.tags[-1], data))
+
+
+def test_the_report_stands_alone_and_shows_text_as_text(run, write):
+    attack = "<script>alert(1)</script><img src=x onerror=alert(1)> "
+    rows = ({"id": attack + id, "text": attack + text} for id, text, _ in ROWS)
+    assert run("duplicates", write("a.jsonl", "\n".join(map(json.dumps, rows))), "--report", "r.html").status == 0
+    page = Page(Path("r.html").read_text("utf-8"))
+    assert not {"script", "img", "link"} & set(page.tags)
+    assert not {"src", "href", "onerror"} & page.attributes
+    assert attack in page.text
+    assert {("del", "2"), ("ins", "9")} <= page.marked
+    assert "svg" in page.tags
+    assert all(threshold in page.text for threshold in ("0.7", "0.75", "0.85", "0.9"))
+
+
+@pytest.mark.parametrize(
+    "options", [["--threshold", "80"], ["--within", "없는"], ["--report", "r.csv"], ["--output", "a.jsonl"]]
+)
+def test_bad_options_end_in_a_message(run, table, options):
+    status, _, err = run("duplicates", table, *options)
+    assert status == 1
+    assert err.splitlines()[-1].startswith("Error: ")
