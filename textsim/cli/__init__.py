@@ -1,5 +1,7 @@
 """The command line. It uses the public API only, and imports it late, so that `--help` is instant."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -32,6 +34,9 @@ for module in (indexing, searching, duplicates, comparing, modelling, vectors, s
 def main() -> None:
     # Idle BLAS threads spin on the cores that start-up needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Importing numba makes many objects and no garbage. Searching them, then and at exit, took a fifth of a search.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     logging.getLogger("textsim").addHandler(WarningHandler())
     if hasattr(sys.stdout, "reconfigure"):  # a pipe gets UTF-8 everywhere; a terminal must never fail on a character
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
