@@ -62,14 +62,21 @@ class Components:
 
     def cluster(self, stream: Iterable[Edges]) -> Clusters:
         """Each pair comes once. A border point joins its highest-scoring core point, or the first of several."""
+        return self.label(*self.gather(stream))
+
+    def _unite(self, counts: Array, edges: Edges, is_new: bool) -> Edges:
+        left = _absorb(edges, self._weights, counts, self.parents, self._min_samples, is_new)
+        return Edges(*(array[left] for array in edges))
+
+    def gather(self, stream: Iterable[Edges]) -> tuple[Array, Edges]:
+        """The weight near each point, exact up to min_samples, and the edges that `parents` does not stand for."""
         counts = self._weights.copy()
-
-        def absorb(edges: Edges, is_new: bool) -> Edges:
-            left = _absorb(edges, self._weights, counts, self.parents, self._min_samples, is_new)
-            return Edges(*(array[left] for array in edges))
-
         # An edge waits only while one of its ends has fewer than min_samples, so few can wait.
-        firsts, seconds, scores = absorb(all_edges(absorb(edges, True) for edges in stream), False)
+        return counts, all_edges(self._unite(counts, edges, True) for edges in stream)
+
+    def label(self, counts: Array, waiting: Edges) -> Clusters:
+        """`counts` include the waiting edges already."""
+        firsts, seconds, scores = self._unite(counts, waiting, False)
         _flatten(self.parents)
         is_core = counts >= self._min_samples
         numbers = np.cumsum(is_core & (self.parents == np.arange(len(counts)))) - 1

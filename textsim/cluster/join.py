@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from textsim.cluster.prefixes import Plan, list_entries, plan_probes
+from textsim.cluster.prefixes import Entries, Plan, list_entries, plan_probes
 from textsim.cluster.probing import Edges, probe
 from textsim.cluster.products import columns_of, multiply
 from textsim.cluster.rows import Rows
@@ -23,12 +23,15 @@ _PROBING_STEP_COST = 2  # a sketch's line or a merged term, in products
 Task = Callable[[], Edges]
 
 
-def stream_pairs(rows: Rows, threshold: float, split: int = 0, joined: Array | None = None) -> Iterator[Edges]:
+def stream_pairs(
+    rows: Rows, threshold: float, split: int = 0, joined: Array | None = None, owned: Array | None = None
+) -> Iterator[Edges]:
     """With `split`, only pairs of a row before it and a row from it on. Pairs that are `joined` may be left out.
 
+    With `owned`, a flag for each of `rows.terms`, only pairs whose first common term it marks.
     Pieces come in no fixed order, but a pair's score is the same to the last bit however it was found.
     """
-    tasks = _tasks(rows, threshold, split, np.zeros(0, np.int32) if joined is None else joined)
+    tasks = _tasks(rows, threshold, split, np.zeros(0, np.int32) if joined is None else joined, owned)
     return stream_threads(lambda task: task(), tasks, thread_count() if len(tasks) > 1 else 1)
 
 
@@ -44,8 +47,11 @@ def _pieces(sizes: Array) -> list[tuple[int, int, int]]:
     return [(first, last, int(bounds[last] - bounds[first])) for first, last in share_out(bounds, size, 1 << 30)]
 
 
-def _tasks(rows: Rows, threshold: float, split: int, joined: Array) -> list[Task]:
+def _tasks(rows: Rows, threshold: float, split: int, joined: Array, owned: Array | None) -> list[Task]:
     entries, sketches = list_entries(rows, threshold), sketch_rows(rows)
+    if owned is not None:
+        wanted = owned[rows.bounds[entries.rows] + entries.offsets]
+        entries = Entries(*(array[wanted] for array in entries))
     before = entries.rows < split
     sides = [(before, ~before), (~before, before)] if split else [(~before, ~before)]
     plans = [plan_probes(rows, entries, threshold, probing, met & entries.indexed) for probing, met in sides]
@@ -56,7 +62,7 @@ def _tasks(rows: Rows, threshold: float, split: int, joined: Array) -> list[Task
         return probe(rows, entries, part, sketches, threshold, joined, int((part.lasts - part.firsts).sum()) + 1)
 
     steps = sum(int((plan.lasts - plan.firsts).sum()) for plan in plans) * sketches.width // LANES
-    if steps > _WORTH_COMPARING:
+    if steps > _WORTH_COMPARING and owned is None:
         for plan in plans:  # how much gets past the sketches shows only by trying
             stride = max(
                 len(plan.probes) // _SAMPLED_PROBES, int((plan.lasts - plan.firsts).sum()) // _PAIRS_A_PIECE, 50
