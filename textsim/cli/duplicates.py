@@ -7,13 +7,14 @@ import click
 
 from textsim.cli import options
 from textsim.cli.cleaning import plan_outputs
+from textsim.cli.distributing import cluster_duplicates
 from textsim.cli.hits import line_width, snippet
 from textsim.cli.output import complain, counted, print_json, print_table, printable, width, working
 from textsim.errors import InputError
 
 if TYPE_CHECKING:
     from textsim import Index
-    from textsim.cluster.results import Duplicates
+    from textsim.cluster.results import Dropped, Duplicates, Group, Tally
 
 _GROUPS_SHOWN, _MEMBERS_SHOWN = 10, 4
 
@@ -44,6 +45,11 @@ _GROUPS_SHOWN, _MEMBERS_SHOWN = 10, 4
 @click.option(
     "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write a page for choosing a threshold."
 )
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this Dask cluster, or on a new one with 'local'. --output then names a new folder.",
+)
 @options.reading_options
 @options.analysis_options
 @options.json_option
@@ -52,12 +58,22 @@ def duplicates(
     index_path: Path | None,
     output: Path | None,
     report: Path | None,
+    scheduler: str | None,
     reading: Any,
     analysis: Any,
     as_json: bool,
     **policy: Any,
 ) -> None:
     """Find near-duplicates in files or an index. Neither is changed."""
+    if scheduler is not None:
+        if index_path or report or not paths:
+            raise click.UsageError("--scheduler needs files, and works with neither -i nor --report.")
+        with cluster_duplicates(scheduler, paths, output, reading, analysis, policy) as spread:
+            if as_json:
+                _print_groups(*spread.groups())
+            else:
+                _print_totals(spread.group_count, spread.compared, spread.dropped_count, spread.tally, policy)
+        return
     outputs = plan_outputs(output, paths, reading) if output else None
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so name it {report.with_suffix('.html').name}.")
@@ -67,10 +83,7 @@ def duplicates(
     with working("Finding duplicates"):
         found = index.duplicates(**policy)
     if as_json:
-        dropped = {each.id: each._asdict() for each in found.dropped}
-        print_json(
-            group._asdict() | {"dropped": [dropped[id] for id in group.ids if id in dropped]} for group in found.groups
-        )
+        _print_groups(found.groups, found.dropped)
     else:
         _summarise(index, found, policy)
     if outputs and click.get_current_context().meta.get("failed"):
@@ -86,6 +99,11 @@ def duplicates(
         with working("Trying nearby thresholds"), replacing(report) as draft:
             draft.write_text(report_html(index, found, policy), "utf-8")
         complain(f"Wrote {report}.")
+
+
+def _print_groups(groups: list["Group"], dropped: list["Dropped"]) -> None:
+    by_id = {each.id: each._asdict() for each in dropped}
+    print_json(group._asdict() | {"dropped": [by_id[id] for id in group.ids if id in by_id]} for group in groups)
 
 
 def _summarise(index: "Index", found: "Duplicates", policy: dict[str, Any]) -> None:
@@ -108,14 +126,18 @@ def _summarise(index: "Index", found: "Duplicates", policy: dict[str, Any]) -> N
             click.echo(f"  and {len(members) - len(rows):,} more")
     if len(found.groups) > _GROUPS_SHOWN:
         click.echo(f"and {counted(len(found.groups) - _GROUPS_SHOWN, 'smaller group')}; --json lists them all.")
-    total, (identical, copies, similar) = len(found.keep) + len(found.dropped), found.tally
-    setting = f"{policy['metric']} {policy['threshold']:g}"
     click.echo(nl=bool(found.groups))
-    click.echo(f"{counted(len(found.groups), 'group')} in {counted(total, 'document')}, at {setting}.")
+    _print_totals(len(found.groups), len(found.keep) + len(found.dropped), len(found.dropped), found.tally, policy)
+
+
+def _print_totals(groups: int, total: int, dropped: int, tally: "Tally", policy: dict[str, Any]) -> None:
+    identical, copies, similar = tally
+    setting = f"{policy['metric']} {policy['threshold']:g}"
+    click.echo(f"{counted(groups, 'group')} in {counted(total, 'document')}, at {setting}.")
     click.echo(
         f"Beside the best of each group: {identical:,} identical, {copies:,} copied, {similar:,} merely similar."
     )
-    click.echo(f"With --drop {policy['drop']}, {len(found.dropped):,} to drop and {len(found.keep):,} to keep.")
+    click.echo(f"With --drop {policy['drop']}, {dropped:,} to drop and {total - dropped:,} to keep.")
 
 
 COMMANDS = (duplicates,)

@@ -1,0 +1,55 @@
+import os
+
+import dask.bag
+import pytest
+from distributed import WorkerPlugin
+
+from textsim.analysis.okt import lexicon
+from textsim.distributed import duplicates, jobs
+from textsim.errors import TextsimError
+from textsim.runtime.threads import thread_count
+
+
+def test_a_worker_with_another_lexicon_is_refused(client, records):
+    def set_fingerprint(fingerprint):
+        from textsim.analysis import analyzer
+        from textsim.distributed import jobs
+
+        analyzer.load_notes = lambda: lexicon.load_notes()._replace(fingerprint=fingerprint)
+        jobs._version.cache_clear()
+
+    job, worker = jobs.Job(client), min(client.nthreads())
+    try:
+        client.run(set_fingerprint, "other", workers=[worker])
+        with pytest.raises(TextsimError, match=f"The worker {worker} has .*-other, but the client has"):
+            duplicates(dask.bag.from_sequence(records, npartitions=2))
+        client.run(set_fingerprint, "other")  # as if they had joined after the job began
+        with pytest.raises(TextsimError, match=r"A worker has .*-other"):
+            job.fetch(job.start(job.add(thread_count)))
+    finally:
+        client.run(set_fingerprint, lexicon.load_notes().fingerprint)
+
+
+def test_a_task_uses_one_thread(client):
+    client.run(lambda: os.environ.update(TEXTSIM_THREADS="4"))
+    job = jobs.Job(client)
+    assert job.fetch(job.start(job.add(thread_count))) == [1]
+
+
+def test_a_worker_that_dies_during_the_join_changes_nothing(client, records, on_one_machine, tmp_path):
+    class DieOnce(WorkerPlugin):
+        def transition(self, key, start, finish, **_):
+            if finish == "executing" and key[0].startswith("join_rows"):
+                try:
+                    (tmp_path / "died").touch(exist_ok=False)
+                except FileExistsError:
+                    return
+                os._exit(1)
+
+    before = set(client.run(os.getpid).values())
+    client.register_plugin(DieOnce(), name="die-once")
+    found = duplicates(dask.bag.from_sequence(records, npartitions=4))
+    assert found.collect() == on_one_machine(records)
+    client.wait_for_workers(2)
+    client.unregister_worker_plugin("die-once")
+    assert len(before - set(client.run(os.getpid).values())) == 1

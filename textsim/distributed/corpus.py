@@ -1,0 +1,119 @@
+"""Read and analyse the partitions, and agree on ids and on a vocabulary."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute
+from scipy import sparse
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.distributed.jobs import Job, Ref, Refs
+from textsim.distributed.pieces import UNNAMED
+from textsim.distributed.repeats import Repeats, find_repeats, keyed
+from textsim.distributed.sources import read_partition, report
+from textsim.distributed.tables import TEXT, column, positions_in, sum_by_term, with_columns
+from textsim.errors import InputError
+from textsim.reading import ReadOptions
+from textsim.vectors.matrices import count_matrix
+
+
+class Counted(NamedTuple):
+    """A partition's count matrix, with a column for each of its own terms in sorted order."""
+
+    matrix: sparse.csr_matrix
+    terms: pa.Table
+
+    def columns(self, vocabulary: pa.Table) -> Any:
+        """Where its terms stand in the whole vocabulary. Only the smaller side is hashed."""
+        return np.flatnonzero(compute.is_in(vocabulary["term"], self.terms["term"].combine_chunks()).to_numpy())
+
+
+class _Notes(NamedTuple):
+    size: int
+    without_id: int
+    highest_count: int
+    layout: tuple[str, ...] | None
+    notices: list[str]
+
+
+class Corpus(NamedTuple):
+    documents: Refs
+    counted: Refs
+    vocabulary: Ref  # the sorted terms, with the documents that have each and its occurrences in all
+    sizes: list[int]
+    highest_count: int
+
+
+def load_corpus(job: Job, partitions: Refs, options: ReadOptions, analyzer: Analyzer) -> Corpus:
+    documents, counted, notes = job.unzip(job.map(_analyse, partitions, options, analyzer), 3)
+    vocabulary = job.merge(sum_by_term, job.map(_terms_of, counted))
+    documents, counted, vocabulary, notes = job.start(documents, counted, vocabulary, notes)
+    notes = job.fetch(notes)
+    report(notice for each in notes for notice in each.notices)
+    if len({each.layout for each in notes} - {None}) > 1:
+        raise InputError("The partitions suggest different text or id columns. Pass text_column and id_column.")
+    sizes, numbers = [each.size for each in notes], list(range(len(notes)))
+    if (without_id := sum(each.without_id for each in notes)) == sum(sizes):
+        documents = job.map(_number_ids, documents, [0, *accumulate(sizes[:-1])])
+    elif without_id:
+        raise InputError(f"{without_id:,} of {sum(sizes):,} documents have no id. Give an id to all of them, or none.")
+    else:
+        names = [getattr(partition, "name", "") for partition in partitions]
+        repeats = find_repeats(job, job.map(_key_ids, documents, numbers, names))
+        documents = job.map(_settle_ids, documents, numbers, names, repeats)
+    return Corpus(documents, counted, vocabulary, sizes, max(each.highest_count for each in notes))
+
+
+def _analyse(partition: Any, options: ReadOptions, analyzer: Analyzer) -> tuple[pa.Table, Counted, _Notes]:
+    notices: list[str] = []
+    documents, layout = read_partition(partition, options, notices.append)
+    batches = analyzer.map(lambda analysis: analysis.terms, documents["text"].to_pylist())
+    terms = sorted(set().union(*(batch.vocabulary for batch in batches)))
+    matrix = count_matrix(batches, {term: place for place, term in enumerate(terms)})
+    frequencies = {
+        "term": pa.array(terms, TEXT),
+        "documents": np.bincount(matrix.indices, minlength=len(terms)),
+        "occurrences": np.bincount(matrix.indices, matrix.data, len(terms)).astype(np.int64),
+    }
+    without_id = documents["id"].to_pylist().count("")
+    notes = _Notes(len(documents), without_id, int(matrix.data.max(initial=0)), layout, notices)
+    return documents, Counted(matrix, pa.table(frequencies)), notes
+
+
+def _terms_of(counted: Counted) -> pa.Table:
+    return counted.terms
+
+
+def _number_ids(documents: pa.Table, first: int) -> pa.Table:
+    return with_columns(documents, id=pa.array(np.arange(len(documents)) + first).cast(TEXT))
+
+
+def _id_stems(documents: pa.Table, name: str) -> Iterator[str]:
+    """Ids made from content lose the number that told repeats apart within the partition."""
+    return (name + id.partition("-")[0][1:] if id.startswith(UNNAMED) else id for id in documents["id"].to_pylist())
+
+
+def _key_ids(documents: pa.Table, partition: int, name: str) -> pa.Table:
+    return keyed(positions_in(partition, np.arange(len(documents))), map(str.encode, _id_stems(documents, name)))
+
+
+def _settle_ids(documents: pa.Table, partition: int, name: str, repeats: Repeats) -> pa.Table:
+    is_made = compute.starts_with(documents["id"], UNNAMED).to_numpy()
+    is_repeat = repeats.heads != positions_in(partition, np.arange(len(documents)))
+    if (taken := np.flatnonzero(is_repeat & ~is_made)).size:
+        id, location = (documents[each][taken[0]].as_py() for each in ("id", "location"))
+        if name:
+            raise InputError(
+                f"{name}: the id {id!r} in {location} is that of an earlier document. Make the ids unique, "
+                "or pass --id-column '' to use none. If each file has its own ids, pass --prefix-ids."
+            )
+        raise InputError(f"The id {id!r} is given twice. Make the ids unique, or leave them out to number the rows.")
+    if not is_made.any():
+        return documents
+    ids, given = list(_id_stems(documents, name)), column(documents, "id")
+    for row in np.flatnonzero(is_repeat).tolist():
+        ids[row] += f"-{int(given[row].partition('-')[2] or 1) + repeats.earlier[row]}"
+    return with_columns(documents, id=pa.array(ids, TEXT))

@@ -1,0 +1,90 @@
+"""`duplicates`: the steps of finding near-duplicates, as tasks."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.checks import check_collection
+from textsim.cluster.policy import check_policy
+from textsim.cluster.results import Tally
+from textsim.distributed.corpus import load_corpus
+from textsim.distributed.grouping import connect, join_rows, link_copies
+from textsim.distributed.jobs import Job
+from textsim.distributed.judging import choose_leaders, judge, label_members
+from textsim.distributed.pieces import Piece
+from textsim.distributed.repeats import find_repeats
+from textsim.distributed.results import DistributedDuplicates, Partitions
+from textsim.distributed.routing import count_tasks, list_prefixes, plan_routes, route_rows
+from textsim.distributed.selecting import Selection, check_censuses, select_rows
+from textsim.distributed.sources import partitions_of
+from textsim.distributed.tables import shuffle, sum_by_term
+from textsim.distributed.vectors import make_scales, make_vectors
+from textsim.engine.intake import check_id
+from textsim.reading import ReadOptions, source_path
+from textsim.search.conditions import parse_where
+
+
+def duplicates(
+    source: Any,
+    threshold: float = 0.8,
+    metric: str = "cosine",
+    drop: str = "copies",
+    within: str | None = None,
+    *,
+    keep: str = "first",
+    min_samples: int = 2,
+    where: Any = None,
+    prefer: Iterable[str] = (),
+    analyzer: Analyzer | None = None,
+    client: Any = None,
+    partition_bytes: int | None = None,
+    exclude: str | Sequence[str] = (),
+    **reading: Any,
+) -> DistributedDuplicates:
+    """What `Index.duplicates` would find in JSON Lines or Parquet files, a Dask DataFrame or a Bag.
+
+    client: by default, Dask's current one.
+    partition_bytes: the size of the pieces that files are cut into; by default at most 16 MiB.
+    reading: text_column, id_column, encoding, prefix_ids and format, as for `textsim.read`.
+    """
+    check_collection(prefer, "prefer")
+    policy = check_policy(threshold, metric, drop, keep, min_samples, tuple(dict.fromkeys(map(check_id, prefer))))
+    selection, options = Selection(parse_where(where), within, policy.keep_field, policy.prefer), ReadOptions(**reading)
+    job = Job(client)
+    inputs = partitions_of(job, source, options, exclude, partition_bytes)
+    corpus = load_corpus(job, inputs, options, analyzer or Analyzer())
+    count, numbers, sizes = len(inputs), list(range(len(inputs))), tuple(corpus.sizes)
+
+    selected, terms, censuses = job.unzip(job.map(select_rows, corpus.documents, corpus.counted, selection), 3)
+    ranked = job.merge(sum_by_term, terms) if selection.conditions else corpus.vocabulary
+    scales = job.add(make_scales, corpus.vocabulary, ranked, sum(sizes), corpus.highest_count, policy.measure)
+    made = job.map(make_vectors, corpus.documents, corpus.counted, selected, numbers, corpus.vocabulary, scales)
+    vectors, keys = job.unzip(made, 2)
+    repeats = find_repeats(job, keys)
+    prefixes, lists = job.unzip(job.map(list_prefixes, vectors, repeats, scales, policy.threshold), 2)
+    routes = job.add(plan_routes, job.merge(sum_by_term, lists), scales, sizes)
+    documents, vectors, repeats, prefixes, scales, routes, tasks, censuses = job.start(
+        corpus.documents, vectors, repeats, prefixes, scales, routes, job.add(count_tasks, routes), censuses
+    )
+    tasks, censuses = job.fetch([tasks, censuses])
+    del corpus  # frees the count matrices
+    compared = check_censuses(selection, censuses)
+
+    routed = shuffle(job, job.map(route_rows, vectors, repeats, prefixes, routes), tasks)
+    links = job.map(join_rows, routed, list(range(tasks)), routes, scales, policy)
+    groups = shuffle(
+        job, [job.add(connect, policy.min_samples, *links, *job.map(link_copies, repeats, numbers))], count
+    )
+
+    cases, members = job.unzip(job.map(choose_leaders, documents, vectors, repeats, groups, policy, count), 2)
+    verdicts, totals = job.unzip(job.map(judge, shuffle(job, cases, count), scales, policy), 2)
+    paths = [source_path(each.path) if isinstance(each, Piece) else None for each in inputs]
+    labels, counts = job.unzip(job.map(label_members, members, shuffle(job, verdicts, count), paths), 2)
+    labels, totals, counts = job.start(labels, totals, counts)
+    (group_count, identical, copies, similar), (followers, dropped) = (
+        map(sum, zip(*each, strict=True)) for each in job.fetch([totals, counts])
+    )
+    partitions = Partitions(job, source, inputs, documents, vectors, labels)
+    return DistributedDuplicates(
+        compared, group_count, dropped, Tally(identical + followers, copies, similar), partitions
+    )

@@ -1,0 +1,111 @@
+"""A graph of tasks for Dask, which run only on workers that would give the client's own results."""
+
+import functools
+import importlib.metadata
+import operator
+import os
+import uuid
+from collections.abc import Callable, Sequence
+from itertools import repeat
+from typing import Any
+
+import pyarrow as pa
+from dask.task_spec import Task, TaskRef
+from distributed import KilledWorker, default_client
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.errors import InputError, TextsimError
+
+Ref = Any  # a task's result, which stays on the cluster
+Refs = list[Ref]  # one for each partition
+
+_THIS_PROCESS = uuid.uuid4().hex
+_MERGED_AT_ONCE = 8
+
+
+@functools.cache
+def _version() -> str:
+    return f"textsim {importlib.metadata.version('textsim')} with the analyzer and lexicon {Analyzer().version()}"
+
+
+def _check_version(theirs: str, ours: str, worker: str) -> None:
+    if theirs != ours:
+        raise TextsimError(
+            f"{worker} has {theirs}, but the client has {ours}. "
+            "Install the same textsim everywhere, and restart the workers."
+        )
+
+
+def _worker_version() -> str:
+    return _version()
+
+
+def _run(version: str, client_process: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    _check_version(_version(), version, "A worker")  # it may have joined after the job began
+    if client_process != _THIS_PROCESS:
+        os.environ["TEXTSIM_THREADS"] = "1"  # Dask gives each of a worker's threads a task of its own
+        pa.set_cpu_count(1)
+        pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps what is freed, against the worker's limit
+    return function(*arguments)
+
+
+class Job:
+    """Collects tasks until `start`. All are deterministic, so Dask can redo those of a lost worker."""
+
+    def __init__(self, client: Any) -> None:
+        try:
+            self._client = client or default_client()
+        except ValueError:
+            raise InputError("There is no Dask client. Start one with distributed.Client(ADDRESS).") from None
+        self._graph: dict[Any, Any] = {}
+        self._token, self._count = uuid.uuid4().hex, 0
+        try:
+            versions = self._client.run(_worker_version)
+        except ImportError as error:
+            raise TextsimError(
+                f'A worker cannot load textsim ({error}). Install it on each with: pip install ".[dask]"'
+            ) from error
+        for address, version in versions.items():
+            _check_version(version, _version(), f"The worker {address}")
+        self.threads = max(sum(self._client.nthreads().values()), 1)
+
+    def add(self, function: Callable[..., Any], *arguments: Any) -> Ref:
+        self._count += 1
+        key = f"{function.__name__.lstrip('_')}-{self._token}", self._count
+        self._graph[key] = Task(key, _run, _version(), _THIS_PROCESS, function, *arguments)
+        return TaskRef(key)
+
+    def map(self, function: Callable[..., Any], *arguments: Any) -> Refs:
+        """A task for each partition, which gets its own item of every list, and the other arguments whole."""
+        columns = (each if isinstance(each, list) else repeat(each) for each in arguments)
+        return [self.add(function, *row) for row in zip(*columns, strict=False)]
+
+    def unzip(self, tuples: Refs, size: int) -> list[Refs]:
+        return [self.map(operator.getitem, tuples, place) for place in range(size)]
+
+    def merge(self, function: Callable[..., Any], parts: Refs) -> Ref:
+        """Reduce the parts a few at a time."""
+        parts = [self.add(function, *bunch) for bunch in bunches(parts, _MERGED_AT_ONCE)]
+        return parts[0] if len(parts) == 1 else self.merge(function, parts)
+
+    def start(self, *wanted: Ref | Refs) -> Any:
+        """Run the tasks so far. Only the wanted results remain, as futures that later tasks can take."""
+        keys = [[ref.key for ref in each] if isinstance(each, list) else each.key for each in wanted]
+        graph, self._graph = self._graph, {}
+        return self._client.get(graph, keys, sync=False)
+
+    def compute(self, delayed: list[Any]) -> Refs:
+        return list(self._client.compute(delayed))
+
+    def fetch(self, futures: Any) -> Any:
+        try:
+            return self._client.gather(futures)
+        except KilledWorker as error:
+            raise TextsimError(
+                f"Several workers died in the task {error.task}, most likely for lack of memory. "
+                "Use smaller partitions or larger workers."
+            ) from error
+
+
+def bunches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]

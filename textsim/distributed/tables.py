@@ -1,0 +1,96 @@
+"""Arrow tables, in which everything travels, and the shuffle that moves their rows between partitions."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textsim.distributed.jobs import Job, Refs, bunches
+from textsim.runtime.compiler import Array
+
+TEXT = pa.large_string()
+_ROW_BITS = 32
+_FAN_OUT = 8
+
+
+def positions_in(partition: int, rows: Array) -> Array:
+    """A position names a document, and orders it among all others."""
+    return rows.astype(np.int64) | partition << _ROW_BITS
+
+
+def partition_of(positions: Array) -> Array:
+    return positions >> _ROW_BITS
+
+
+def row_of(positions: Array) -> Array:
+    return positions & (1 << _ROW_BITS) - 1
+
+
+def column(table: pa.Table, name: str) -> Array:
+    """A copy: for a read-only view, every kernel would be compiled again."""
+    return np.array(table[name].to_numpy())
+
+
+def codes_of(table: pa.Table, name: str) -> Array:
+    """Number a column's distinct values in the order of their first rows."""
+    return np.array(table[name].combine_chunks().dictionary_encode().indices.to_numpy(), np.int64)
+
+
+def with_columns(table: pa.Table, **columns: Array | pa.Array) -> pa.Table:
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+
+def pack_lists(bounds: Array, values: Array) -> pa.Array:
+    """A list of numbers for each row, as bytes: Arrow moves those several times faster than its own lists."""
+    buffers = [None, pa.py_buffer(bounds.astype(np.int64) * values.itemsize), pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers)
+
+
+def unpack_lists(table: pa.Table, name: str, dtype: np.dtype[Any]) -> tuple[Array, Array]:
+    lists = table[name].combine_chunks()
+    if len(lists) == 0:
+        return np.zeros(1, np.int64), np.zeros(0, dtype)
+    _, offsets, data = lists.buffers()
+    ends = np.frombuffer(offsets, np.int64, len(lists) + 1, 8 * lists.offset)
+    return (ends - ends[0]) // dtype.itemsize, np.frombuffer(data[ends[0] : ends[-1]], dtype).copy()
+
+
+def sum_by_term(*tables: pa.Table) -> pa.Table:
+    """Add up the other columns for each term. Arrow sorts UTF-8 bytes, which is Python's order of strings."""
+    table = pa.concat_tables(tables)
+    terms = table["term"].combine_chunks().dictionary_encode()
+    codes, names = terms.indices.to_numpy(), table.drop_columns("term").column_names
+    sums = {name: np.bincount(codes, column(table, name)).astype(np.int64) for name in names}
+    return pa.table({"term": terms.dictionary} | sums).sort_by("term")
+
+
+def shuffle(job: Job, tables: Refs, count: int, first: int = 0) -> Refs:
+    """`count` tables, each with the rows whose column "to" holds its number, in their original order.
+
+    Rows move in several hops where a task for every source and destination would be too many.
+    """
+    if count == 1:
+        return [job.add(_receive, *tables)]
+    is_direct = min(len(tables), count) <= _FAN_OUT
+    step = 1 if is_direct else math.ceil(count / _FAN_OUT)
+    cuts = (*range(first, first + count, step), first + count)
+    shares = job.unzip(job.map(_divide, tables, cuts), len(cuts) - 1)
+    if is_direct:
+        return [job.add(_receive, *share) for share in shares]
+    return [
+        table
+        for share, (start, end) in zip(shares, pairwise(cuts), strict=True)
+        for table in shuffle(job, [job.add(_receive, *each) for each in bunches(share, _FAN_OUT)], end - start, start)
+    ]
+
+
+def _divide(table: pa.Table, cuts: tuple[int, ...]) -> list[pa.Table]:
+    shares = np.searchsorted(cuts, column(table, "to"), "right") - 1
+    order = np.argsort(shares, kind="stable")
+    return [table.take(rows) for rows in np.split(order, np.searchsorted(shares[order], np.arange(1, len(cuts) - 1)))]
+
+
+def _receive(*tables: pa.Table) -> pa.Table:
+    return pa.concat_tables(tables).combine_chunks()
