@@ -66,7 +66,7 @@ def _summarise(report: "SyncReport") -> None:
 
 
 @click.command()
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.argument("ids", type=options.text, nargs=-1, required=True, metavar="ID...")
 @options.index_option
 @options.json_option
 def delete(ids: tuple[str, ...], index_path: Path | None, as_json: bool) -> None:

@@ -12,7 +12,7 @@ from textsim.cli.output import complain, counted, print_json, print_table, print
 
 
 @click.command()
-@click.argument("text", required=False)
+@click.argument("text", type=options.text, required=False)
 @options.index_option
 @click.option("--label", required=True, metavar="FIELD", help="The field of the metadata that holds the labels.")
 @click.option("-k", type=click.IntRange(1), default=15, help="The number of neighbours that vote.")

@@ -23,6 +23,11 @@ RANKINGS = ("bm25", *SIMILARITIES, "dense", "hybrid")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
+def text(argument: str) -> str:
+    """An argument that is no file name. Under an ASCII locale, Python hands over its UTF-8 bytes undecoded."""
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
 def _bundle(name: str, *options: tuple[str, dict[str, Any]]) -> Decorator:
     """Add options to a command, which receives those that were given as one dict."""
 

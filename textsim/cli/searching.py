@@ -32,7 +32,7 @@ def _ranking_options(default_metric: str) -> options.Decorator:
 
 
 @click.command()
-@click.argument("query")
+@click.argument("query", type=options.text)
 @options.paths_argument
 @options.index_option
 @_ranking_options("bm25")
@@ -73,7 +73,7 @@ def search(
 
 
 @click.command()
-@click.argument("id")
+@click.argument("id", type=options.text)
 @options.index_option
 @_ranking_options("cosine")
 def similar(id: str, index_path: Path | None, explain: bool, as_json: bool, **ranking: Any) -> None:
@@ -82,7 +82,7 @@ def similar(id: str, index_path: Path | None, explain: bool, as_json: bool, **ra
 
 
 @click.command()
-@click.argument("word")
+@click.argument("word", type=options.text)
 @options.index_option
 @click.option("-k", type=click.IntRange(0), default=10, help="The number of words.")
 @click.option("--complete", is_flag=True, help="Take WORD as the start of a word.")

@@ -17,7 +17,7 @@ _MOST_CELLS = 50_000_000
 
 
 @click.command()
-@click.argument("text", required=False)
+@click.argument("text", type=options.text, required=False)
 @click.option("-i", "--index", "index_path", type=click.Path(path_type=Path), help="Use this index's settings.")
 @click.option("--pos", is_flag=True, help="Show each term's tag and offsets.")
 @options.analysis_options

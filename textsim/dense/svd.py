@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, eigsh
-from threadpoolctl import threadpool_limits
 
 from textsim.metrics.products import Rows, rows_of
+from textsim.runtime.blas import single_threaded_blas
 from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import thread_count
 
@@ -63,7 +63,7 @@ def _leading_eigenvectors(matrix: Any, count: int, tolerance: float, dtype: type
     shares = np.linspace(0, matrix.nnz, min(matrix.nnz // _PART_ENTRIES + 1, _MOST_PARTS) + 1)
     parts = list(pairwise(np.searchsorted(rows.bounds, shares).tolist()))
     # One pool serves hundreds of products. Between them, idle BLAS threads would spin on its cores.
-    with ThreadPoolExecutor(thread_count()) as pool, threadpool_limits(1, "blas"):
+    with ThreadPoolExecutor(thread_count()) as pool, single_threaded_blas():
 
         def multiply(vector: Array) -> Any:
             return sum(pool.map(lambda part: _gram_product(rows, part[0], part[1], vector), parts))

@@ -11,6 +11,7 @@ from textsim.metrics.catalog import DENSE, SETS, SPARSE, STRINGS, Measure, find_
 from textsim.metrics.edits import composed, edit_distances
 from textsim.metrics.inputs import as_matrix, as_rows, check_suits, check_weights, term_matrix
 from textsim.metrics.vectors import Fill, vector_distances
+from textsim.runtime.blas import single_threaded_blas
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads, stream_threads, thread_count
 
@@ -46,7 +47,8 @@ def pairwise_distances(X: Any, Y: Any = None, metric: str = "cosine", **params: 
     """
     job = _prepare(X, Y, find_measure(metric, **params), params)
     distances = np.empty((job.height, job.width))
-    map_threads(lambda rows: job.write(rows[0], distances[slice(*rows)]), job.blocks())
+    with single_threaded_blas(len(blocks := job.blocks()) > 1):
+        map_threads(lambda rows: job.write(rows[0], distances[slice(*rows)]), blocks)
     return distances
 
 

@@ -66,8 +66,6 @@ def gap_sizes(rule: int, p: float, rows: Rows) -> Array:
 @helper
 def _add_shared(rule: int, p: float, x: Rows, row: int, columns: Rows, sums: Array) -> None:
     """For a gap rule, the sum is what the shared columns save, against two rows that share nothing."""
-    for other in range(len(sums)):
-        sums[other] = 0.0
     for entry in range(x.bounds[row], x.bounds[row + 1]):
         a, start, end = x.values[entry], columns.bounds[x.members[entry]], columns.bounds[x.members[entry] + 1]
         others, values = columns.members[start:end], columns.values[start:end]

@@ -18,6 +18,7 @@ from textsim.runtime.compiler import Array
 Fill = Callable[[int, Array], None]  # writes the distances of the rows from the given one on
 
 _TINY = 1e-200
+_CROWDED_SHARE, _MOST_CROWDED, _FEWEST_BLAS_ROWS = 0.03, 64, 128  # a share of the pairs of rows
 _FORMULAS = {**MEASURES, "pearson": COSINE, "tanimoto": JACCARD}
 _MINKOWSKI = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
 _GAP_RULES = {
@@ -43,11 +44,38 @@ def vector_distances(measure: Measure, x: Any, y: Any, params: dict[str, Any]) -
 
 
 def _sparse_gaps(name: str, p: float, x: Any, y: Any) -> Fill:
-    rule, rows, others, columns = _GAP_RULES[name], rows_of(x), rows_of(y), rows_of(y.tocsc())
+    rule, rows, others = _GAP_RULES[name], rows_of(x), rows_of(y)
+    columns, begin = _shared_columns(rule, x, y)
     sizes, other_sizes = products.gap_sizes(rule, p, rows), products.gap_sizes(rule, p, others)
     return lambda first, out: products.fill_gaps(
-        rule, p, name == "euclidean", rows, sizes, others, columns, other_sizes, first, out
+        rule, p, name == "euclidean", rows, sizes, others, columns, other_sizes, first, begin(first, out)
     )
+
+
+def _shared_columns(rule: int, x: Any, y: Any) -> tuple[products.Rows, Callable[[int, Array], Array]]:
+    """The columns of y for a kernel to walk, and what starts its sums: BLAS's products over the few crowded ones."""
+    by_column = y.tocsc()
+    pairs = np.bincount(x.indices, minlength=x.shape[1]) * np.diff(by_column.indptr)
+    worthwhile = rule in (products.PRODUCT, products.SQUARES) and min(x.shape[0], y.shape[0]) >= _FEWEST_BLAS_ROWS
+    crowded = np.flatnonzero(worthwhile & (pairs > x.shape[0] * y.shape[0] * _CROWDED_SHARE))
+    crowded = crowded[np.argsort(-pairs[crowded], kind="stable")[:_MOST_CROWDED]]
+    left, right = x[:, crowded].toarray() * (1 + (rule == products.SQUARES)), by_column[:, crowded].T.toarray()
+    sizes = np.diff(by_column.indptr)
+    walked = np.ones(len(sizes), bool)
+    walked[crowded] = False
+    columns, kept = rows_of(by_column), np.repeat(walked, sizes)
+    columns = products.Rows(
+        np.concatenate([[0], np.cumsum(sizes * walked)]), columns.members[kept], columns.values[kept]
+    )
+
+    def begin(first: int, out: Array) -> Array:
+        if len(crowded):
+            np.matmul(left[first : first + len(out)], right, out=out)
+        else:
+            out.fill(0)
+        return out
+
+    return columns, begin
 
 
 def _dense_gaps(name: str, p: float, x: Array, y: Array) -> Fill:
@@ -84,8 +112,10 @@ def _similarities(measure: Measure, x: Any, y: Any) -> Fill:
         x, y = sparse.csr_matrix(x), sparse.csr_matrix(y)
     (x, own), (y, others) = sized(measure, x), sized(measure, y)
     if sparse.issparse(x):
-        rows, columns = rows_of(x), rows_of(y.tocsc())
-        return lambda first, out: products.fill_similar(rule, formula, highest, rows, own, columns, others, first, out)
+        rows, (columns, begin) = rows_of(x), _shared_columns(rule, x, y)
+        return lambda first, out: products.fill_similar(
+            rule, formula, highest, rows, own, columns, others, first, begin(first, out)
+        )
 
     def fill(first: int, out: Array) -> None:
         np.matmul(x[first : first + len(out)], y.T, out=out)
