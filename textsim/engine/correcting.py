@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from textsim.analysis.bigrams import find_bigrams
 from textsim.analysis.codepoints import encode_lines
+from textsim.analysis.hangul import is_syllable
 from textsim.analysis.okt.lexicon import word_flags
 from textsim.analysis.okt.tags import JOSA
 from textsim.analysis.pipeline import Analysis
@@ -16,12 +18,15 @@ from textsim.engine.view import View
 from textsim.search.conjunctions import documents_with_all
 from textsim.search.evidence import QueryEvidence
 from textsim.search.results import Expansion
+from textsim.store.documents import fetch_rows
 from textsim.vectors.keys import BIGRAMS, SPACE_SHIFT
 
 MOST_WORDS = 64  # a longer query was pasted, not typed
 _LONGEST_WORD = 24
+_LONGEST_SUSPECT = 8  # syllables: a longer run is several words, which its sound bigrams find anyway
 _LONGEST_PARTICLE = 3
 _FUZZY_NEIGHBOURS = 3
+_PAIR_WITNESSES = 32
 _RARE_SHARE, _RARE_COUNT, _MUCH_MORE_FREQUENT = 10_000, 3, 10
 
 # Laughter and tears at the end of a word are no part of it.
@@ -46,30 +51,32 @@ class Corrector:
         found = lists.postings.bounds[queries.terms + 1] - lists.postings.bounds[queries.terms]
         documents = dict(zip(questions.counted.members[queries.origins].tolist(), found.tolist(), strict=True))
         # Offsets count in the folded query. Where the typed one fits them, it says which keys were shifted.
-        (starts, ends), folded = self._analysis.spans(), analyzer.folding(self._query)
+        starts, folded = self._analysis.spans()[0], analyzer.folding(self._query)
         text = self._query if len(folded) == len(self._query) else folded
-        tokens = sorted(
-            zip(starts.tolist(), ends.tolist(), questions.terms.numbers.tolist(), strict=True), reverse=True
-        )
+        tokens = sorted(zip(starts.tolist(), questions.terms.numbers.tolist(), strict=True), reverse=True)
         words = []
         for match in _WORD.finditer(text):
             counts, has_fragment, (first, last), typed = [], False, match.span(), match[0]
             while tokens and tokens[-1][0] < last:
-                start, end, number = tokens.pop()
+                start, number = tokens.pop()
                 if start >= first:
                     counts.append(documents.get(number, 0))
-                    has_fragment |= end - start == 1
+                    has_fragment |= len(questions.terms.vocabulary[number]) == 1
             if counts and 2 + typed.isascii() <= len(typed) <= _LONGEST_WORD:
                 words.append(_Word(typed, min(counts), has_fragment and len(counts) > 1))
         return words if len(words) <= MOST_WORDS else []
 
     def expansions(self, connection: Connection, view: View, always: bool) -> list[Expansion]:
         """A correction for each word that occurs nowhere and, if `always`, neighbours for every word."""
-        found = []
+        found, (_, _, _, questions, queries, _) = list[Expansion](), self._evidence
+        terms = questions.terms.vocabulary
+        all_known = set(range(len(terms))) <= set(queries.origins.tolist())  # morphs are counted before bigrams
+        if not always and all_known and all(len(term) > 1 for term in terms):
+            return found
         for word in self._words:
-            is_absent = (word.is_shredded or word.fewest_documents == 0) and not self._occurs(
-                connection, view, word.typed
-            )
+            is_short = always or len(word.typed) <= _LONGEST_SUSPECT or not is_syllable(word.typed[0])
+            is_suspect = is_short and (word.is_shredded or word.fewest_documents == 0)
+            is_absent = is_suspect and not self._occurs(connection, view, word.typed)
             if is_absent or always:
                 near = _neighbours(connection, view, word.typed, *((_FUZZY_NEIGHBOURS, None) if always else (1, 1)))
                 reasons = ["spelling" if is_absent else "fuzzy", *["fuzzy"] * _FUZZY_NEIGHBOURS]
@@ -98,14 +105,16 @@ class Corrector:
         keys = find_bigrams(*encode_lines(forms[-1:])).numbers + np.int64(BIGRAMS << SPACE_SHIFT)
         has_bigrams = view.uses_bigrams(self._evidence.queries.measure)
         postings = self._evidence.lists.postings if has_bigrams else view.snapshot.postings(connection, np.unique(keys))
-        if len(documents_with_all(postings, keys, 1)) == 0:
-            return bool(view.state.fields) and any(view.spellings(connection).frequency(form) > 0 for form in forms)
-        if len(forms[-1]) > 2:
+        is_pair = len(forms[-1]) == 2
+        found = documents_with_all(postings, keys, _PAIR_WITNESSES if is_pair else 1)
+        if len(found) and not is_pair:
             return True
-        # Two syllables may meet across a space by mere chance.
-        return view.spellings(connection).frequency(forms[-1]) > 0 or view.spellings(connection).is_inside_a_word(
-            forms[-1]
-        )
+        # Two syllables may meet across a space by mere chance, which only the text can tell.
+        for row in view.snapshot.rows[found].tolist():
+            if forms[-1] in unicodedata.normalize("NFC", fetch_rows(connection, [row])[0].text):
+                return True
+        unseen_places = len(found) == _PAIR_WITNESSES or view.state.fields
+        return bool(unseen_places) and any(view.spellings(connection).frequency(form) > 0 for form in forms)
 
 
 def _forms(typed: str) -> list[str]:

@@ -22,7 +22,6 @@ _LARGE_BYTES = 150_000
 
 
 class _Tier(NamedTuple):
-    lines: str
     gained: TermLookup
     lost: TermLookup
 
@@ -35,7 +34,7 @@ def _read_tier(connection: Connection, segments: Sequence[SegmentEntry], are_fol
         sizes = np.abs(counts[chosen])
         return TermLookup.from_lines(text, sizes) if are_folded else TermLookup(text.split("\n")[:-1], sizes.tolist())
 
-    return _Tier(lines, lookup(counts > 0), lookup(counts < 0))
+    return _Tier(lookup(counts > 0), lookup(counts < 0))
 
 
 def _some_lines(lines: str, chosen: Array) -> str:
@@ -66,16 +65,6 @@ class Spellings:
 
     def frequency(self, word: str) -> int:
         return sum(each.frequency(word) for each in self._gained) - sum(each.frequency(word) for each in self._lost)
-
-    def is_inside_a_word(self, part: str) -> bool:
-        for tier in self._tiers.values():
-            place = tier.lines.find(part)
-            while place >= 0:
-                end = tier.lines.index("\n", place)
-                if self.frequency(tier.lines[tier.lines.rfind("\n", 0, place) + 1 : end]) > 0:
-                    return True
-                place = tier.lines.find(part, end)
-        return False
 
     def suggest(self, word: str, limit: int | None, max_distance: int | None = None) -> list[Match]:
         return self._ask(lambda lookup, most: lookup.suggest(word, most, max_distance), limit)

@@ -17,6 +17,8 @@ from textsim.search.queries import Queries
 from textsim.search.scoring import score_of, shared_for, size_of
 from textsim.vectors.summing import ERROR_PER_ADDEND
 
+_UNROLLED = 8
+
 # A row of `Workspace.sparse` or `.dense`. PLACE is a cursor into the postings, or a column.
 MULTIPLIER, CAP, PLACE, END = range(4)
 
@@ -81,16 +83,23 @@ def _units(impact: int, multiplier: int, cap: int) -> int:
     return min((impact * multiplier >> 8) + 1, cap)
 
 
+@inline
+def _add_posting(documents: Array, impacts: Array, place: np.uint64, multiplier: int, cap: int, sums: Array) -> None:
+    sums[documents[place] & np.uint32(WINDOW - 1)] += _units(impacts[place], multiplier, cap)
+
+
 @helper
 def _add_postings(documents: Array, impacts: Array, rows: Array, base: int, sums: Array) -> None:
     for row in rows:
         place, end, multiplier, cap = row[PLACE], row[END], row[MULTIPLIER], row[CAP]
         if place < end and documents[place] < base:  # the window before was passed over
             place = first_not_below(documents, place, end, base)
+        while place + _UNROLLED <= end and documents[np.uint64(place + _UNROLLED - 1)] < base + WINDOW:
+            for step in range(_UNROLLED):
+                _add_posting(documents, impacts, np.uint64(place + step), multiplier, cap, sums)
+            place += _UNROLLED
         while place < end and documents[np.uint64(place)] < base + WINDOW:
-            sums[documents[np.uint64(place)] & np.uint32(WINDOW - 1)] += _units(
-                impacts[np.uint64(place)], multiplier, cap
-            )
+            _add_posting(documents, impacts, np.uint64(place), multiplier, cap, sums)
             place += 1
         # The next window will take about as many postings again.
         reach = min(place - row[PLACE], 512) + CACHE_LINE

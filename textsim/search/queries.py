@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.metrics.sparse import COSINE, WEIGHTED_JACCARD
+from textsim.runtime.bits import choose, prefetch
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, inline, kernel
 from textsim.search.lists import Lists, impact_of
@@ -14,6 +15,7 @@ from textsim.vectors.keys import MORPHS, SPACE_SHIFT, SPACES_PER_FIELD
 from textsim.vectors.summing import add_exactly
 
 UNKNOWN = -1
+_NEARBY_KEYS = 16
 _LARGEST_GUESS = 12
 
 
@@ -29,7 +31,14 @@ class Queries(NamedTuple):
 
 @inline
 def find_term(postings: Counts, key: int) -> int:
-    term = first_not_below(postings.keys, 0, len(postings.keys), key)
+    term, count = 0, len(postings.keys)
+    while count > _NEARBY_KEYS:  # the last query has emptied the cache, so fetch both ways before choosing one
+        half = count >> 1
+        prefetch(postings.keys, term + (half >> 1))
+        prefetch(postings.keys, term + half + (half >> 1))
+        term = choose(postings.keys[np.uint64(term + half - 1)] < key, term + half, term)
+        count -= half
+    term = first_not_below(postings.keys, term, term + count, key)
     found = term < len(postings.keys) and postings.keys[term] == key
     return term if found and postings.bounds[term + 1] > postings.bounds[term] else UNKNOWN
 
