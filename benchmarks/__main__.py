@@ -15,6 +15,7 @@ SUITES = (
     "search",
     "quality",
     "duplicates",
+    "cluster",
     "growth",
     "typos",
     "fusion",
@@ -22,6 +23,7 @@ SUITES = (
     "scale",
     "fuzzy",
     "toolkit",
+    "serving",
 )
 
 

@@ -23,16 +23,17 @@ _UNSHOWABLE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff]")
 def report_html(index: "Index", found: Duplicates, options: dict[str, Any]) -> str:
     """`found` is what `index.duplicates(**options)` gave. `options` names the threshold, metric, drop and where."""
     threshold, metric = options["threshold"], options["metric"]
+
+    def found_at(other: Any) -> Duplicates:
+        return found if other == threshold else index.duplicates(**options | {"threshold": other})
+
     nearby = {
         round(min(threshold + step, 1), 6) if step else threshold
         for step in _NEARBY
         if step >= 0 or threshold + step >= 0.3
     }
     graph = index.k_distances(max(options.get("min_samples", 2) - 1, 1), metric, options["where"])
-    rows = [
-        _counts_row(each, found if each == threshold else index.duplicates(**options | {"threshold": each}), threshold)
-        for each in sorted(nearby)
-    ]
+    rows = [_counts_row(each, found_at(each), threshold) for each in sorted(nearby)]
     dropped, shown = {each.id: each for each in found.dropped}, _spread(found.groups)
     figures = {
         "documents": len(found.keep) + len(found.dropped),

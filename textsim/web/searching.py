@@ -1,12 +1,14 @@
 """Routes that rank documents and complete queries."""
 
+import asyncio
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, NotRequired
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from textsim import Hit, Index
@@ -22,6 +24,8 @@ _MUCH_MORE_FREQUENT = 10
 
 
 class Ranking(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt filter must not pass for none
+
     k: int = Field(10, ge=1, le=MOST_HITS)
     offset: int = Field(0, ge=0, le=DEEPEST_OFFSET)
     where: Filters = Field(default_factory=list)
@@ -80,35 +84,47 @@ class Completions(TypedDict):
 
 
 def search_routes(index: Index) -> APIRouter:
-    router = APIRouter(tags=["Search"])
+    # One thread: searches mostly hold the GIL, and each further one keeps another commit's lists in memory.
+    router, pool = APIRouter(tags=["Search"]), ThreadPoolExecutor(1)
+
+    async def answer(work: Callable[..., object], *arguments: object) -> Reply:
+        return Reply(await asyncio.get_running_loop().run_in_executor(pool, work, index, *arguments))
 
     @router.get("/search", response_model=Results)
-    def search(asked: Annotated[Search, Query()]) -> Reply:
+    async def search(asked: Annotated[Search, Query()]) -> Reply:
         """The best documents for a query."""
-        query = _finished(index, asked.q) if asked.typing else asked.q
-        where = parse_filters(asked.where)
-        hits = index.search(query, asked.k + 1, asked.metric, where, offset=asked.offset, syntax=asked.syntax)
-        suggestion = hits.did_you_mean if asked.suggest else None
-        return Reply(
-            Results(**_page(hits, asked), searched=query, corrections=hits.corrections, did_you_mean=suggestion)
-        )
+        return await answer(_search, asked)
 
     @router.get("/similar", response_model=Page, responses=problems(404))
-    def similar(asked: Annotated[Similar, Query()]) -> Reply:
+    async def similar(asked: Annotated[Similar, Query()]) -> Reply:
         """The documents most like a stored one."""
-        hits = index.similar(asked.id, asked.k + 1, asked.metric, parse_filters(asked.where), offset=asked.offset)
-        return Reply(_page(hits, asked))
+        return await answer(_similar, asked)
 
     @router.get("/complete", response_model=Completions)
-    def complete(
+    async def complete(
         q: Annotated[str, Query(max_length=LONGEST_QUERY)], k: Annotated[int, Query(ge=1, le=MOST_HITS)] = 6
     ) -> Reply:
         """The query with its last word completed in several ways, the most frequent first."""
-        word = _LAST_WORD.search(q)
-        queries = [q[: word.start()] + match.term for match in index.complete(word[0], k)] if word else []
-        return Reply(Completions(queries=queries))
+        return await answer(_complete, q, k)
 
     return router
+
+
+def _search(index: Index, asked: Search) -> Results:
+    query, where = _finished(index, asked.q) if asked.typing else asked.q, parse_filters(asked.where)
+    hits = index.search(query, asked.k + 1, asked.metric, where, offset=asked.offset, syntax=asked.syntax)
+    suggestion = hits.did_you_mean if asked.suggest else None
+    return Results(**_page(hits, asked), searched=query, corrections=hits.corrections, did_you_mean=suggestion)
+
+
+def _similar(index: Index, asked: Similar) -> Page:
+    hits = index.similar(asked.id, asked.k + 1, asked.metric, parse_filters(asked.where), offset=asked.offset)
+    return _page(hits, asked)
+
+
+def _complete(index: Index, query: str, k: int) -> Completions:
+    word = _LAST_WORD.search(query)
+    return {"queries": [query[: word.start()] + match.term for match in index.complete(word[0], k)] if word else []}
 
 
 def _finished(index: Index, query: str) -> str:

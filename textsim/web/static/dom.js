@@ -34,9 +34,9 @@ export function emptyState(title, help, ...actions) {
   return element("div.state", {}, element("h2", {}, title), element("p", {}, help), element("div.row", {}, actions));
 }
 
-export function errorState(error, retry) {
+export function errorState(error, retry, ...actions) {
   const [title, help] = error.status ? [words.failed, error.message] : [words.offline, words.offlineHelp];
-  const state = emptyState(title, help, button("", words.retry, retry));
+  const state = emptyState(title, help, button("", words.retry, retry), ...actions);
   state.classList.add("failed");
   state.role = "alert";
   return state;

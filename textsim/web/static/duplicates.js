@@ -92,7 +92,7 @@ function review(pause = 0) {
     work: (signal) => post("duplicates", { ...options(), offset: (page - 1) * PAGE_SIZE, k: PAGE_SIZE }, signal),
     done: (found) => {
       const pages = Math.ceil(found.counts.groups / PAGE_SIZE);
-      if (page > Math.max(pages, 1)) return turnTo(Math.max(pages, 1));
+      if (page > Math.max(pages, 1) && !$("duplicates").hidden) return turnTo(Math.max(pages, 1));
       revision = found.revision;
       const tile = ([name, label]) => element("div", { id: `count-${name}` }, element("b", {}, words.number(found.counts[name])), element("span", {}, label));
       fill($("counts"), Object.entries(words.counts).map(tile));

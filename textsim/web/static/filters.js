@@ -22,9 +22,13 @@ export function filterControls(fields, current, change) {
   }
 
   function control({ name, kind, distinct, values }, place) {
-    if (kind !== "text" && distinct > 2) {
-      const properties = kind === "number" ? { type: kind, step: "any" } : { type: kind };
-      return element(`div.range.${kind}`, {}, entry(name, ">=", properties, words.from), entry(name, "<=", properties, words.to));
+    if (kind === "date" && distinct > 2) {
+      const [since, until] = [entry(name, ">=", { type: kind }, words.since), entry(name, "<=", { type: kind }, words.until)];
+      return element("div.range.date", {}, since, words.since, until, words.until);
+    }
+    if (kind === "number" && distinct > 2) {
+      const properties = { type: kind, step: "any" };
+      return element("div.range", {}, entry(name, ">=", properties, words.from), entry(name, "<=", properties, words.to));
     }
     if (distinct <= MOST_CHIPS) return element("div.chips", {}, values.map(({ value }) => chip(name, value)));
     const input = entry(name, "=", { type: "text" }, words.exactly);

@@ -105,10 +105,11 @@ function load(pause = 0) {
       return q.trim() ? get("search", { q, syntax, typing, suggest: true, ...common }, signal) : null;
     },
     done: (found) => (found ? settle(notices(found), ...results(found)) : settle([], welcome())),
-    failed: (error) => settle([], errorState(error, () => load())),
+    failed: (error) => settle([], errorState(error, () => load(), clearButton())),
   });
 }
 
+const clearButton = () => state.where.length > 0 && button("", words.clearFilters, clearFilters);
 const welcome = () => (isEmptyIndex ? emptyState(words.noDocuments, words.noDocumentsHelp) : emptyState(words.welcome, words.welcomeHelp));
 
 function notices({ hits, searched = state.q, corrections = {}, did_you_mean }) {
@@ -129,7 +130,7 @@ function results({ hits, has_more }) {
   return [
     hits.length
       ? element("ol", {}, hits.map((hit) => hitCard(hit, findSimilar)))
-      : emptyState(words.noResults, isFiltered ? words.noResultsFiltered : words.noResultsHelp, isFiltered && button("", words.clearFilters, clearFilters)),
+      : emptyState(words.noResults, isFiltered ? words.noResultsFiltered : words.noResultsHelp, clearButton()),
     pager(state.page, has_more, words.page(state.page), (page) => jump({ page })),
   ];
 }

@@ -1,0 +1,199 @@
+import subprocess
+import sys
+
+import pytest
+
+import textsim
+from textsim.report.snippets import snippet_stretches
+from textsim.web import create_app
+from textsim.web.guard import LARGEST_BODY
+
+
+def search(client, q, **options):
+    response = client.get("/api/search", params={"q": q, **options})
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def ids(found):
+    return [hit["id"] for hit in found["hits"]]
+
+
+@pytest.mark.parametrize("metric", ["bm25", "cosine", "jaccard", "dice", "weighted_jaccard", "overlap"])
+def test_search_and_similar_give_the_library_s_answers(client, index, metric):
+    options = {"k": 3, "offset": 1, "metric": metric, "where": ["label=긍정", "label=부정", "rating>=2"]}
+    where = {"label": ["긍정", "부정"], "rating": {">=": 2}}
+    found = search(client, "배송 좋다", highlight=True, explain=True, **options)
+    expected = index.search("배송 좋다", 3, metric, where, offset=1)
+    assert len(expected) == 3
+    for hit, other in zip(found["hits"], expected, strict=True):
+        assert (hit["id"], hit["score"], hit["file"]) == (other.id, other.score, "reviews.csv")
+        assert hit["highlights"] == [list(span) for span in other.highlights]
+        assert hit["explanation"] == [share._asdict() for share in other.explain()]
+    similar = client.get("/api/similar", params={"id": "review-002", **options}).json()
+    assert ids(similar) == [hit.id for hit in index.similar("review-002", 3, metric, where, offset=1)] != []
+
+
+def test_the_last_page_has_no_more(client):
+    assert [search(client, "수달", metric="cosine", k=6, offset=offset)["has_more"] for offset in (0, 6)] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "searched"),
+    [
+        ("고굼", "고구마"),
+        ("물가 상ㅅ", "물가 상승"),
+        ("ㄱㅊㅉㄱ", "김치찌개"),
+        ("김치", "김치"),
+        ("고굼 ", "고굼 "),
+        ("1", "1"),
+    ],
+)
+def test_an_unfinished_word_is_completed_only_while_typing(client, typed, searched):
+    assert search(client, typed, typing=True)["searched"] == searched
+    assert search(client, typed)["searched"] == typed
+
+
+def test_completions_corrections_and_suggestions(client):
+    assert client.get("/api/complete", params={"q": "매운 떡볶"}).json()["queries"][0] == "매운 떡볶이"
+    assert search(client, "떡복이")["corrections"] == {"떡복이": "떡볶이"}
+    assert search(client, "수딜", suggest=True)["did_you_mean"] == "수달"
+
+
+def test_a_snippet_moves_to_the_match(client):
+    snippet = search(client, "너구리", highlight=True)["hits"][0]["snippet"]
+    assert [piece["text"] for piece in snippet if piece["marked"]] == ["너구리"]
+    assert snippet[0]["text"][0] == snippet[-1]["text"][-1] == "…"
+
+
+@pytest.mark.parametrize("start", range(0, 298, 11))
+def test_a_snippet_holds_its_match_and_is_a_slice_of_the_text(start):
+    text = "".join(chr(0xAC00 + place) if place % 7 else " " for place in range(300))
+    stretches = snippet_stretches(text, [(start, start + 3)], 100)
+    assert [each.text for each in stretches if each.marked] == [text[start : start + 3]]
+    assert "".join(each.text for each in stretches).strip("…") in text
+
+
+def test_odd_ids_and_half_an_emoji_come_back_as_they_are(client, index, markup):
+    for id in (f"a/b?{markup}", "half"):
+        assert client.get("/api/documents", params={"id": id}).json()["text"] == index[id].text
+    assert client.get("/api/documents", params={"id": "none"}).status_code == 404
+
+
+def test_fields_count_live_documents_and_items_of_lists():
+    index = textsim.Index()
+    assert (index.facets(), index.revision()) == ({}, None)
+    rows = [(["a", "b", "a"], "8", True), (["b"], 9.5, 1), (None, "", 1), (["gone"], "x", 0)]
+    index.add({"text": "글", "tags": tags, "n": n, "flag": flag, "day": "2024.1.5"} for tags, n, flag in rows)
+    index.delete(["3"])
+    assert index.facets(2) == {
+        "tags": ("text", 2, [("b", 2), ("a", 1)]),
+        "n": ("number", 2, [("8", 1), (9.5, 1)]),
+        "flag": ("text", 2, [(1, 2), (True, 1)]),
+        "day": ("date", 1, [("2024.1.5", 3)]),
+    }
+
+
+def test_another_process_s_commit_is_seen(client, index):
+    def state():
+        return (
+            client.get("/api/info").json()["documents"],
+            len(search(client, "quokka")["hits"]),
+            len(client.get("/api/fields").json()),
+            client.post("/api/duplicates", json={}).json()["counts"]["groups"],
+        )
+
+    before = state()
+    code = "import sys, textsim; textsim.Index(sys.argv[1]).add([{'text': 'quokka', 'zoo': 1}] * 2)"
+    subprocess.run([sys.executable, "-c", code, index.path], check=True)
+    assert [new - old for new, old in zip(state(), before, strict=True)] == [2, 2, 1, 1]
+
+
+def test_vector_measures_are_offered_once_there_are_vectors(client, index):
+    assert "dense" not in client.get("/api/info").json()["metrics"]
+    index.embed(lambda texts: [[len(text), text.count(" "), text.count("김")] for text in texts])
+    assert client.get("/api/info").json()["metrics"][-2:] == ["dense", "hybrid"]
+    for metric in ("dense", "hybrid"):
+        found = search(client, "김치 찌개", metric=metric, highlight=True, explain=True, suggest=True, typing=True)
+        assert ids(found) == [hit.id for hit in index.search("김치 찌개", metric=metric)] != []
+
+
+def test_compare(client):
+    found = client.post("/api/compare", json={"first": "김치가 맵다", "second": "김치를 샀다"}).json()
+    assert found["similarities"] == textsim.compare("김치가 맵다", "김치를 샀다").similarities
+    assert found["first"][0] == {"term": "김치", "tag": "Noun", "shared": True}
+    assert [morph["shared"] for morph in found["second"]] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("params", "status", "cause"),
+    [
+        ({"wehre": "a=b"}, 422, "wehre"),
+        ({"k": 101}, 422, "k: "),
+        ({"q": "가" * 1001}, 422, "1000"),
+        ({"where": "rating>=many"}, 400, "needs a number"),
+        ({"metric": "dense"}, 400, "vectors"),
+    ],
+)
+def test_bad_input_names_its_cause(client, params, status, cause):
+    response = client.get("/api/search", params={"q": "김치"} | params)
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
+
+
+def test_a_large_body_is_refused_whether_or_not_its_length_is_given(client):
+    body, headers = b" " * (LARGEST_BODY + 1), {"Content-Type": "application/json"}
+    for content in (body, iter([body])):
+        assert client.post("/api/compare", content=content, headers=headers).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "127.0.0.1:8000"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+        ({"Origin": "http://localhost:8000"}, 200),
+        ({"Host": "example.test"}, 403),
+        ({"Host": "localhost.example.test:8000"}, 403),
+        ({"Host": "localhost:8000@example.test"}, 403),
+        ({"Origin": "http://localhost:3000"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+    ],
+)
+def test_foreign_hosts_and_origins_are_refused(client, headers, status):
+    assert client.get("/api/info", headers=headers).status_code == status
+
+
+def test_other_machines_need_the_token(connect, token):
+    assert connect("192.0.2.1").get("/api/info").status_code == 403
+    client, right = connect("192.0.2.1", token=token), {"Authorization": f"Bearer {token}", "Host": "example.test"}
+    attempts = [{}, {"Authorization": "Bearer wrong"}, right, right | {"Origin": "http://other.test"}]
+    assert [client.get("/api/info", headers=each).status_code for each in attempts] == [401, 401, 200, 403]
+    assert client.get("/").status_code == 200
+
+
+def test_writes_need_the_flag_and_the_token(connect, index, token):
+    body, right = (
+        {"documents": [{"id": "new", "text": "새 글", "metadata": {"n": 1}}]},
+        {"Authorization": f"Bearer {token}"},
+    )
+    for client, headers, status in (
+        (connect(), {}, 403),
+        (connect(token=token), right, 403),
+        (connect(token=token, writable=True), {}, 401),
+    ):
+        assert client.post("/api/documents", json=body, headers=headers).status_code == status
+        assert client.delete("/api/documents?id=half", headers=headers).status_code == status
+    assert ("new" in index, "half" in index) == (False, True)
+    assert client.post("/api/documents", json=body, headers=right).json() == {"ids": ["new"]}
+    assert client.delete("/api/documents?id=new&id=none", headers=right).status_code == 404
+    assert index["new"].metadata == {"n": 1}
+    assert client.delete("/api/documents?id=new", headers=right).json() == {"ids": ["new"]}
+    assert "new" not in index
+    for options in ({"writable": True}, {"token": ""}):
+        with pytest.raises(textsim.TextsimError, match="token"):
+            create_app(index, **options)
