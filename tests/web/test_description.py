@@ -39,4 +39,6 @@ def test_answers_are_as_described(index, serve, token, mode):
             explore(operation)
         elif operation.query or operation.body:
             explore(operation)
-    assert len(answered) == (12 if mode.is_positive else 8)  # two take no input, and read-only refuses two more first
+    never_wrong = {"GET /api/info", "GET /api/fields"}
+    read_only = {"POST /api/documents", "DELETE /api/documents"}
+    assert {each.label for each in operations} - answered <= (set() if mode.is_positive else never_wrong | read_only)
