@@ -30,6 +30,14 @@ def test_a_worker_with_another_lexicon_is_refused(client, records):
         client.run(set_fingerprint, lexicon.load_notes().fingerprint)
 
 
+def test_a_worker_too_small_for_the_libraries_is_refused(client, monkeypatch):
+    info = client.scheduler_info()
+    info["workers"][min(info["workers"])]["memory_limit"] = 300_000_000
+    monkeypatch.setattr(client, "scheduler_info", lambda n_workers: info)
+    with pytest.raises(TextsimError, match="under 500 MB"):
+        duplicates(dask.bag.from_sequence(["글"]))
+
+
 def test_a_task_uses_one_thread(client):
     client.run(lambda: os.environ.update(TEXTSIM_THREADS="4"))
     job = jobs.Job(client)

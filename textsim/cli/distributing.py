@@ -59,7 +59,7 @@ def _connect(scheduler: str) -> Iterator[Any]:
                 threads_per_worker=1,
                 host="127.0.0.1",
                 dashboard_address=None,
-                # Even without a dashboard the scheduler serves HTTP, by default on every interface.
+                # Even without a dashboard the scheduler serves HTTP: keep that private, and off the usual port.
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
                 local_directory=cleanup.enter_context(tempfile.TemporaryDirectory(prefix="textsim-")),
                 silence_logs=logging.CRITICAL,  # a failed task's log would show users' text raw

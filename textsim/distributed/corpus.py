@@ -34,6 +34,7 @@ class Counted(NamedTuple):
 class _Notes(NamedTuple):
     size: int
     without_id: int
+    entries: int
     highest_count: int
     layout: tuple[str, ...] | None
     notices: list[str]
@@ -44,6 +45,7 @@ class Corpus(NamedTuple):
     counted: Refs
     vocabulary: Ref  # the sorted terms, with the documents that have each and its occurrences in all
     sizes: list[int]
+    entries: int  # of the matrix
     highest_count: int
 
 
@@ -64,7 +66,8 @@ def load_corpus(job: Job, partitions: Refs, options: ReadOptions, analyzer: Anal
         names = [getattr(partition, "name", "") for partition in partitions]
         repeats = find_repeats(job, job.map(_key_ids, documents, numbers, names))
         documents = job.map(_settle_ids, documents, numbers, names, repeats)
-    return Corpus(documents, counted, vocabulary, sizes, max(each.highest_count for each in notes))
+    entries, highest_count = sum(each.entries for each in notes), max(each.highest_count for each in notes)
+    return Corpus(documents, counted, vocabulary, sizes, entries, highest_count)
 
 
 def _analyse(partition: Any, options: ReadOptions, analyzer: Analyzer) -> tuple[pa.Table, Counted, _Notes]:
@@ -79,7 +82,7 @@ def _analyse(partition: Any, options: ReadOptions, analyzer: Analyzer) -> tuple[
         "occurrences": np.bincount(matrix.indices, matrix.data, len(terms)).astype(np.int64),
     }
     without_id = documents["id"].to_pylist().count("")
-    notes = _Notes(len(documents), without_id, int(matrix.data.max(initial=0)), layout, notices)
+    notes = _Notes(len(documents), without_id, matrix.nnz, int(matrix.data.max(initial=0)), layout, notices)
     return documents, Counted(matrix, pa.table(frequencies)), notes
 
 

@@ -16,8 +16,9 @@ from textsim.distributed.repeats import find_repeats
 from textsim.distributed.results import DistributedDuplicates, Partitions
 from textsim.distributed.routing import count_tasks, list_prefixes, plan_routes, route_rows
 from textsim.distributed.selecting import Selection, check_censuses, select_rows
+from textsim.distributed.shuffling import shuffle
 from textsim.distributed.sources import partitions_of
-from textsim.distributed.tables import shuffle, sum_by_term
+from textsim.distributed.tables import sum_by_term
 from textsim.distributed.vectors import make_scales, make_vectors
 from textsim.engine.intake import check_id
 from textsim.reading import ReadOptions, source_path
@@ -62,7 +63,7 @@ def duplicates(
     vectors, keys = job.unzip(made, 2)
     repeats = find_repeats(job, keys)
     prefixes, lists = job.unzip(job.map(list_prefixes, vectors, repeats, scales, policy.threshold), 2)
-    routes = job.add(plan_routes, job.merge(sum_by_term, lists), scales, sizes)
+    routes = job.add(plan_routes, job.merge(sum_by_term, lists), scales, sizes, corpus.entries)
     documents, vectors, repeats, prefixes, scales, routes, tasks, censuses = job.start(
         corpus.documents, vectors, repeats, prefixes, scales, routes, job.add(count_tasks, routes), censuses
     )

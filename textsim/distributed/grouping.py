@@ -32,13 +32,13 @@ def link_copies(repeats: Repeats, partition: int) -> Links:
 
 def join_rows(vectors: pa.Table, task: int, routes: Routes, scales: Scales, policy: Policy) -> Links:
     """Edges between points that are core by this task's evidence alone shrink to a spanning forest."""
-    sides = column(vectors, "side")
-    if sides.any():
-        vectors = vectors.take(np.argsort(sides, kind="stable"))
-    positions, sizes, split = column(vectors, "position"), column(vectors, "size"), int((sides < 0).sum())
+    split, has_pairs = 0, len(vectors) > 1
+    if (is_later := routes.in_later_slice(task, column(vectors, "position"))) is not None:
+        vectors, split = vectors.take(np.argsort(is_later, kind="stable")), int((~is_later).sum())
+        has_pairs = 0 < split < len(vectors)
+    positions, sizes = column(vectors, "position"), column(vectors, "size")
     components, rows, parts = Components(sizes, policy.min_samples), scales.rows(vectors), codes_of(vectors, "part")
     owned, rows = routes.owned(task, rows.terms), set_apart(rows, parts) if parts.any() else rows
-    has_pairs = 0 < split < len(sides) if sides.any() else len(sides) > 1
     stream = stream_pairs(rows, policy.threshold, split, components.parents, owned) if has_pairs else ()
     counts, waiting = components.gather(stream)
     children = np.flatnonzero(components.parents != np.arange(len(sizes)))

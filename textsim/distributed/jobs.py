@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import math
 import operator
 import os
 import uuid
@@ -21,6 +22,7 @@ Refs = list[Ref]  # one for each partition
 
 _THIS_PROCESS = uuid.uuid4().hex
 _MERGED_AT_ONCE = 8
+_SMALLEST_WORKER = 500_000_000  # the libraries alone bring a smaller one near the point where Dask pauses it for good
 
 
 @functools.cache
@@ -59,6 +61,9 @@ class Job:
             raise InputError("There is no Dask client. Start one with distributed.Client(ADDRESS).") from None
         self._graph: dict[Any, Any] = {}
         self._token, self._count = uuid.uuid4().hex, 0
+        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        if any(0 < (worker["memory_limit"] or 0) < _SMALLEST_WORKER for worker in workers):
+            raise InputError("A worker's memory limit is under 500 MB. Start fewer workers, with 1 GB or more each.")
         try:
             versions = self._client.run(_worker_version)
         except ImportError as error:
@@ -67,7 +72,10 @@ class Job:
             ) from error
         for address, version in versions.items():
             _check_version(version, _version(), f"The worker {address}")
-        self.threads = max(sum(self._client.nthreads().values()), 1)
+        self.threads = max(sum(worker["nthreads"] for worker in workers), 1)
+        self.memory_a_thread = min(
+            ((each["memory_limit"] or math.inf) / each["nthreads"] for each in workers), default=math.inf
+        )
 
     def add(self, function: Callable[..., Any], *arguments: Any) -> Ref:
         self._count += 1

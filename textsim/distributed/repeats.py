@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from textsim.distributed.jobs import Job, Refs
-from textsim.distributed.tables import codes_of, column, partition_of, shuffle
+from textsim.distributed.shuffling import shuffle
+from textsim.distributed.tables import codes_of, column, partition_of
 from textsim.runtime.compiler import Array
 
 _DIGEST_BYTES = 16

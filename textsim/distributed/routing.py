@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from textsim.cluster.prefixes import list_entries
 from textsim.distributed.repeats import Repeats
+from textsim.distributed.shuffling import addressed
 from textsim.distributed.tables import column, with_columns
 from textsim.distributed.vectors import Scales
 from textsim.runtime.compiler import Array
 
-_TERMS_A_TASK = 8_000_000
+_PARTITIONS_A_TASK = 6  # so many partitions' rows take about the memory that analysing one does
 _SHORTEST_SLICE = 32
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -28,12 +29,23 @@ class Routes(NamedTuple):
     slices: Array  # of each long list
     first_tasks: Array  # of each long list, and then the number of all tasks
 
+    def _long_list(self, task: int) -> int:
+        return int(np.searchsorted(self.first_tasks, task, "right")) - 1
+
     def owned(self, task: int, terms: Array) -> Array:
         if task < self.dealt:
             flags: Array = (terms % self.dealt == task) & self.is_short[terms]
         else:
-            flags = terms == self.long_terms[np.searchsorted(self.first_tasks, task, "right") - 1]
+            flags = terms == self.long_terms[self._long_list(task)]
         return flags
+
+    def in_later_slice(self, task: int, positions: Array) -> Array | None:
+        """Tells the rows of a task for two slices apart. None where every row meets every other."""
+        if task < self.dealt:
+            return None
+        number = self._long_list(task)
+        high, low = (each[task - self.first_tasks[number]] for each in np.tril_indices(self.slices[number]))
+        return None if low == high else _slice_of(positions, self.slices[number]) == high
 
 
 def list_prefixes(vectors: pa.Table, repeats: Repeats, scales: Scales, threshold: float) -> tuple[pa.Table, pa.Table]:
@@ -48,13 +60,13 @@ def list_prefixes(vectors: pa.Table, repeats: Repeats, scales: Scales, threshold
     return pa.table({"row": heads[entries.rows].astype(np.int32), "term": terms}), pa.table({"term": listed} | lists)
 
 
-def plan_routes(lists: pa.Table, scales: Scales, sizes: tuple[int, ...]) -> Routes:
-    """A slice has as many rows as a partition has on average."""
+def plan_routes(lists: pa.Table, scales: Scales, sizes: tuple[int, ...], entries: int) -> Routes:
+    """A slice has as many rows as a partition has on average. `entries` counts those of the whole matrix."""
     terms, rows, indexed, volumes = (column(lists, name) for name in ("term", "rows", "indexed", "volume"))
     slices = -(-rows // max(sum(sizes) // len(sizes), _SHORTEST_SLICE)) * ((rows > 1) & (indexed > 0))
     is_short, is_long = np.zeros(len(scales.idf), bool), slices > 1
     is_short[terms[slices == 1]] = True
-    dealt = max(len(sizes), int(volumes[slices == 1].sum()) // _TERMS_A_TASK)
+    dealt = len(sizes) * max(1, round(volumes[slices == 1].sum() / (_PARTITIONS_A_TASK * max(entries, 1))))
     tasks = slices[is_long] * (slices[is_long] + 1) // 2
     return Routes(dealt, is_short, terms[is_long], slices[is_long], np.cumsum([dealt, *tasks]))
 
@@ -64,26 +76,22 @@ def count_tasks(routes: Routes) -> int:
 
 
 def route_rows(vectors: pa.Table, repeats: Repeats, prefixes: pa.Table, routes: Routes) -> pa.Table:
-    """A row's `side` is -1 or 1 in a task for two slices, and 0 where it meets all other rows."""
     rows, terms = column(prefixes, "row").astype(np.int64), column(prefixes, "term")
-    is_short = routes.is_short[terms]
-    pairs = np.sort(rows[is_short] * routes.dealt + terms[is_short] % routes.dealt)
-    short_rows, short_tasks = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], routes.dealt)
-
-    is_long = np.isin(terms, routes.long_terms)
+    is_short, is_long = routes.is_short[terms], np.isin(terms, routes.long_terms)
     lists = np.searchsorted(routes.long_terms, terms[is_long])
     slices = routes.slices[lists]
     long_rows, lists = np.repeat(rows[is_long], slices), np.repeat(lists, slices)
-    hashes = (column(vectors, "position").view(np.uint64) * _MIX >> np.uint64(33)).astype(np.int64)
-    own = hashes[long_rows] % routes.slices[lists]
+    own = _slice_of(column(vectors, "position")[long_rows], routes.slices[lists])
     other = np.arange(len(lists)) - np.repeat(np.cumsum(slices) - slices, slices)
     low, high = np.minimum(own, other), np.maximum(own, other)
     long_tasks = routes.first_tasks[lists] + high * (high + 1) // 2 + low
-
-    sent = np.concatenate([short_rows, long_rows])
-    return with_columns(
-        vectors.take(sent),
-        size=repeats.sizes[sent],
-        side=np.concatenate([np.zeros_like(short_rows), np.sign(own - other)]).astype(np.int8),
-        to=np.concatenate([short_tasks, long_tasks]).astype(np.int32),
+    pairs = np.concatenate([rows[is_short] << 32 | terms[is_short] % routes.dealt, long_rows << 32 | long_tasks])
+    pairs.sort()
+    return addressed(
+        with_columns(vectors, size=repeats.sizes), *np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], 1 << 32)
     )
+
+
+def _slice_of(positions: Array, slices: Array) -> Array:
+    numbers: Array = (positions.view(np.uint64) * _MIX >> np.uint64(33)).astype(np.int64) % slices
+    return numbers

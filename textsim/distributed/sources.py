@@ -25,6 +25,7 @@ from textsim.reading.formats import format_of
 from textsim.reading.paths import given_name, is_stream
 
 _SMALLEST_PARTITION, _LARGEST_PARTITION = 1 << 16, 16 << 20
+_MEMORY_A_BYTE = 100  # of a partition: libraries and Dask's margins take most of a small worker
 
 
 def report(notices: Iterable[str]) -> None:
@@ -63,7 +64,7 @@ def _pieces(job: Job, paths: Any, options: ReadOptions, exclude: Any, size: int 
         report([f"{len(skipped)} file(s) of unsupported type skipped (first: {given_name(skipped[0])})."])
     if size is None:
         share = sum(path.stat().st_size for path in listing.files) // (2 * job.threads) + 1
-        size = min(max(share, _SMALLEST_PARTITION), _LARGEST_PARTITION)
+        size = int(max(min(share, _LARGEST_PARTITION, job.memory_a_thread / _MEMORY_A_BYTE), _SMALLEST_PARTITION))
     size = check_count(size, "partition_bytes", 1)
     cuts = [job.add(cut_file, path.absolute(), given_name(path), options, size) for path in listing.files]
     files = job.fetch(job.start(cuts)[0]) if cuts else []

@@ -1,18 +1,14 @@
-"""Arrow tables, in which everything travels, and the shuffle that moves their rows between partitions."""
+"""Arrow tables, in which everything travels."""
 
-import math
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from textsim.distributed.jobs import Job, Refs, bunches
 from textsim.runtime.compiler import Array
 
 TEXT = pa.large_string()
 _ROW_BITS = 32
-_FAN_OUT = 8
 
 
 def positions_in(partition: int, rows: Array) -> Array:
@@ -64,33 +60,3 @@ def sum_by_term(*tables: pa.Table) -> pa.Table:
     codes, names = terms.indices.to_numpy(), table.drop_columns("term").column_names
     sums = {name: np.bincount(codes, column(table, name)).astype(np.int64) for name in names}
     return pa.table({"term": terms.dictionary} | sums).sort_by("term")
-
-
-def shuffle(job: Job, tables: Refs, count: int, first: int = 0) -> Refs:
-    """`count` tables, each with the rows whose column "to" holds its number, in their original order.
-
-    Rows move in several hops where a task for every source and destination would be too many.
-    """
-    if count == 1:
-        return [job.add(_receive, *tables)]
-    is_direct = min(len(tables), count) <= _FAN_OUT
-    step = 1 if is_direct else math.ceil(count / _FAN_OUT)
-    cuts = (*range(first, first + count, step), first + count)
-    shares = job.unzip(job.map(_divide, tables, cuts), len(cuts) - 1)
-    if is_direct:
-        return [job.add(_receive, *share) for share in shares]
-    return [
-        table
-        for share, (start, end) in zip(shares, pairwise(cuts), strict=True)
-        for table in shuffle(job, [job.add(_receive, *each) for each in bunches(share, _FAN_OUT)], end - start, start)
-    ]
-
-
-def _divide(table: pa.Table, cuts: tuple[int, ...]) -> list[pa.Table]:
-    shares = np.searchsorted(cuts, column(table, "to"), "right") - 1
-    order = np.argsort(shares, kind="stable")
-    return [table.take(rows) for rows in np.split(order, np.searchsorted(shares[order], np.arange(1, len(cuts) - 1)))]
-
-
-def _receive(*tables: pa.Table) -> pa.Table:
-    return pa.concat_tables(tables).combine_chunks()

@@ -4,7 +4,6 @@ import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
@@ -12,11 +11,9 @@ from textsim.distributed.corpus import Counted, load_corpus
 from textsim.distributed.jobs import Job
 from textsim.distributed.sources import partitions_of
 from textsim.distributed.tables import column
-from textsim.errors import InputError
 from textsim.reading import ReadOptions
 from textsim.runtime.compiler import Array
-from textsim.vectors.vectorizer import _IDFS, Vectorizer, _document_count
-from textsim.vectors.weighting import bm25_idf
+from textsim.vectors.vectorizer import Vectorizer
 
 
 class Vectorized(NamedTuple):
@@ -58,14 +55,8 @@ def vectorize(
 
 def _fit(unfitted: Vectorizer, vocabulary: pa.Table, documents: int) -> tuple[Vectorizer, Array]:
     """The vectorizer with its weights, and the places of the terms that it keeps."""
-    fitted, frequencies = copy.copy(unfitted), column(vocabulary, "documents")
-    fewest, most = (_document_count(getattr(fitted, name), name, documents) for name in ("min_df", "max_df"))
-    kept = np.flatnonzero((frequencies >= fewest) & (frequencies <= most))
-    if len(frequencies) and not len(kept):
-        raise InputError("min_df and max_df leave no term. Lower min_df or raise max_df.")
-    fitted.idf_ = (bm25_idf if fitted.weighting == "bm25" else _IDFS[fitted.idf])(documents, frequencies[kept])
-    fitted.mean_length_ = float(column(vocabulary, "occurrences")[kept].sum() / max(documents, 1))
-    return fitted, kept
+    fitted = copy.copy(unfitted)
+    return fitted, fitted._fit_totals(documents, column(vocabulary, "documents"), column(vocabulary, "occurrences"))
 
 
 def _weigh(counted: Counted, vocabulary: pa.Table, fit: tuple[Vectorizer, Array]) -> sparse.csr_matrix:

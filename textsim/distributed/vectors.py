@@ -29,7 +29,8 @@ class Scales(NamedTuple):
         return np.min_scalar_type(len(self.tf))
 
     def weights(self, ranks: Array, counts: Array) -> Array:
-        weights: Array = self.tf[counts - 1] * self.idf[ranks]
+        weights: Array = self.idf[ranks]
+        weights *= self.tf[counts - 1]
         return weights
 
     def rows(self, vectors: pa.Table) -> Rows:
