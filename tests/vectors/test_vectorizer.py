@@ -202,3 +202,19 @@ def test_threads_batches_and_forks_change_nothing(analyzer, monkeypatch):
         assert workers.apply_async(as_bytes, (vectorizer, texts)).get(60) == serial
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(as_bytes, [vectorizer] * 8, [texts] * 8)) == [serial] * 8
+
+
+@pytest.mark.parametrize(("weighting", "expected"), [("count", ["가", "나"]), ("binary", ["가", "다"])])
+def test_max_features_keeps_the_most_frequent_terms_as_scikit_learn_does(weighting, expected):
+    texts = ["가 나 나 나 나 마", "가 다 마", "가 다 라 마", "마"]
+    limits = {"max_df": 3, "max_features": 2}
+    ours = Vectorizer(str.split, weighting=weighting, **limits)
+    theirs = CountVectorizer(analyzer=str.split, binary=weighting == "binary", **limits)
+    assert (ours.fit_transform(texts) != theirs.fit_transform(texts)).nnz == 0
+    assert list(ours.vocabulary_) == theirs.get_feature_names_out().tolist() == expected
+
+
+def test_max_features_breaks_ties_in_sorted_order_and_must_be_positive():
+    assert list(Vectorizer(str.split, max_features=2).fit(["라 다 나 라"]).vocabulary_) == ["나", "라"]
+    with pytest.raises(TextsimError, match="max_features"):
+        Vectorizer(max_features=0).fit(FRUIT)

@@ -30,6 +30,7 @@ class Vectorizer(Estimator):
     sublinear_tf: TF-IDF uses 1 + ln(tf).
     norm: "l1", "l2" or None. "auto" is "l2" for TF-IDF and None for the others.
     min_df, max_df: keep terms within this many documents (int) or this share of them (float).
+    max_features: of those, keep so many that occur most often. A tie goes to the term that sorts first.
     k1, b: BM25 weighs idf x tf / (tf + k1 (1 - b + b x length / mean length)).
     """
 
@@ -43,6 +44,7 @@ class Vectorizer(Estimator):
         norm: str | None = "auto",
         min_df: float = 1,
         max_df: float = 1.0,
+        max_features: int | None = None,
         k1: float = formulas.DEFAULT_K1,
         b: float = formulas.DEFAULT_B,
     ) -> None:
@@ -53,6 +55,7 @@ class Vectorizer(Estimator):
         self.norm = norm
         self.min_df = min_df
         self.max_df = max_df
+        self.max_features = max_features
         self.k1 = k1
         self.b = b
 
@@ -118,29 +121,36 @@ class Vectorizer(Estimator):
 
     def _fit_counts(self, counts: sparse.csr_matrix, vocabulary: dict[str, int]) -> sparse.csr_matrix:
         self._check_options()
-        documents = counts.shape[0]
         frequencies = np.bincount(counts.indices, minlength=len(vocabulary))
-        fewest, most = (
-            _document_count(self.min_df, "min_df", documents),
-            _document_count(self.max_df, "max_df", documents),
-        )
-        kept = np.flatnonzero((frequencies >= fewest) & (frequencies <= most))
+        occurrences = np.ones(counts.shape[0]) @ counts
+        kept = self._fit_totals(counts.shape[0], frequencies, occurrences)
         if len(kept) < len(vocabulary):
-            if len(kept) == 0:
-                raise InputError("min_df and max_df leave no term. Lower min_df or raise max_df.")
             terms = list(vocabulary)
             vocabulary = {terms[old]: new for new, old in enumerate(kept.tolist())}
-            counts, frequencies = counts[:, kept], frequencies[kept]
+            counts = counts[:, kept]
         self.vocabulary_ = vocabulary
-        self.idf_ = (formulas.bm25_idf if self.weighting == "bm25" else _IDFS[self.idf])(documents, frequencies)
-        self.mean_length_ = float(counts.data.sum() / max(documents, 1))
         return counts
+
+    def _fit_totals(self, documents: int, frequencies: Array, occurrences: Array) -> Array:
+        """Set the weights from each term's documents and occurrences, and give the places of the terms to keep."""
+        fewest, most = (_document_count(getattr(self, name), name, documents) for name in ("min_df", "max_df"))
+        kept = np.flatnonzero((frequencies >= fewest) & (frequencies <= most))
+        if len(frequencies) and not len(kept):
+            raise InputError("min_df and max_df leave no term. Lower min_df or raise max_df.")
+        if self.max_features is not None:
+            totals = (frequencies if self.weighting == "binary" else occurrences)[kept].astype(np.int64)
+            kept = np.sort(kept[np.argsort(-totals, kind="stable")[: self.max_features]])
+        self.idf_ = (formulas.bm25_idf if self.weighting == "bm25" else _IDFS[self.idf])(documents, frequencies[kept])
+        self.mean_length_ = float(occurrences[kept].sum() / max(documents, 1))
+        return kept
 
     def _check_options(self) -> None:
         check_choice(self.weighting, "weighting", WEIGHTINGS)
         check_choice(self.idf, "idf", _IDFS)
         check_choice(self.norm, "norm", ("auto", "l1", "l2", None))
         formulas.check_bm25(self.k1, self.b)
+        if self.max_features is not None:
+            check_count(self.max_features, "max_features", 1)
 
     def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
         values, sizes = counts.data, np.diff(counts.indptr)
