@@ -91,6 +91,28 @@ def test_prune_follows_a_renamed_folder(index, write, content):
     assert (report.errors, texts(index), index.files()) == ([], ["사과", "포도"], [os.path.realpath("new/a.csv")])
 
 
+def test_a_renamed_folder_takes_its_edited_and_deleted_files_along(index, write):
+    for name, text in {"old/sub/a": "사과", "old/b": "포도", "old/c": "참외", "other/d": "수박"}.items():
+        write(f"{name}.txt", text)
+    index.sync(["old", "other"])
+    os.rename("old", "new")
+    os.rename("other", "elsewhere")
+    write("new/b.txt", "청포도")
+    os.remove("new/c.txt")
+    assert len(index.sync("new", prune=True).pruned) == 3
+    assert texts(index) == ["사과", "수박", "청포도"]
+
+
+def test_a_copy_from_an_unplugged_drive_prunes_none_of_its_neighbours(index, write):
+    write("drive/docs/a.txt", "사과")
+    write("drive/docs/b.txt", "포도")
+    index.sync("drive/docs")
+    os.rename("drive", "unplugged")
+    write("local/a.txt", "사과")
+    index.sync("local", prune=True)
+    assert texts(index) == ["사과", "포도"]
+
+
 def test_prune_forgets_a_file_whose_documents_were_all_replaced(index, write):
     index.sync(write("docs/a.txt", "사과"))
     index.add([Document("docs/a.txt", "포도")])

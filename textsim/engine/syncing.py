@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 from textsim.document import Document
@@ -20,6 +20,7 @@ from textsim.store.sources import KnownFile
 
 Progress = Callable[[int, int, int], object]  # documents read, files finished, files in all
 _MOST_OWNERS = 1_000_000
+_MOST_TWINS = 8  # of files with the same bytes, so that thousands of them do not take quadratic time
 
 
 @dataclass
@@ -57,7 +58,7 @@ def sync_files(
     with session.reading() as current:
         known = sources.known_files(current[0]) if current else {}
     due, present = [], {source_path(path) for path in (*listing.excluded, *listing.unsupported)}
-    new_fingerprints = set()
+    arrived: dict[str, list[str]] = {}  # new files, by fingerprint
     for path in listing.files:
         try:
             source = None if is_stream(path) or not known else source_of(path, options)
@@ -66,18 +67,16 @@ def sync_files(
         if source:
             present.add(source.path)
             if source.path not in known:
-                new_fingerprints.add(source.fingerprint)
+                arrived.setdefault(source.fingerprint, []).append(source.path)
             elif known[source.path].fingerprint == source.fingerprint:
                 report.unchanged.append(given_name(path))
                 continue
         due.append(path)
     folders = tuple(os.path.join(source_path(path), "") for path in paths if os.path.isdir(path))
-    # A file that is gone from elsewhere concerns this run only if it has turned up here, byte for byte.
-    absent = (
-        path
-        for path in known.keys() - present
-        if path.startswith(folders) or known[path].fingerprint in new_fingerprints
-    )
+    # A file that is gone from elsewhere concerns this run only if it, or its folder, has turned up here.
+    moved = {path: arrived[file.fingerprint] for path, file in known.items() if file.fingerprint in arrived}
+    folders += _former_names(folders, moved)
+    absent = (path for path in known.keys() - present if path.startswith(folders) or path in moved)
     (report.pruned if prune else report.missing).extend(sorted(filter(is_gone, absent)))
     if due or report.pruned:
         with contextlib.suppress(_NoChangeError), session.writing() as writer:
@@ -85,6 +84,17 @@ def sync_files(
             if not (report.documents or report.removed or report.pruned):
                 raise _NoChangeError
     return report
+
+
+def _former_names(folders: Sequence[str], moved: dict[str, list[str]]) -> tuple[str, ...]:
+    """Folders that are gone, and held a file that now lies byte for byte at the same place beneath one of `folders`."""
+    names = set()
+    for old, arrivals in moved.items():
+        for new, folder in product(arrivals[:_MOST_TWINS], folders):
+            if new.startswith(folder) and old.endswith(os.sep + (tail := new.removeprefix(folder))):
+                names.add(old.removesuffix(tail))
+    # A drive that is not plugged in takes the parent with it, and is no rename.
+    return tuple(name for name in names if not os.path.lexists(Path(name)) and os.path.isdir(Path(name).parent))
 
 
 class _NoChangeError(Exception):
