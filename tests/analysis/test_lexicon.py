@@ -9,6 +9,7 @@ import pytest
 
 from textsim import Analyzer, TextsimError
 from textsim.analysis.okt import packing
+from textsim.runtime.cache import announce_preparation
 
 REPORT = """
 import sys
@@ -38,3 +39,10 @@ def test_a_failed_export_names_the_repair(monkeypatch):
     monkeypatch.setattr(sys, "executable", shutil.which("false"))
     with pytest.raises(TextsimError, match=r"exit status 1.*pip install"):
         packing.export_dictionaries()
+
+
+def test_the_notice_says_when_the_cache_cannot_be_written(tmp_path, monkeypatch, caplog):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("TEXTSIM_CACHE", str(tmp_path / "file" / "cache"))
+    announce_preparation.__wrapped__()
+    assert "Set TEXTSIM_CACHE" in caplog.text

@@ -24,9 +24,15 @@ def cache_folder() -> Path:
 @functools.cache
 def announce_preparation() -> None:
     """Explain the pause, once. Python shows a warning on standard error even where logging is not set up."""
-    logging.getLogger("textsim").warning(
-        "textsim is preparing for the first use of this feature. Later runs skip this."
+    folder = cache_folder()
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    later = (
+        "Later runs skip this."
+        if os.access(folder, os.W_OK)
+        else f"Every run will, since {folder} cannot be written. Set TEXTSIM_CACHE to a folder that can."
     )
+    logging.getLogger("textsim").warning("textsim is preparing for the first use of this feature. %s", later)
 
 
 def loaded_once(load: Callable[[], Arrays]) -> Callable[[], Arrays]:
