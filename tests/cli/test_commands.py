@@ -210,3 +210,14 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "search" in done.stdout
     assert not any(name in done.stderr for name in ("numba", "numpy", "jpype"))
+
+
+def test_files_gone_from_another_folder_are_named_with_a_way_to_delete_them(run, write):
+    write("old/a.txt", "사과")
+    run("index", "old")
+    os.rename("old", "new")
+    write("new/a.txt", "사과 파이")
+    assert "1 file no longer on the disk" in run("index", "new", "--prune").err
+    os.mkdir("old")
+    assert run("index", "old", "--prune").err == ""
+    assert ids(run("search", "사과", "--json")) == ["new/a.txt"]

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from textsim import Index
+from textsim.cli.output import width
+
 POST = "지하 저수조를 청소하기 때문에 {}부터 수돗물 공급을 멈춥니다. 미리 생활용수를 넉넉히 받아 두시기 바랍니다"
 ROWS = [
     ["007", POST.format("4월 12일"), "가"],
@@ -48,6 +51,7 @@ def test_output_is_the_table_without_the_copies_and_a_record_of_them(run, table)
     record = read_csv("clean.dropped.csv")
     assert [row[:2] for row in record] == [["id", "kept_by"], ["009", "007"], ["010", "007"]]
     assert float(record[1][2]) == 1
+    assert record[2][-2:] == [ROWS[3][1], ROWS[0][1]]
     assert table.read_bytes() == before
 
 
@@ -119,9 +123,44 @@ def test_the_report_stands_alone_and_shows_text_as_text(run, write):
 
 
 @pytest.mark.parametrize(
-    "options", [["--threshold", "80"], ["--within", "없는"], ["--report", "r.csv"], ["--output", "a.jsonl"]]
+    "options", [["--threshold", "nan"], ["--within", "없는"], ["--report", "r.csv"], ["--output", "a.jsonl"]]
 )
 def test_bad_options_end_in_a_message(run, table, options):
     status, _, err = run("duplicates", table, *options)
     assert status == 1
     assert err.splitlines()[-1].startswith("Error: ")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--threshold", "80"],
+        ["-o", "a.jsonl"],
+        ["-o", "no/a.csv"],
+        ["-o", ""],
+        ["--report", "no/r.html"],
+        ["--report", ""],
+    ],
+)
+def test_a_bad_threshold_or_output_is_refused_before_the_work(run, table, options, monkeypatch):
+    monkeypatch.setattr(Index, "sync", lambda *_, **__: pytest.fail("the input was read"))
+    status, _, err = run("duplicates", table, *options)
+    assert status != 0
+    assert err.splitlines()[-1].startswith("Error: ")
+
+
+def test_the_summary_of_a_chain_shows_near_members_and_says_that_it_is_one(run, write):
+    texts = [" ".join(f"w{word}" for word in range(start, start + 20)) for start in (0, 30, 30, *range(1, 40))]
+    out = run("duplicates", write("a.txt", "\n".join(texts)), "--split", "line", "--tokenizer", "whitespace").out
+    assert out.startswith("Group 1: 42 documents, 2 to drop")
+    assert all(float(line.split()[1]) > 0.7 for line in out.splitlines()[1:5])
+    assert "linked only through others" in out
+
+
+def test_the_summary_fits_a_narrow_window(run, write, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "44")
+    for name in "가나":
+        write(f"글/단수 안내문 {name}.txt", POST)
+    groups = run("duplicates", "글").out.split("\n\n")[0]
+    assert "지하 저수조" in groups
+    assert max(map(width, groups.splitlines())) <= 44

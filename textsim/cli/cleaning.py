@@ -41,8 +41,11 @@ class Outputs(NamedTuple):
 
 def plan_outputs(output: Path, paths: Sequence[str], reading: dict[str, Any]) -> Outputs:
     from textsim.reading import is_table
+    from textsim.reading.writing import check_output
 
     tables = [path for path in paths if os.path.isfile(path) and is_table(path, reading.get("format"))]
+    table = tables[0] if len(tables) == len(paths) == 1 else None
+    check_output(output, table, reading.get("format"))
     stem, _, suffixes = (
         output.name.partition(".") if output.suffix.lower() in (".gz", ".xz") else (output.stem, "", output.suffix[1:])
     )
@@ -51,4 +54,4 @@ def plan_outputs(output: Path, paths: Sequence[str], reading: dict[str, Any]) ->
         os.path.isfile(path) and path not in tables for path in paths
     )
     names_only = whole_files or any(map(os.path.isdir, paths))
-    return Outputs(output, record, tables[0] if len(tables) == len(paths) == 1 else None, names_only, reading)
+    return Outputs(output, record, table, names_only, reading)

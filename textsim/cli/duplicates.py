@@ -1,5 +1,6 @@
 """`textsim duplicates`."""
 
+import statistics
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,16 +18,20 @@ if TYPE_CHECKING:
     from textsim.cluster.results import Dropped, Duplicates, Group, Tally
 
 _GROUPS_SHOWN, _MEMBERS_SHOWN = 10, 4
+_LEAST_ROOM = 24  # cells for a text beside its id; with fewer it goes beneath
+_CHAIN_SIZE = 10
 
 
 @click.command()
 @options.paths_argument
 @options.index_option
-@click.option("--threshold", type=float, default=0.8, help="The lowest score that links two documents.")
+@click.option(
+    "--threshold", type=click.FloatRange(0.01, 1), default=0.8, help="The lowest score that links two documents."
+)
 @click.option("--metric", type=click.Choice(options.SIMILARITIES, False), default="cosine")
 @click.option(
     "--min-samples",
-    type=int,
+    type=click.IntRange(1),
     default=2,
     help="The documents, itself included, that one needs near it to start a group.",
 )
@@ -75,8 +80,8 @@ def duplicates(
                 _print_totals(spread.group_count, spread.compared, spread.dropped_count, spread.tally, policy)
         return
     outputs = plan_outputs(output, paths, reading) if output else None
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report is a web page, so name it {report.with_suffix('.html').name}.")
+    if report:
+        _check_report(report)
     index = options.index_or_files(index_path, paths, reading, analysis)
     for path in (*(outputs.paths if outputs else ()), *filter(None, [report])):
         options.refuse_overwriting_input(path, index)
@@ -106,24 +111,44 @@ def _print_groups(groups: list["Group"], dropped: list["Dropped"]) -> None:
     print_json(group._asdict() | {"dropped": [by_id[id] for id in group.ids if id in by_id]} for group in groups)
 
 
+def _check_report(report: Path) -> None:
+    from textsim.reading.writing import check_place
+
+    if report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so name it {report.stem or 'report'}.html.")
+    check_place(report)
+
+
+def _group_rows(group: "Group", dropped: dict[str, "Dropped"]) -> list[tuple[str, float, str]]:
+    """The representative, what is dropped for it, then its nearest. A dropped one's score is thus with its keeper."""
+    lost = [dropped[id] for id in group.ids if id in dropped and dropped[id].kept_by == group.representative]
+    others = [
+        ("keep", score, id)
+        for id, score in zip(group.ids, group.scores, strict=True)
+        if id not in dropped and id != group.representative
+    ]
+    others.sort(key=lambda row: -row[1])
+    drops = [("drop", each.score, each.id) for each in lost[: _MEMBERS_SHOWN - 1 - bool(others)]]
+    return [("keep", 1.0, group.representative), *drops, *others][:_MEMBERS_SHOWN]
+
+
 def _summarise(index: "Index", found: "Duplicates", policy: dict[str, Any]) -> None:
-    dropped = {each.id for each in found.dropped}
+    dropped = {each.id: each for each in found.dropped}
     for number, group in enumerate(found.groups[:_GROUPS_SHOWN], 1):
-        click.secho(f"Group {number}: {counted(len(group.ids), 'document')}", bold=True)
-        members = sorted(
-            zip(group.ids, group.scores, strict=True), key=lambda member: member[0] != group.representative
-        )
-        rows = [
-            ["drop" if id in dropped else "keep", f"{score:.3f}", printable(id)]
-            for id, score in members[:_MEMBERS_SHOWN]
-        ]
-        room = max(line_width() - 17 - max(width(row[2]) for row in rows), 24)
-        print_table(
-            [[*row, snippet(index[id].text, [], room)] for row, (id, _) in zip(rows, members, strict=False)],
-            indent="  ",
-        )
-        if len(members) > len(rows):
-            click.echo(f"  and {len(members) - len(rows):,} more")
+        to_drop = sum(id in dropped for id in group.ids)
+        click.secho(f"Group {number}: {counted(len(group.ids), 'document')}, {to_drop:,} to drop", bold=True)
+        members = _group_rows(group, dropped)
+        room = line_width() - 17 - max(width(printable(id)) for _, _, id in members)
+        rows = [([fate, f"{score:.3f}", printable(id)], index[id].text) for fate, score, id in members]
+        if room >= _LEAST_ROOM:
+            print_table([[*cells, snippet(text, [], room)] for cells, text in rows], indent="  ")
+        else:
+            for cells, text in rows:
+                click.echo(f"  {'  '.join(cells)}\n    {snippet(text, [], line_width() - 4)}")
+        if len(group.ids) > len(rows):
+            click.echo(f"  and {len(group.ids) - len(rows):,} more")
+        if len(group.ids) >= _CHAIN_SIZE and statistics.median(group.scores) < policy["threshold"] / 2:
+            click.echo("  Most are linked only through others. A higher --threshold parts them.")
     if len(found.groups) > _GROUPS_SHOWN:
         click.echo(f"and {counted(len(found.groups) - _GROUPS_SHOWN, 'smaller group')}; --json lists them all.")
     click.echo(nl=bool(found.groups))

@@ -53,11 +53,9 @@ def print_hits(hits: Sequence["Hit"], first_rank: int, explain: bool, as_json: b
     margin = len(str(first_rank + len(hits) - 1))
     indent = " " * (margin + 2)
     for rank, hit in enumerate(hits, first_rank):
-        heading = [
-            click.style(printable(hit.id), bold=True),
-            f"{hit.score:.3f}",
-            click.style(printable(_origin(hit)), dim=True),
-        ]
+        heading = [click.style(printable(hit.id), bold=True), f"{hit.score:.3f}"]
+        if origin := _origin(hit):
+            heading.append(click.style(printable(origin), dim=True))
         click.echo(f"{rank:>{margin}}. {'  '.join(heading)}")
         click.echo(indent + snippet(hit.text, hit.highlights, line_width() - len(indent)))
         if explain:

@@ -44,6 +44,7 @@ def index_files(
             print_json([dataclasses.asdict(report)])
         else:
             _summarise(report)
+            _name_files_gone_elsewhere(index, report)
             click.echo(printable(f"{path} holds {counted(len(index), 'document')}."))
 
 
@@ -63,6 +64,17 @@ def _summarise(report: "SyncReport") -> None:
         if names:
             more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
             complain(f"{label}: {', '.join(names[:_NAMES_SHOWN])}{more}")
+
+
+def _name_files_gone_elsewhere(index: "textsim.Index", report: "SyncReport") -> None:
+    """They would go on turning up in searches, with no sign of why."""
+    from textsim.reading.paths import is_gone
+
+    if gone := sorted(filter(is_gone, set(index.files()) - set(report.missing))):
+        complain(
+            f"The index also holds {counted(len(gone), 'file')} no longer on the disk, such as {gone[0]}. "
+            "To delete them, use --prune on a folder above them or, if it is gone, on an empty one of its name."
+        )
 
 
 @click.command()

@@ -33,10 +33,7 @@ def write_rows(
         )
     if os.path.exists(output) and os.path.exists(source) and output.samefile(source):
         raise InputError(f"Cannot write {given_name(output)}: it is the input. Choose another name.")
-    expected = "xlsx" if format.module == "excel" else format.name
-    named = find_format(output)
-    if output.suffix.lower() != source.suffix.lower() or not format.is_text or (named and named.is_table):
-        _output_format(output, [expected])
+    _check_copy_name(output, source, format)
     # Whoever decided what to keep has read the file, and seen its notices.
     documents = file_documents(source, options, notify=lambda notice: None)
     dropped = {document.location for document in documents if not keep(document)}
@@ -49,6 +46,28 @@ def write_table(path: PathName, columns: Sequence[str], rows: Iterable[Sequence[
     format = _output_format(Path(path), _NEW_TABLE_FORMATS)
     with replacing(Path(path)) as draft:
         format.load().write_new(draft, columns, rows)
+
+
+def check_output(output: Path, source: PathName | None = None, format: str | None = None) -> None:
+    """Refuse, before any long work, a name that `write_rows` from this source, or else `write_table`, would refuse."""
+    if source is not None and (source_format := find_format(source, format)):
+        _check_copy_name(output, Path(source), source_format)
+    else:
+        _output_format(output, _NEW_TABLE_FORMATS)
+    check_place(output)
+
+
+def check_place(output: Path) -> None:
+    if os.path.isdir(output):
+        raise InputError(f"Cannot write {given_name(output)}: it is a folder. Name a file.")
+    if not os.access(Path(os.path.realpath(output)).parent, os.W_OK):
+        raise InputError(f"Cannot write {given_name(output)}: its folder is missing or read-only. Choose another.")
+
+
+def _check_copy_name(output: Path, source: Path, format: Format) -> None:
+    named = find_format(output)
+    if output.suffix.lower() != source.suffix.lower() or not format.is_text or (named and named.is_table):
+        _output_format(output, ["xlsx" if format.module == "excel" else format.name])
 
 
 def _output_format(output: Path, allowed: Sequence[str]) -> Format:

@@ -22,7 +22,7 @@ def write_kept(path: Path, index: "Index", dropped: Container[str]) -> None:
 def write_dropped(path: Path, index: "Index", dropped: "Iterable[Dropped]") -> None:
     def records() -> Iterator[list[Any]]:
         for each in dropped:
-            document = index[each.id]
-            yield [*each, document.source and document.source.path, document.location, document.text]
+            document, kept = index[each.id], index[each.kept_by]
+            yield [*each, document.source and document.source.path, document.location, document.text, kept.text]
 
-    write_table(path, ["id", "kept_by", "score", "kind", "source", "location", "text"], records())
+    write_table(path, ["id", "kept_by", "score", "kind", "source", "location", "text", "kept_text"], records())
