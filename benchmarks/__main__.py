@@ -24,6 +24,7 @@ SUITES = (
     "fuzzy",
     "toolkit",
     "serving",
+    "everywhere",
 )
 
 

@@ -55,6 +55,7 @@ def on_all_cores(tokenise, texts, keep=True):
 
 
 def tantivy_index(folder, texts, tokenise):
+    """`tokenise` is a function to run on all cores, or else the terms themselves."""
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
     builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
@@ -62,7 +63,7 @@ def tantivy_index(folder, texts, tokenise):
     folder.mkdir()
     index = tantivy.Index(builder.build(), path=str(folder))
     writer = index.writer(heap_size=512_000_000, num_threads=cores())
-    for number, terms in enumerate(on_all_cores(tokenise, texts)):
+    for number, terms in enumerate(on_all_cores(tokenise, texts) if callable(tokenise) else tokenise):
         writer.add_document(tantivy_document(str(number), terms, texts[number]))
     writer.commit()
     writer.wait_merging_threads()
@@ -78,7 +79,7 @@ def tantivy_document(id, terms, text):
     return document
 
 
-def tantivy_search(searcher, schema, terms):
+def tantivy_search(searcher, schema, terms, k=10):
     should = [(tantivy.Occur.Should, tantivy.Query.term_query(schema, "terms", term, "freq")) for term in terms.split()]
-    hits = searcher.search(tantivy.Query.boolean_query(should), 10, count=False).hits
+    hits = searcher.search(tantivy.Query.boolean_query(should), k, count=False).hits
     return [(score, searcher.doc(address)["text"][0].decode()) for score, address in hits]

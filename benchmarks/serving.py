@@ -22,6 +22,7 @@ from fastapi import FastAPI
 import textsim
 from benchmarks.harness import Row, duration
 
+EMPTY_SERVER = ("-c", "from benchmarks.serving import _serve_nothing; _serve_nothing()")
 CLIENTS, SECONDS = 32, 30
 WRITE_PAUSES = (1, 0.25)
 MARK, MARKED = "zzyzx", 5  # every commit replaces all the documents that hold this word
@@ -43,7 +44,7 @@ def _serve_nothing():
 
 
 @contextlib.contextmanager
-def _server(*arguments):
+def server(*arguments):
     """Its port and its process id."""
     with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -52,7 +53,7 @@ def _server(*arguments):
             process.terminate()
 
 
-def _caller(port):
+def caller(port):
     connection = http.client.HTTPConnection("127.0.0.1", port)
 
     def call(path, body=None):
@@ -84,8 +85,8 @@ def _overheads(index, port, queries):
         hits = index.search(query)
         return [(hit.highlights, hit.explain()) for hit in hits], hits.did_you_mean
 
-    with _server("-c", "from benchmarks.serving import _serve_nothing; _serve_nothing()") as (empty_port, _):
-        ours, empty = _caller(port), _caller(empty_port)
+    with server(*EMPTY_SERVER) as (empty_port, _):
+        ours, empty = caller(port), caller(empty_port)
         for job, library, options in (
             ("A search request", index.search, {}),
             ("With highlights, explanations and a suggestion", with_evidence, AS_THE_PAGE),
@@ -191,7 +192,7 @@ def _under_load(path, port, pid, queries, pause):
 
 
 def _reviewing(port, queries):
-    review, search = _caller(port), _caller(port)
+    review, search = caller(port), caller(port)
 
     def counts(threshold):
         review("/api/duplicates", json.dumps({"threshold": threshold}))
@@ -213,7 +214,7 @@ def run(data):
     queries = data.query_texts("reviews")
     with tempfile.TemporaryDirectory() as folder, textsim.Index(path := Path(folder, "index.db")) as index:
         index.add(data.records("reviews"))
-        with _server("-m", "textsim", "serve", "-i", path, "--port", 0) as (port, pid):
+        with server("-m", "textsim", "serve", "-i", path, "--port", 0) as (port, pid):
             yield from _overheads(index, port, queries)
             for pause in WRITE_PAUSES:
                 yield from _under_load(path, port, pid, queries, pause)
