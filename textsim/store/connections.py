@@ -42,7 +42,7 @@ class Connections:
     def connect(self, mode: str) -> Link:
         target = ":memory:" if self.location is None else f"{self.location.as_uri()}?mode={mode}"
         connection = sqlite3.connect(
-            target, self._timeout, isolation_level=None, check_same_thread=False, uri=True, factory=Link
+            target, timeout=self._timeout, isolation_level=None, check_same_thread=False, uri=True, factory=Link
         )
         connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         self._in_use = True
