@@ -221,3 +221,20 @@ def test_files_gone_from_another_folder_are_named_with_a_way_to_delete_them(run,
     os.mkdir("old")
     assert run("index", "old", "--prune").err == ""
     assert ids(run("search", "사과", "--json")) == ["new/a.txt"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["index", ""],
+        ["index", "docs", "--encoding", "\udcff"],
+        ["tokenize", "물가", "--stop-words", ""],
+        ["tokenize", "물가", "--user-words", "docs"],
+        ["search", "물가", "--synonyms", "docs"],
+        ["embed", "--dimensions", "9" * 30],
+    ],
+)
+def test_odd_arguments_end_in_a_message(run, news, arguments):
+    status, out, err = run(*arguments)
+    assert (status != 0, out) == (True, "")
+    assert err.splitlines()[-1].startswith("Error: ")

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from textsim import TextsimError
 from textsim.cli import cli
+from textsim.cli.output import width
 
 
 def compare(*arguments):
@@ -43,3 +44,11 @@ def test_terms_cannot_steer_the_terminal():
 def test_refusals(arguments, message):
     with pytest.raises(TextsimError, match=message):
         compare(*arguments)
+
+
+def test_terms_wrap_between_words_in_a_narrow_window(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "44")
+    words = [f"낱말{number}" for number in range(20)]
+    out = run("compare", " ".join(words), "사과", "--tokenizer", "whitespace").out
+    assert max(map(width, out.splitlines())) <= 44
+    assert set(words) <= set(out.replace(",", " ").split())

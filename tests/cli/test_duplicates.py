@@ -164,3 +164,7 @@ def test_the_summary_fits_a_narrow_window(run, write, monkeypatch):
     groups = run("duplicates", "글").out.split("\n\n")[0]
     assert "지하 저수조" in groups
     assert max(map(width, groups.splitlines())) <= 44
+
+
+def test_min_samples_may_exceed_any_corpus(run, table):
+    assert run("duplicates", table, "--min-samples", "9" * 30).out.startswith("0 groups")

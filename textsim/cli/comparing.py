@@ -8,7 +8,8 @@ import click
 
 import textsim
 from textsim.cli import options
-from textsim.cli.output import complain, counted, print_json, print_table, printable
+from textsim.cli.hits import line_width
+from textsim.cli.output import complain, counted, print_json, print_table, printable, width
 from textsim.errors import InputError
 
 _SHOWN_TERMS = 30
@@ -38,8 +39,16 @@ def compare(
     scores = [[name, f"{result.similarities[name]:.4f}", _short(apart)] for name, apart in result.distances.items()]
     print_table([["measure", "similarity", "distance"], *scores], right=(1, 2))
     click.echo()
-    groups: dict[str, Any] = {"shared": result.shared, "only first": result.only_first, "only second": result.only_second}
-    print_table([[f"{label} ({len(terms):,})", _listed(list(terms))] for label, terms in groups.items()])
+    groups = {"shared": list(result.shared), "only first": result.only_first, "only second": result.only_second}
+    labels = [f"{label} ({len(terms):,})" for label, terms in groups.items()]
+    room = line_width() - max(map(len, labels)) - 2
+    print_table(
+        [
+            [label if number == 0 else "", line]
+            for label, terms in zip(labels, groups.values(), strict=True)
+            for number, line in enumerate(_wrapped(_listed(list(terms)), room))
+        ]
+    )
 
 
 def _text_of(given: str, encoding: str | None) -> str:
@@ -63,6 +72,16 @@ def _short(distance: float) -> str:
 def _listed(terms: list[str]) -> str:
     rest = f" … and {counted(len(terms) - _SHOWN_TERMS, 'other')}" if len(terms) > _SHOWN_TERMS else ""
     return printable(", ".join(terms[:_SHOWN_TERMS])) + rest
+
+
+def _wrapped(text: str, cells: int) -> list[str]:
+    """textwrap counts characters, and a Hangul syllable takes two cells."""
+    lines = [""]
+    for word in text.split():
+        if lines[-1] and width(f"{lines[-1]} {word}") > cells:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}".lstrip()
+    return lines
 
 
 COMMANDS = (compare,)

@@ -61,7 +61,7 @@ def classify(
     default="lsa",
     help="What to fit; none removes the vectors.",
 )
-@click.option("--dimensions", type=click.IntRange(1), default=100)
+@click.option("--dimensions", type=click.IntRange(1, 10_000), default=100)
 @click.option("--vectors", type=click.Path(path_type=Path), help="Use this word2vec or GloVe file, and fit nothing.")
 @options.json_option
 def embed(index_path: Path | None, model: str, dimensions: int, vectors: Path | None, as_json: bool) -> None:

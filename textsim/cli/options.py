@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 DEFAULT_INDEX = Path("index/default.db")
 SIMILARITIES = ("cosine", "jaccard", "dice", "weighted_jaccard", "overlap")
 RANKINGS = ("bm25", *SIMILARITIES, "dense", "hybrid")
+WORD_LIST = click.Path(dir_okay=False, allow_dash=True)
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -68,8 +69,8 @@ analysis_options = _bundle(
     ("--tokenizer", {"type": click.Choice(["okt", "whitespace", "char"]), "help": "How to cut text.  [default: okt]"}),
     ("--tags", {"help": "content (the default), all, or Okt's tags such as Noun,Verb."}),
     ("--stem/--no-stem", {"default": None, "help": "Give verbs and adjectives in dictionary form, as by default."}),
-    ("--user-words", {"metavar": "FILE", "help": "Words to keep whole, one a line."}),
-    ("--stop-words", {"metavar": "FILE", "help": "Terms to drop, one a line."}),
+    ("--user-words", {"type": WORD_LIST, "help": "Words to keep whole, one a line."}),
+    ("--stop-words", {"type": WORD_LIST, "help": "Terms to drop, one a line."}),
     ("--ngrams", {"type": (int, int), "metavar": "MIN MAX", "help": "Make terms of this many tokens."}),
 )
 

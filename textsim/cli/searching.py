@@ -41,7 +41,9 @@ def _ranking_options(default_metric: str) -> options.Decorator:
     "--fuzzy/--no-fuzzy", default=None, help="Add near words for every word, or not even for one that occurs nowhere."
 )
 @click.option(
-    "--synonyms", metavar="FILE", help="Words or phrases that stand for each other: a group a line, between commas."
+    "--synonyms",
+    type=options.WORD_LIST,
+    help="Words or phrases that stand for each other: a group a line, between commas.",
 )
 @options.reading_options
 @options.fields_option

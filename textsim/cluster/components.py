@@ -57,7 +57,7 @@ class Components:
     """Point i stands for `weights[i]` identical ones. `parents` are equal only for core points that are connected."""
 
     def __init__(self, weights: Array, min_samples: int) -> None:
-        self._weights, self._min_samples = weights.astype(np.int64), min_samples
+        self._weights, self._min_samples = weights.astype(np.int64), min(min_samples, np.iinfo(np.int64).max)
         self.parents = np.arange(len(weights), dtype=np.int32)
 
     def cluster(self, stream: Iterable[Edges]) -> Clusters:

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from textsim.errors import InputError
 from textsim.reading.failures import failures_named
 from textsim.reading.formats import find_format, format_of
 from textsim.reading.paths import STANDARD_INPUT, PathName, given_name
@@ -42,6 +43,8 @@ def find_files(
     """
     walk = _Walk([exclude] if isinstance(exclude, str) else exclude)
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if path == "":  # as from an unset shell variable; Path would make it the current folder
+            raise InputError("A path is empty. Name a file or a folder, such as . for the current one.")
         walk.add_named(Path(path), format)
     return walk.finish()
 

@@ -31,7 +31,7 @@ class ReadOptions:
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
-            except LookupError:
+            except (LookupError, ValueError):
                 raise InputError(f"Unknown encoding {self.encoding!r}. Use a name such as utf-8 or cp949.") from None
 
     @property
