@@ -101,7 +101,13 @@ def test_the_list_of_a_term_in_every_text_is_split(client, on_one_machine):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"weighting": "bm25", "min_df": 70, "max_df": 0.3}, {"weighting": "count"}, {"idf": "classic"}]
+    "options",
+    [
+        {},
+        {"weighting": "bm25", "min_df": 70, "max_df": 0.3},
+        {"weighting": "count", "max_features": 50},
+        {"idf": "classic"},
+    ],
 )
 def test_the_matrix_is_that_of_the_vectorizer(client, records, options):
     matrix, ids, fitted = vectorize(dask.bag.from_sequence(records, partition_size=200), textsim.Vectorizer(**options))
