@@ -1,30 +1,28 @@
 """`Index`: documents that can be searched, in one SQLite file or in memory."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
 from textsim.analysis.checks import check_collection, check_text
 from textsim.arguments import check_count, check_number
-from textsim.document import Document
 from textsim.engine.encoders import Encoders
 from textsim.engine.expanding import Widening
+from textsim.engine.holdings import Holdings, PathName, check_analyzer, require_rows, unknown_id
 from textsim.engine.intake import batched, check_documents, check_id
 from textsim.engine.searching import check_request, find_ids, find_similar, search
 from textsim.engine.session import Session, check_fields
 from textsim.engine.view import Settings
-from textsim.errors import InputError, UnknownIdError
+from textsim.errors import InputError
 from textsim.metrics.sparse import MEASURES
 from textsim.search.conditions import parse_where
 from textsim.search.results import Hit, Hits, Rankings
 from textsim.search.synonyms import check_synonyms
 from textsim.store import documents as stored
 from textsim.store.database import Database
-from textsim.store.sources import known_files
 from textsim.vectors.weighting import DEFAULT_B, DEFAULT_K1, check_bm25
 
 if TYPE_CHECKING:
@@ -34,18 +32,15 @@ if TYPE_CHECKING:
     from textsim.cluster.results import Duplicates
     from textsim.engine.classifying import Accuracy, Classification
     from textsim.engine.exporting import LabelledMatrix
-    from textsim.engine.facets import Facet
-    from textsim.engine.syncing import SyncReport
     from textsim.fuzzy.matches import Match
 
 DEFAULT_BIGRAM_WEIGHT = 0.3
 LONGEST_QUERY = 1_000_000
 
-PathName = str | os.PathLike[str]
 Where = Mapping[str, Any] | None
 
 
-class Index:
+class Index(Holdings):
     """An index at `path`, which its first write creates, or in memory.
 
     analyzer: how texts become terms. An existing index remembers its own.
@@ -78,64 +73,9 @@ class Index:
             Encoders(encoder),
         )
         database = Database(None if path is None else Path(path).expanduser(), check_number(timeout, "timeout", 0, 1e6))
-        self._session = Session(database, _check_analyzer(analyzer), check_fields(fields), settings)
+        self._session = Session(database, check_analyzer(analyzer), check_fields(fields), settings)
         if (state := self._session.state()) and (analyzer or fields is not None):
             self._session.analyzer_for(state)
-
-    @property
-    def path(self) -> Path | None:
-        return self._session.database.path
-
-    @property
-    def analyzer(self) -> Analyzer:
-        state = self._session.state()
-        return self._session.analyzer_for(state) if state else self._session.analyzer or Analyzer()
-
-    def add(self, documents: Iterable[Any]) -> list[str]:
-        """Add strings, Documents, mappings with "id" and "text", or a data frame: all of them, or on an error none.
-
-        A document replaces one with the same id. Returns the ids.
-        """
-        batches, ids = batched(check_documents(documents)), list[str]()
-        opening = list(islice(batches, 1))  # most bad input is met here, before any file is made
-        with self._session.writing() as writer:
-            writer.add(chain(opening, batches), ids.extend)
-        return ids
-
-    def delete(self, ids: Iterable[str]) -> int:
-        """Delete documents, and return how many. If any id is unknown, none is deleted."""
-        check_collection(ids, "ids")
-        wanted = list(dict.fromkeys(map(check_id, ids)))
-        if wanted and not self.exists():
-            raise _unknown(wanted[0])
-        if wanted:
-            with self._session.writing() as writer:
-                rows = stored.find_rows(writer.connection, wanted)
-                if len(rows) < len(wanted):
-                    raise _unknown(next(id for id in wanted if id not in rows))
-                writer.delete(list(rows.values()))
-        return len(wanted)
-
-    def sync(
-        self,
-        paths: PathName | Iterable[PathName],
-        *,
-        prune: bool = False,
-        exclude: str | Iterable[str] = (),
-        progress: Callable[[int, int, int], object] | None = None,
-        **options: Any,
-    ) -> "SyncReport":
-        """Index files and folders in one change: add what is new, replace what changed, and skip the rest.
-
-        A bad file keeps its old documents and is named in the report's `errors`. `prune` deletes the documents of
-        files that are gone from the given folders. `progress` is called with the documents read, the files finished
-        and the files in all. Other options are those of `textsim.read`.
-        """
-        from textsim.engine.syncing import sync_files
-        from textsim.reading import ReadOptions
-
-        listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        return sync_files(self._session, listed, ReadOptions(**options), exclude, prune, progress)
 
     def search(
         self,
@@ -182,7 +122,7 @@ class Index:
         with self._session.reading() as current:
             if current and (document := stored.fetch_document(current[0], id)):
                 return find_similar(*current, document, request)
-        raise _unknown(id)
+        raise unknown_id(id)
 
     def suggest(self, word: str, limit: int | None = 10, max_distance: int | None = None) -> "list[Match]":
         """The documents' words that may have been meant: `TermLookup.suggest` over them, without their particles."""
@@ -225,14 +165,10 @@ class Index:
         preferred = tuple(dict.fromkeys(map(check_id, prefer)))
         policy, conditions = check_policy(threshold, metric, drop, keep, min_samples, preferred), parse_where(where)
         with self._session.reading() as current:
-            known = stored.find_rows(current[0], list(preferred)) if current else {}
-            if len(known) < len(preferred):
-                raise _unknown(next(id for id in preferred if id not in known))
-            return (
-                index_duplicates(*current, policy, within, conditions)
-                if current
-                else Duplicates([], [], [], Tally(0, 0, 0))
-            )
+            require_rows(current[0] if current else None, preferred)
+            if current:
+                return index_duplicates(*current, policy, within, conditions)
+        return Duplicates([], [], [], Tally(0, 0, 0))
 
     def matches(
         self, documents: Iterable[Any], threshold: float = 0.8, metric: str = "cosine", where: Where = None
@@ -244,11 +180,9 @@ class Index:
         request, items = check_request(0, metric, where, choices=MEASURES), check_documents(documents)
         threshold = check_threshold(threshold)
         with self._session.reading() as current:
-            return (
-                find_matches(*current, items, threshold, request)
-                if current
-                else [[] for batch in batched(items) for _ in batch]
-            )
+            if current:
+                return find_matches(*current, items, threshold, request)
+        return [[] for batch in batched(items) for _ in batch]
 
     def k_distances(
         self, k: int = 1, metric: str = "cosine", where: Where = None, *, sample: int | None = 5000
@@ -313,107 +247,5 @@ class Index:
         with self._session.reading() as current:
             return export_matrix(current, weighting=weighting, **options)
 
-    def ids(self) -> list[str]:
-        """In the order of insertion. A replaced document keeps its place."""
-        with self._session.reading() as current:
-            return current[1].snapshot.ids_of(current[1].snapshot.in_order()) if current else []
-
-    def files(self) -> list[str]:
-        """The absolute paths of the files that the documents came from."""
-        with self._session.reading() as current:
-            return sorted(known_files(current[0])) if current else []
-
-    def facets(self, limit: int = 20) -> "dict[str, Facet]":
-        """Each field of the metadata, with its most frequent values."""
-        from textsim.engine.facets import find_facets
-
-        limit = check_count(limit, "limit")
-        with self._session.reading() as current:
-            return find_facets(*current, limit) if current else {}
-
-    def revision(self) -> str | None:
-        """A string that every commit changes, from any process. None before the first."""
-        state = self._session.state()
-        return state.revision if state else None
-
-    def exists(self) -> bool:
-        """Whether anything has been written yet."""
-        return self._session.state() is not None
-
-    def info(self) -> dict[str, Any]:
-        """Sizes and settings, as JSON values."""
-        return self._session.describe()
-
-    def check(self) -> None:
-        """Raise an error that names the first fault, unless every count follows from the stored text."""
-        from textsim.engine.checking import check_index
-
-        self._session.require_index()
-        self._session.forget()
-        with self._session.reading() as current:
-            if current:
-                check_index(*current)
-
-    def rebuild(self, analyzer: Analyzer | None = None, *, fields: Mapping[str, float] | None = None) -> None:
-        """Remake all terms and counts from the stored text, in one change, under new settings if they are given."""
-        self._session.require_index()
-        with self._session.writing(rebuild_with=(_check_analyzer(analyzer), check_fields(fields))):
-            pass
-
-    def compact(self) -> None:
-        """Remove the last traces of deleted documents, their terms too, and give the freed space back."""
-        self._session.compact()
-
-    def __len__(self) -> int:
-        state = self._session.state()
-        return sum(segment.live for segment in state.segments) if state else 0
-
-    def __getitem__(self, id: str) -> Document:
-        with self._session.reading() as current:
-            if current and (document := stored.fetch_document(current[0], check_id(id))):
-                return document
-        raise _unknown(id)
-
-    def __contains__(self, id: object) -> bool:
-        with self._session.reading() as current:
-            return isinstance(id, str) and current is not None and bool(stored.find_rows(current[0], [id]))
-
-    def __iter__(self) -> Iterator[Document]:
-        """The documents as they are when the loop starts, in the order of insertion."""
-        return self._session.documents()
-
-    def close(self) -> None:
-        self._session.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        session, database = self._session, self._session.database
-        return (
-            database.location,
-            database.timeout,
-            database.image(),
-            session.analyzer,
-            session.fields,
-            session.settings,
-        )
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._session = Session(Database(*state[:3]), *state[3:])
-
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})" if self.path else "Index()"
-
-
-def _check_analyzer(analyzer: Any) -> Analyzer | None:
-    if not isinstance(analyzer, Analyzer | None):
-        raise InputError("analyzer must be a textsim.Analyzer. For a function, use Analyzer(tokenizer=function).")
-    return analyzer
-
-
-def _unknown(id: Any) -> UnknownIdError:
-    return UnknownIdError(f"The index has no document with the id {id!r}.")
