@@ -8,7 +8,6 @@ import numpy as np
 from textsim.analysis.codepoints import LINE_BREAK, decode, encode
 from textsim.analysis.spans import number_spans, spell_spans
 from textsim.analysis.tokenizers import Words
-from textsim.errors import DamagedIndexError
 from textsim.store.schema import SegmentEntry
 from textsim.store.segments import read_words
 
@@ -19,8 +18,6 @@ def sum_words(connection: Connection, segments: Sequence[SegmentEntry]) -> Words
     codes = encode(b"".join(part.lines for part in parts).decode("utf-8", "surrogatepass"))
     counts = np.concatenate([np.zeros(0, np.int32), *(part.counts for part in parts)])
     ends = np.flatnonzero(codes == LINE_BREAK).astype(np.int32)
-    if len(ends) != len(counts):
-        raise DamagedIndexError("its words and their counts disagree")
     starts = np.insert(ends + 1, 0, 0)[:-1]
     numbers, firsts = number_spans(codes, starts, ends, np.zeros(len(ends), np.uint8))
     sums = np.bincount(numbers, counts).astype(np.int32)

@@ -44,7 +44,10 @@ def read_parts(connection: Connection, segment: SegmentEntry, name: str, parts: 
 
 
 def read_array(connection: Connection, segment: SegmentEntry, name: str, dtype: str) -> Array:
-    return np.frombuffer(read_parts(connection, segment, name, [0]), dtype)
+    data = read_parts(connection, segment, name, [0])
+    if len(data) % np.dtype(dtype).itemsize:
+        raise DamagedIndexError(f"the {name} of segment {segment.number} are malformed")
+    return np.frombuffer(data, dtype)
 
 
 def delete_arrays(connection: Connection, segments: Sequence[SegmentEntry] | None = None) -> None:

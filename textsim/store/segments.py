@@ -67,8 +67,24 @@ def write_segment(
     state.segments.append(segment)
 
 
+def _require_agreement(segment: SegmentEntry, agree: bool) -> None:
+    """A checksum shows only that an array is as it was written."""
+    if not agree:
+        raise DamagedIndexError(f"the arrays of segment {segment.number} disagree")
+
+
+def _is_text(data: Array | bytes) -> bool:
+    try:
+        str(bytes(data), "utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def read_rows(connection: Connection, segment: SegmentEntry) -> Array:
-    return read_array(connection, segment, "rows", "<i8")
+    rows = read_array(connection, segment, "rows", "<i8")
+    _require_agreement(segment, len(rows) == segment.documents)
+    return rows
 
 
 def read_roster(connection: Connection, state: State, segment: SegmentEntry) -> Roster:
@@ -76,20 +92,30 @@ def read_roster(connection: Connection, state: State, segment: SegmentEntry) -> 
     places = read_array(connection, segment, "places", "<i8")
     roster = roster_of(rows, places if len(places) else rows, read_array(connection, segment, "ids", "u1"), lengths)
     spaces = (1 + len(state.fields)) * SPACES_PER_FIELD
-    if not segment.documents == len(rows) == len(roster.places) == len(roster.id_bounds) - 1 == len(lengths) / spaces:
-        raise DamagedIndexError(f"the arrays of segment {segment.number} disagree")
+    _require_agreement(
+        segment,
+        len(rows) == len(roster.places) == len(roster.id_bounds) - 1 == len(lengths) / spaces
+        and roster.id_bounds[-1] == len(roster.id_bytes)
+        and _is_text(roster.id_bytes)
+        and lengths.min(initial=0) >= 0,
+    )
     return roster._replace(lengths=lengths.reshape(spaces, len(rows)))
 
 
 def read_live(connection: Connection, segment: SegmentEntry) -> Array:
     if segment.live == segment.documents:
         return np.ones(segment.documents, bool)
-    return np.unpackbits(read_array(connection, segment, "live", "u1"), count=segment.documents).view(bool)
+    bits = read_array(connection, segment, "live", "u1")
+    live = np.unpackbits(bits, count=segment.documents).view(bool)
+    _require_agreement(segment, len(bits) * 8 >= len(live) and np.count_nonzero(live) == segment.live)
+    return live
 
 
 def read_words(connection: Connection, segment: SegmentEntry) -> WordCounts:
     lines = bytes(read_parts(connection, segment, "words", [0]))
-    return WordCounts(lines, read_array(connection, segment, "word_counts", "<i4"))
+    counts = read_array(connection, segment, "word_counts", "<i4")
+    _require_agreement(segment, lines.count(b"\n") == len(counts) and lines[-1:] in b"\n" and _is_text(lines))
+    return WordCounts(lines, counts)
 
 
 def retire_rows(connection: Connection, state: State, rows: Sequence[int]) -> None:
