@@ -1,5 +1,7 @@
+import contextlib
 import pickle
 import tracemalloc
+import unittest
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,6 +10,7 @@ import sklearn.cluster
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 
 import textsim
 from tests.cluster.reference import METRICS, edited_rows, scores
@@ -149,6 +152,28 @@ def test_auto_eps_among_mostly_unrelated_rows_groups_only_the_near_ones():
     assert labels[:10].tolist() == labels[100:110].tolist()
     assert labels[:10].min() >= 0
     assert (labels >= 0).sum() <= 40
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_passes_the_scikit_learn_checks(metric):
+    """All but one, which wants an error for no points or no terms. Those simply have no clusters."""
+    model = textsim.DBSCAN(0.5, min_samples=5, metric=metric)
+    checks = [each for each in estimator_checks.estimator_checks_generator(model) if "empty_data" not in repr(each[1])]
+    assert len(checks) > 35
+    for instance, check in checks:
+        with contextlib.suppress(unittest.SkipTest):  # such as the array API's, which needs a setting
+            check(instance)
+    if metric == "euclidean":  # scikit-learn picks this one only for its own subclasses
+        estimator_checks.check_clustering("DBSCAN", model)
+
+
+def test_precomputed_distances_are_declared_positive():
+    estimator_checks.check_positive_only_tag_during_fit("DBSCAN", textsim.DBSCAN(metric="precomputed"))
+
+
+def test_a_fit_on_strings_forgets_the_earlier_width():
+    assert not hasattr(textsim.DBSCAN(metric="hamming").fit([[1, 2]]).fit(["가", "나"]), "n_features_in_")
 
 
 def test_in_a_pipeline_and_a_pickle():

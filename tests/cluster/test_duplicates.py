@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 import textsim
 from tests.cluster.reference import METRICS, scores
-from textsim.cluster import keeping
+from textsim.cluster import copies, keeping
 
 NOTICE = (
     "주민 여러분께 알립니다. 단지 안의 지하 저수조를 청소하기 때문에 {}부터 수돗물 공급을 멈춥니다. "
@@ -150,6 +150,24 @@ def test_short_texts_with_equal_terms_are_not_copies(texts):
         (0, "4월 12일", "4월 21일"),
         (0, "월요일", "화요일"),
         (0, "오전 9시", "오후 9시"),
+        (0, "이번 주", "다음 주"),
+        (0, "첫째 주", "둘째 주"),
+        (0, "5일까지", "5일부터"),
+        (0, "January 5", "March 5"),
+        (0, "two days", "ten days"),
+        (0, "1,2,3호", "12,3호"),
+        (0, "영하 5도", "영상 5도"),
+        (1, "30kg", "30g"),
+        (1, "30%", "30%p"),
+        (1, "3톤", "3킬로"),
+        (1, "▲3", "▼3"),
+        (1, "½", "¼"),
+        (1, "삼천", "오천"),
+        (2, "료를 내도 됩니다", "료를 안 내도 됩니다"),
+        (2, "하세요", "하지는 마세요"),
+        (2, "이 가능합니다", "은 불가능합니다"),
+        (2, "이 공개됩니다", "은 비공개됩니다"),
+        (2, " possible", " impossible"),
         (1, "30만 원", "30억 원"),
         (1, "30만 원", "30만 달러"),
         (1, "삼십만 원", "오십만 원"),
@@ -179,6 +197,23 @@ def test_a_repost_is_dropped_for_the_original(change):
     index = index_of([post, repost])
     assert [(each.id, each.kept_by, each.kind) for each in index.duplicates().dropped] == [("1", "0", "copy")]
     assert index.duplicates(drop="identical").dropped == []
+
+
+@pytest.mark.parametrize("dates", [("2024. 1. 5.", "2024.1.5"), ("10 ~ 20일", "10~20일"), ("1일 - 3일", "1일-3일")])
+def test_the_spacing_of_a_figure_does_not_matter(dates):
+    assert index_of([NOTICE.format(date, *USUAL[1:]) for date in dates]).duplicates(0.7).keep == ["0"]
+
+
+@pytest.mark.parametrize(("insertion", "is_copy"), [("강", True), ("불", False), ("강" * 6000, False)], ids=range(3))
+def test_huge_texts_are_compared_in_time_that_follows_their_changes(insertion, is_copy):
+    """A quadratic alignment of these takes minutes."""
+    text = "".join(random.Random(0).choices("가나다라바자차카타파", k=1_000_000 if len(insertion) == 1 else 20_000))
+    assert copies.reads_alike(text, f"강{text[:9000]}{insertion}{text[9000:]}강") == is_copy
+
+
+def test_hits_of_one_document_share_its_text():
+    first, second = index_of([NOTICE]).matches([NOTICE, NOTICE])
+    assert first[0].text is second[0].text
 
 
 @pytest.mark.parametrize(
@@ -234,6 +269,11 @@ def test_matches_equal_brute_force_and_count_unseen_terms(metric):
             {str(id): row[id] for id in np.flatnonzero(row >= 0.6 - 1e-12)}
         )
     assert len(index) == 50
+
+
+def test_within_is_one_name():
+    with pytest.raises(textsim.TextsimError, match="name of a field"):
+        index_of(["글"]).duplicates(within=["shop"])
 
 
 def test_matches_of_identical_and_termless_texts():

@@ -51,6 +51,7 @@ class DBSCAN(Estimator):
         self.core_sample_indices_ = np.flatnonzero(is_core)
         self.border_indices_ = np.flatnonzero(~is_core & (labels != NOISE))
         self.noise_indices_ = np.flatnonzero(labels == NOISE)
+        vars(self).pop("n_features_in_", None)  # of an earlier fit
         if getattr(points.values, "ndim", 0) == 2:
             self.n_features_in_ = points.values.shape[1]
         return self
@@ -63,4 +64,5 @@ class DBSCAN(Estimator):
         tags = super().__sklearn_tags__()
         tags.estimator_type = "clusterer"
         tags.input_tags.sparse, tags.input_tags.pairwise = True, self.metric == "precomputed"
+        tags.input_tags.positive_only = self.metric == "precomputed"
         return tags

@@ -113,9 +113,8 @@ class _TreePoints(Points):
     def kth_distances(self, k: int, chosen: Array) -> Array:
         from scipy.spatial import cKDTree
 
-        found: Array = cKDTree(self.values).query(self.values[chosen], [k + 1], p=self._order, workers=thread_count())[
-            0
-        ]
+        tree = cKDTree(self.values)
+        found: Array = tree.query(self.values[chosen], [k + 1], p=self._order, workers=thread_count())[0]
         return found[:, 0]
 
 

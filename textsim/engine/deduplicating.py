@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from textsim.analysis.checks import check_text
 from textsim.cluster.duplicates import find_duplicates
 from textsim.cluster.kdistance import KDistances, sample_of
 from textsim.cluster.policy import Policy
@@ -34,7 +35,7 @@ def _documents(connection: Connection, view: View, numbers: Array) -> list[Docum
 
 def _field_codes(connection: Connection, view: View, field: str, numbers: Array) -> Array:
     """A misspelt field must not pass for one that is equal everywhere: documents would be dropped across it."""
-    values, codes = view.columns.column(connection, field)
+    values, codes = view.columns.column(connection, check_text(field, "The name of a field"))
     if len(numbers) and all(values[code] is None for code in np.unique(codes[numbers])):
         raise InputError(f"No document has the field {field!r}. Check its spelling and letter case.")
     return np.unique([repr(value) for value in values], return_inverse=True)[1][codes[numbers]]
@@ -69,21 +70,16 @@ def find_matches(
         # Terms that the index lacks count, so that a mostly new document is not taken for a copy.
         lists, queries = view.weigh(connection, questions, request.measure, strict=True)
         ranking = rank(lists, queries, view.snapshot.live_count, allowed, lowest_passing(threshold))
-        hits = list(
-            zip(
-                _documents(connection, view, ranking.documents),
-                ranking.scores.tolist(),
-                ranking.documents.tolist(),
-                strict=True,
-            )
-        )
+        distinct = np.unique(ranking.documents)  # hits of one document share its text
+        documents = dict(zip(distinct.tolist(), _documents(connection, view, distinct), strict=True))
         for query, (start, end) in enumerate(pairwise([0, *np.cumsum(ranking.sizes).tolist()])):
             if queries.sizes[query] == 0:
                 termless = _termless_hits(connection, view, request.conditions) if termless is None else termless
                 found.append(list(termless.get(texts[query], ())))
             else:
                 evidence = QueryEvidence(view.analyzer, view.fields, lists, questions, queries, query)
-                found.append([Hit(document, score, evidence, number) for document, score, number in hits[start:end]])
+                hits = zip(ranking.documents[start:end].tolist(), ranking.scores[start:end].tolist(), strict=True)
+                found.append([Hit(documents[number], score, evidence, number) for number, score in hits])
     return found
 
 
