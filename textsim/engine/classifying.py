@@ -5,6 +5,7 @@ from collections import Counter
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from textsim.analysis.checks import check_text
 from textsim.classify.voting import DEFAULT_POWER, check_vote, count_votes
 from textsim.cluster.kdistance import sample_of
 from textsim.engine.expanding import Widening
@@ -35,7 +36,7 @@ def _label(value: Any) -> Any:
 
 
 def _among_labelled(current: tuple[Connection, View] | None, field: str, request: Request) -> Request:
-    labelled = parse_where({field: {"!=": None}})
+    labelled = parse_where({check_text(field, "label"): {"!=": None}})
     if current is None or not current[1].allowed(current[0], labelled).any():
         raise InputError(f"No document has a label in the field {field!r}. Check its spelling and letter case.")
     return request._replace(conditions=request.conditions + labelled)

@@ -12,6 +12,7 @@ import numpy as np
 
 from textsim.analysis.codepoints import LINE_BREAK, decode, encode
 from textsim.analysis.spans import spell_spans
+from textsim.arguments import check_count
 from textsim.engine.words import sum_words
 from textsim.fuzzy.lookup import TermLookup
 from textsim.fuzzy.matches import Match
@@ -76,7 +77,9 @@ class Spellings:
         if len(self._gained) == 1 and not self._lost:
             return question(self._gained[0], limit)
         # Only a word that has lost some can fall out of the first tier's best, and any word of the second can rise.
-        most = None if limit is None else limit + sum(len(question(lost, None)) for lost in self._lost)
+        most = None
+        if limit is not None:
+            most = check_count(limit, "limit") + sum(len(question(lost, None)) for lost in self._lost)
         terms = {
             match.term
             for place, lookup in enumerate(self._gained)

@@ -22,7 +22,7 @@ _ORDERS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
 }
 _NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3}){1,13}|\d{1,40})(?:\.\d*)?(?:[eE][-+]?\d+)?|[-+]?\.\d+", re.ASCII)
-_DATE = re.compile(r"(\d{4})\s*[-./년]\s*(\d\d?)\s*[-./월]\s*(\d\d?)\s*[.일]?(?:[T\s]+(\d\d?:\d\d.*))?", re.ASCII)
+_DATE = re.compile(r"(\d{4})\s*[-./년]\s*(\d\d?)\s*[-./월]\s*(\d\d?)(?:\s*[.일])?(?:[T\s]+(\d\d?:\d\d.*))?", re.ASCII)
 
 
 def as_number(value: Any) -> float | None:

@@ -25,9 +25,9 @@ def documents_with_all(postings: Counts, keys: Array, most: int) -> Array:
     found, count = np.empty(min(len(candidates), most), np.int64), 0
     for document in candidates:
         has_all = True
-        for term in terms:
-            end = postings.bounds[term + 1]
-            place = first_not_below(postings.members, postings.bounds[term], end, document)
+        for other in terms:
+            end = postings.bounds[other + 1]
+            place = first_not_below(postings.members, postings.bounds[other], end, document)
             if place == end or postings.members[place] != document:
                 has_all = False
                 break

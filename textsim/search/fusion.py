@@ -56,7 +56,8 @@ class Fusion:
         for owner in np.unique(owners):
             rows = self.parts[owner][documents[owners == owner] - self._starts[owner]]
             cosines[owners == owner] = (rows * self.query.astype(np.float64)).sum(axis=1)
-        return self._weight * cosines.clip(0, 1)
+        shares: Array = self._weight * cosines.clip(0, 1)
+        return shares
 
     def rank(self, k: int, allowed: Array, cosines: Array | None = None) -> Ranking:
         """Look ever deeper into both rankings, until no document unseen in both can reach the k-th score."""
