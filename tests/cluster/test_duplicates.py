@@ -58,9 +58,13 @@ def test_groups_and_drops_equal_a_plain_greedy_pass(metric, drop, seed, keep, wi
 
     def replaces(keeper, row):
         one, other = texts[keeper].replace(" ", ""), texts[row].replace(" ", "")
+        same_terms = np.array_equal(
+            *(X[[keeper, row]] if metric in ("cosine", "weighted_jaccard") else X[[keeper, row]] > 0)
+        )
+        may_differ = max(len(one), len(other)) >= 30 or same_terms
         rules = {
             "identical": texts[keeper] == texts[row],
-            "copies": Indel.distance(one, other) * 10 <= len(one + other),
+            "copies": Indel.distance(one, other) * 10 <= len(one + other) * may_differ,
             "similar": True,
         }
         return near[keeper, row] and rules[drop] and (metric != "overlap" or len(one) >= len(other))
@@ -177,6 +181,7 @@ def test_short_texts_with_equal_terms_are_not_copies(texts):
         (2, "합니다", "못합니다"),
         (2, "합니다", "하지 않습니다"),
         (2, "하세요", "하지 마세요"),
+        (2, "료가 인상됩니다", "료가 인하됩니다"),
         (2, " 가능합니다", " 불가능합니다"),
         (2, " 안 되고 계단은 이용 되고 있습니다", " 되고 계단은 이용 안 되고 있습니다"),
     ],
@@ -222,6 +227,16 @@ def test_hits_of_one_document_share_its_text():
 def test_keeping_by_a_field_reads_numbers_and_dates(keep, kept):
     values = [{}, {"rating": "10", "date": "2024.9.30"}, {"rating": "9", "date": "2024-10-01"}]
     assert index_of({"text": "같은 글"} | each for each in values).duplicates(keep=keep).keep == [kept]
+
+
+def test_in_a_short_text_one_word_is_the_message():
+    texts = [
+        "가장 기억에 남는 공포영화",
+        "가장 기억에 남는 영화~~~",
+        "가장 기억에 남는 영화다",
+        "가장 기억에남는 공포 영화",
+    ]
+    assert [each[:2] for each in index_of(texts).duplicates(0.5).dropped] == [("2", "1"), ("3", "0")]
 
 
 def test_where_and_min_samples_narrow_the_groups():

@@ -8,6 +8,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from textsim.runtime.compiler import Array
 
 _DIFFERENT_ONE_IN = 10  # a character similarity of 0.9, in whole numbers
+SHORT = 30  # in fewer letters one word is the message, so a copy has the same letters or the same terms
 _LONG = 10_000  # letters
 
 _SPACING_AND_PUNCTUATION = re.compile(r"""[\s\u200b-\u200d\u2060\ufeff.,!?;:…·ㆍ~'"“”‘’()\[\]「」『』。、]+""")
@@ -25,6 +26,7 @@ _TELLING_WORD = re.compile(
     r"|[월화수목금토일]요일|오[전후늘]|어제|내[일년]|모레|작년|올해|[유시]월|하루|이틀|[사나열]흘|보름|[상하]반기"
     r"|[일이삼사오육칠팔구][십백천만억]|[첫둘셋넷]째|(?:이번|다음|지난)[주달해]|영하"
     r"|까지(?<=[\d년월일시분]..)|부터(?<=[\d년월일시분]..)|이[전후내](?<=[\d년월일시분]..)"
+    r"|최[고악]|인[상하]|증가|감소|상승|하락|허용|금지|찬성|반대|승인|거[부절]|[입출]금|매[수도]|성공|실패|[승패]소|기각"
     r"|이[상하]|초과|미만|[①-⑳¼-¾⅐-ↂ一二三四五六七八九十百千萬億無不非未$€£¥₩]"
 )
 _LATIN = re.compile("[a-z]")

@@ -9,7 +9,7 @@ import numpy as np
 
 from textsim.analysis.codepoints import decode
 from textsim.analysis.folding import folding
-from textsim.cluster.copies import Essence, essence_of, lengths_allow, reads_alike
+from textsim.cluster.copies import SHORT, Essence, essence_of, lengths_allow, reads_alike
 from textsim.cluster.keeping import Rule, choose_keepers
 from textsim.cluster.rows import Rows, set_apart, take_rows
 from textsim.document import Document
@@ -47,7 +47,15 @@ class Members:
         if self._texts[member] == self._texts[keeper]:
             return "identical"
         one, other = self._essences[member], self._essences[keeper]
-        return "copy" if one.facts == other.facts and reads_alike(other.letters, one.letters) else "similar"
+        is_copy = one.facts == other.facts and self._is_copy(member, keeper)
+        return "copy" if is_copy else "similar"
+
+    def _is_copy(self, member: int, keeper: int) -> bool:
+        """For two members with the same facts."""
+        letters, kept = self._essences[member].letters, self._essences[keeper].letters
+        if max(len(letters), len(kept)) < SHORT and self._vectors[member] != self._vectors[keeper]:
+            return letters == kept
+        return reads_alike(kept, letters)
 
     def keepers(self, drop: str) -> Array:
         """For each member, the one that it is dropped for, or itself."""
@@ -62,13 +70,11 @@ class Members:
         items = items[np.bincount(buckets[items])[buckets[items]] > 1]
         rows = set_apart(take_rows(self._rows, self._vectors[items]), buckets[items])
         keepers = np.arange(len(heads))
-        keepers[items] = items[
-            choose_keepers(rows, self._threshold, self._rule(drop, [letters[item] for item in items]))
-        ]
+        keepers[items] = items[choose_keepers(rows, self._threshold, self._rule(drop, items.tolist()))]
         return keepers[heads]
 
-    def _rule(self, drop: str, letters: list[str]) -> Rule:
-        lengths = np.array([len(each) for each in letters], np.int64)
+    def _rule(self, drop: str, members: list[int]) -> Rule:
+        lengths = np.array([len(self._essences[member].letters) for member in members], np.int64)
 
         def may(keepers: Array, others: Array) -> Array:
             # Under overlap, a fragment scores 1 against the whole, and must not take its place.
@@ -76,4 +82,4 @@ class Members:
             allowed &= lengths_allow(lengths[keepers], lengths[others]) | (drop != "copies")
             return allowed
 
-        return Rule(may, lambda keeper, other: drop != "copies" or reads_alike(letters[keeper], letters[other]))
+        return Rule(may, lambda keeper, other: drop != "copies" or self._is_copy(members[other], members[keeper]))
