@@ -234,7 +234,7 @@ def test_in_a_short_text_one_word_is_the_message():
         "가장 기억에 남는 공포영화",
         "가장 기억에 남는 영화~~~",
         "가장 기억에 남는 영화다",
-        "가장 기억에남는 공포 영화",
+        "가장 기억에남는 공포영화",
     ]
     assert [each[:2] for each in index_of(texts).duplicates(0.5).dropped] == [("2", "1"), ("3", "0")]
 

@@ -22,6 +22,8 @@ def test_answers_are_as_described(index, serve, token, mode):
     def check(case):
         if len(ascii(case.query)) > 20_000:
             return  # uvicorn itself refuses an address of over 64 KiB, in plain text
+        if len(ascii(case.body)) > 1_000_000:
+            return  # the guard may answer 413, which schemathesis does not count as a refusal
         # Whether a field exists or an id is known is beyond a schema, so some valid requests get a 400.
         headers = {"Authorization": f"Bearer {token}"}
         if case.call_and_validate(headers=headers, excluded_checks=[positive_data_acceptance]).status_code == wanted:
