@@ -15,6 +15,7 @@ from textsim.analysis.okt.lexicon import word_flags
 from textsim.analysis.okt.tags import JOSA
 from textsim.analysis.pipeline import Analysis
 from textsim.engine.view import View
+from textsim.fuzzy.keyboard import other_layout_readings
 from textsim.search.conjunctions import documents_with_all
 from textsim.search.evidence import QueryEvidence
 from textsim.search.results import Expansion
@@ -73,16 +74,17 @@ class Corrector:
         all_known = set(range(len(terms))) <= set(queries.origins.tolist())  # morphs are counted before bigrams
         if not always and all_known and all(len(term) > 1 for term in terms):
             return found
-        for word in self._words:
-            is_short = always or len(word.typed) <= _LONGEST_SUSPECT or not is_syllable(word.typed[0])
-            is_suspect = is_short and (word.is_shredded or word.fewest_documents == 0)
-            is_absent = is_suspect and not self._occurs(connection, view, word.typed)
-            if is_absent or always:
-                near = _neighbours(connection, view, word.typed, *((_FUZZY_NEIGHBOURS, None) if always else (1, 1)))
-                reasons = ["spelling" if is_absent else "fuzzy", *["fuzzy"] * _FUZZY_NEIGHBOURS]
-                found += [
-                    Expansion(word.typed, term, reason) for (_, term, _), reason in zip(near, reasons, strict=False)
-                ]
+        absent = [
+            word.typed
+            for word in self._words
+            if (word.is_shredded or word.fewest_documents == 0)
+            and (always or len(word.typed) <= _LONGEST_SUSPECT or not is_syllable(word.typed[0]))
+            and not self._occurs(connection, view, word.typed)
+        ]
+        for typed in [word.typed for word in self._words] if always else _promising(connection, view, absent):
+            near = _neighbours(connection, view, typed, *((_FUZZY_NEIGHBOURS, None) if always else (1, 1)))
+            reasons = ["spelling" if typed in absent else "fuzzy", *["fuzzy"] * _FUZZY_NEIGHBOURS]
+            found += [Expansion(typed, term, reason) for (_, term, _), reason in zip(near, reasons, strict=False)]
         return list(dict.fromkeys(found))
 
     def did_you_mean(self, connection: Connection, view: View, typed_query: str) -> str | None:
@@ -126,6 +128,18 @@ def _forms(typed: str) -> list[str]:
 @functools.lru_cache(maxsize=1 << 14)
 def _is_particle(ending: str) -> bool:
     return bool(word_flags(ending) >> JOSA & 1)
+
+
+def _promising(connection: Connection, view: View, words: list[str]) -> list[str]:
+    """Most words that occur nowhere have no neighbour either, and one batch shows that for all whole syllables."""
+    spellings = {
+        word: [each for form in _forms(word) for each in (form, *other_layout_readings(form, form))]
+        for word in words
+        if _SYLLABLES.fullmatch(word)
+    }
+    asked = [each for forms in spellings.values() for each in forms]
+    near = view.spellings(connection).with_neighbours(asked) if asked else set()
+    return [word for word in words if word not in spellings or not near.isdisjoint(spellings[word])]
 
 
 def _neighbours(

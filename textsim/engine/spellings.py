@@ -67,6 +67,11 @@ class Spellings:
     def frequency(self, word: str) -> int:
         return sum(each.frequency(word) for each in self._gained) - sum(each.frequency(word) for each in self._lost)
 
+    def with_neighbours(self, words: list[str]) -> set[str]:
+        """At least those of the words that are within one edit of a live one. One batch costs about one lookup."""
+        found = (zip(words, each.lookup_many(words, 1, "damerau", limit=1), strict=True) for each in self._gained)
+        return {word for pairs in found for word, matches in pairs if matches}
+
     def suggest(self, word: str, limit: int | None, max_distance: int | None = None) -> list[Match]:
         return self._ask(lambda lookup, most: lookup.suggest(word, most, max_distance), limit)
 
