@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.analysis.codepoints import LINE_BREAK, decode, encode
+from textsim.analysis.codepoints import decode, encode
 from textsim.analysis.spans import spell_spans
 from textsim.arguments import check_count
-from textsim.engine.words import sum_words
+from textsim.engine.words import line_spans, sum_words
 from textsim.fuzzy.lookup import TermLookup
 from textsim.fuzzy.matches import Match
 from textsim.runtime.compiler import Array
@@ -40,8 +40,7 @@ def _read_tier(connection: Connection, segments: Sequence[SegmentEntry], are_fol
 
 def _some_lines(lines: str, chosen: Array) -> str:
     codes = encode(lines if len(chosen) else "")
-    ends = np.flatnonzero(codes == LINE_BREAK).astype(np.int32)
-    return decode(spell_spans(codes, np.insert(ends + 1, 0, 0)[:-1], ends, chosen))
+    return decode(spell_spans(codes, *line_spans(codes), chosen))
 
 
 class Spellings:
@@ -54,15 +53,15 @@ class Spellings:
         are_folded: bool,
         tiers: dict[tuple[str, ...], _Tier],
     ) -> None:
-        self._tiers: dict[tuple[str, ...], _Tier] = {}
+        current: dict[tuple[str, ...], _Tier] = {}
         for is_large in (True, False):
             if chosen := [segment for segment in segments if (segment.size >= _LARGE_BYTES) == is_large]:
                 key = tuple(segment.stamp for segment in chosen)
-                self._tiers[key] = tiers.get(key) or _read_tier(connection, chosen, are_folded)
+                current[key] = tiers.get(key) or _read_tier(connection, chosen, are_folded)
         tiers.clear()
-        tiers.update(self._tiers)
-        self._gained = [tier.gained for tier in self._tiers.values() if len(tier.gained)]
-        self._lost = [tier.lost for tier in self._tiers.values() if len(tier.lost)]
+        tiers.update(current)
+        self._gained = [tier.gained for tier in current.values() if len(tier.gained)]
+        self._lost = [tier.lost for tier in current.values() if len(tier.lost)]
 
     def frequency(self, word: str) -> int:
         return sum(each.frequency(word) for each in self._gained) - sum(each.frequency(word) for each in self._lost)

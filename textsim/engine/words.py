@@ -8,8 +8,15 @@ import numpy as np
 from textsim.analysis.codepoints import LINE_BREAK, decode, encode
 from textsim.analysis.spans import number_spans, spell_spans
 from textsim.analysis.tokenizers import Words
+from textsim.runtime.compiler import Array
 from textsim.store.schema import SegmentEntry
 from textsim.store.segments import read_words
+
+
+def line_spans(codes: Array) -> tuple[Array, Array]:
+    """Where each line starts and ends, without its line break."""
+    ends = np.flatnonzero(codes == LINE_BREAK).astype(np.int32)
+    return np.insert(ends + 1, 0, 0)[:-1], ends
 
 
 def sum_words(connection: Connection, segments: Sequence[SegmentEntry]) -> Words:
@@ -17,8 +24,7 @@ def sum_words(connection: Connection, segments: Sequence[SegmentEntry]) -> Words
     parts = [read_words(connection, segment) for segment in segments]
     codes = encode(b"".join(part.lines for part in parts).decode("utf-8", "surrogatepass"))
     counts = np.concatenate([np.zeros(0, np.int32), *(part.counts for part in parts)])
-    ends = np.flatnonzero(codes == LINE_BREAK).astype(np.int32)
-    starts = np.insert(ends + 1, 0, 0)[:-1]
+    starts, ends = line_spans(codes)
     numbers, firsts = number_spans(codes, starts, ends, np.zeros(len(ends), np.uint8))
     sums = np.bincount(numbers, counts).astype(np.int32)
     return Words(decode(spell_spans(codes, starts, ends, firsts[sums != 0])), sums[sums != 0])
