@@ -89,3 +89,14 @@ def test_any_word_is_found_from_each_prefix_of_its_keys_in_the_latin_layout():
     for word in words:
         typed = latin_keys(word)
         assert all(word in terms(lookup.complete(typed[: size + 1], None)) for size in range(len(typed)))
+
+
+@pytest.mark.parametrize("limit", [0, 1, 3, 10, 200])
+def test_a_limit_cuts_the_same_order_at_any_frequencies_and_lengths(limit):
+    generator = random.Random(1)
+    words = random_words(13, "고곡과구까달ㄱa", 4000, longest=5) + random_words(14, "고구", 300, 12, 20)
+    lookup = TermLookup({word: generator.choice([0, 1, 7, 8, 9, 10, 11, 1000, 2**40, 2**53]) for word in words})
+    for prefix in ("", "ㄱ", "고", "고구", "고구고구고", "ㄱㄱ", "ㄱ고", "a", "ㄷㄲ"):
+        everything = lookup.complete(prefix, None)
+        assert everything == sorted(everything, key=lambda match: (-match.frequency, len(match.term), match.term))
+        assert lookup.complete(prefix, limit) == everything[:limit]

@@ -7,7 +7,9 @@ import pytest
 
 from tests.fuzzy.reference import random_words, terms
 from textsim import Match, TermLookup
+from textsim.analysis.folding import folding
 from textsim.errors import InputError
+from textsim.fuzzy.words import _FOLDED
 
 
 @pytest.mark.parametrize(
@@ -86,3 +88,9 @@ def test_errors_name_the_cause(call, message):
 def test_a_frequency_is_a_count(frequency):
     with pytest.raises(InputError, match="whole number"):
         TermLookup({"김치": frequency, "멸치": 1})
+
+
+def test_what_is_taken_as_folded_is_so():
+    passed = "".join(each for each in map(chr, range(0x10000)) if _FOLDED.fullmatch(each))
+    assert len(passed) > 11_000
+    assert folding(True)(passed) == passed

@@ -5,6 +5,7 @@ which may be negative, are gathered anew and added on top.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -64,12 +65,19 @@ class Spellings:
         self._lost = [tier.lost for tier in current.values() if len(tier.lost)]
 
     def frequency(self, word: str) -> int:
-        return sum(each.frequency(word) for each in self._gained) - sum(each.frequency(word) for each in self._lost)
+        total = 0
+        for lookup in self._gained:
+            total += lookup.frequency(word)
+        for lookup in self._lost:
+            total -= lookup.frequency(word)
+        return total
 
     def with_neighbours(self, words: list[str]) -> set[str]:
         """At least those of the words that are within one edit of a live one. One batch costs about one lookup."""
-        found = (zip(words, each.lookup_many(words, 1, "damerau", limit=1), strict=True) for each in self._gained)
-        return {word for pairs in found for word, matches in pairs if matches}
+        found: set[str] = set()
+        for lookup in self._gained:
+            found.update(compress(words, lookup.lookup_many(words, 1, "damerau", limit=1)))
+        return found
 
     def suggest(self, word: str, limit: int | None, max_distance: int | None = None) -> list[Match]:
         return self._ask(lambda lookup, most: lookup.suggest(word, most, max_distance), limit)
@@ -80,13 +88,13 @@ class Spellings:
     def _ask(self, question: Callable[[TermLookup, int | None], list[Match]], limit: int | None) -> list[Match]:
         if len(self._gained) == 1 and not self._lost:
             return question(self._gained[0], limit)
+        if not self._gained:
+            return question(TermLookup([]), limit)
         # Only a word that has lost some can fall out of the first tier's best, and any word of the second can rise.
-        most = None
-        if limit is not None:
-            most = check_count(limit, "limit") + sum(len(question(lost, None)) for lost in self._lost)
-        terms = {
-            match.term
-            for place, lookup in enumerate(self._gained)
-            for match in question(lookup, None if place else most)
-        }
-        return question(TermLookup({term: count for term in terms if (count := self.frequency(term)) > 0}), limit)
+        lost = sum(len(question(lookup, None)) for lookup in self._lost)
+        best = question(self._gained[0], None if limit is None else check_count(limit, "limit") + lost)
+        risen = [match for lookup in self._gained[1:] for match in question(lookup, None)]
+        if not (lost or risen):
+            return best
+        counts = {match.term: self.frequency(match.term) for match in best + risen}
+        return question(TermLookup({term: count for term, count in counts.items() if count > 0}), limit)

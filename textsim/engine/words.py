@@ -9,8 +9,11 @@ from textsim.analysis.codepoints import LINE_BREAK, decode, encode
 from textsim.analysis.spans import number_spans, spell_spans
 from textsim.analysis.tokenizers import Words
 from textsim.runtime.compiler import Array
+from textsim.runtime.threads import map_threads
 from textsim.store.schema import SegmentEntry
 from textsim.store.segments import read_words
+
+_WORDS_A_SHARE = 60_000  # so that the hash table of a share stays in the processor's cache
 
 
 def line_spans(codes: Array) -> tuple[Array, Array]:
@@ -25,6 +28,15 @@ def sum_words(connection: Connection, segments: Sequence[SegmentEntry]) -> Words
     codes = encode(b"".join(part.lines for part in parts).decode("utf-8", "surrogatepass"))
     counts = np.concatenate([np.zeros(0, np.int32), *(part.counts for part in parts)])
     starts, ends = line_spans(codes)
-    numbers, firsts = number_spans(codes, starts, ends, np.zeros(len(ends), np.uint8))
-    sums = np.bincount(numbers, counts).astype(np.int32)
-    return Words(decode(spell_spans(codes, starts, ends, firsts[sums != 0])), sums[sums != 0])
+    share_count = min(len(ends) // _WORDS_A_SHARE + 1, 255)
+    shares = (codes[ends - 1] % share_count).astype(np.uint8)  # equal words end alike
+
+    def sum_share(share: int) -> Words:
+        chosen = np.flatnonzero(shares == share)
+        spans = codes, starts[chosen], ends[chosen]
+        numbers, firsts = number_spans(*spans, np.zeros(len(chosen), np.uint8))
+        sums = np.bincount(numbers, counts[chosen]).astype(np.int32)
+        return Words(decode(spell_spans(*spans, firsts[sums != 0])), sums[sums != 0])
+
+    lines, sums = zip(*map_threads(sum_share, range(share_count)), strict=True)
+    return Words("".join(lines), np.concatenate(sums))

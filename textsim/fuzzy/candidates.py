@@ -6,29 +6,37 @@ shorter length, the letters in common by their signatures, and the LCS of the sy
 """
 
 import functools
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from textsim.fuzzy.buckets import Buckets, append_lanes, fill_buckets
-from textsim.fuzzy.spelling import MOST_JAMO, WIDTH_SHIFT, Lines, entry_of, spelling
-from textsim.runtime.bits import LANES, prefetch
+from textsim.analysis.codepoints import LINE_BREAK
+from textsim.fuzzy.buckets import Buckets, fill_buckets, first_lanes
+from textsim.fuzzy.spelling import (
+    MOST_JAMO,
+    MOST_KEYS,
+    WIDTH_SHIFT,
+    ZERO,
+    Lines,
+    entry_of,
+    span_of,
+    spell_into,
+    spelling,
+)
+from textsim.runtime.bits import LANES, lowest_bit, prefetch
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
 _LONGEST = 255  # longer words count as this long, which only loosens the bound
 _ENOUGH = 1 << 15  # candidates for one call, so that a wide distance does not multiply memory by the batch size
 _BITS = 64
-# The classes of the commonest jamo. Those bits of a signature are its sketch.
-_SKETCHED = tuple(ord(jamo) % 32 for jamo in "ㅇㅏㄴㄱㅣㄹ")
-_SKETCHES = 1 << len(_SKETCHED)
+_CLASSES = 32
+# Bits i and 32 + i of a word's signature say that it has a symbol of class i, and that it has two. The classes of the
+# commonest jamo come first, and those lowest bits are the word's sketch: the more words, the more bits.
+_SKETCHED = [ord(jamo) % _CLASSES for jamo in "ㅇㅏㄴㄱㅣㄹㅓㅗㅅㅁ"]
+_WORDS_A_SKETCH = 1024
 
-
-class SignatureIndex(NamedTuple):
-    """Bits i and 32 + i of a word's signature say that it has a symbol of class i, and that it has two."""
-
-    table: Array
-    character_signatures: Array
-    buckets: Buckets  # of signatures, by length and sketch
+# The spelling, each character's signature, the number of sketches, and the signatures by length and sketch.
+SignatureIndex = tuple[Array, Array, int, Buckets]
 
 
 @inline
@@ -47,53 +55,69 @@ def _count_bits(value: int) -> int:
 
 
 @inline
-def _measure(lines: Lines, row: int, table: Array, character_signatures: Array) -> tuple[int, int]:
+def _measure(codes: Array, span: tuple[int, int], table: Array, character_signatures: Array) -> tuple[int, int]:
     length = signature = 0
-    for position in range(lines.bounds[row], lines.bounds[row + 1] - 1):
-        code = lines.codes[np.uint64(position)]
+    for position in range(*span):
+        code = codes[np.uint64(position)]
         length += entry_of(table, code) >> WIDTH_SHIFT
         signature = _add(signature, entry_of(character_signatures, code))
     return min(length, _LONGEST), signature
 
 
 @inline
-def _sketch(signature: int) -> int:
-    sketch = 0
-    for bit in _SKETCHED:
-        sketch = sketch << 1 | signature >> bit & 1
-    return sketch
+def _key(length: int, signature: int, sketches: int) -> int:
+    return length * sketches + (signature & sketches - 1)
 
 
 @kernel
-def _sign(words: Lines, table: Array, character_signatures: Array, keys: Array, signatures: Array) -> None:
+def _sign(words: Lines, table: Array, character_signatures: Array, sketches: int) -> tuple[Array, Array]:
+    keys, signatures = np.empty(len(words[1]) - 1, np.int32), np.empty(len(words[1]) - 1, np.int64)
     for row in range(len(keys)):
-        length, signatures[row] = _measure(words, row, table, character_signatures)
-        keys[row] = length * _SKETCHES + _sketch(signatures[row])
+        length, signatures[row] = _measure(words[0], span_of(words, row), table, character_signatures)
+        keys[row] = _key(length, signatures[row], sketches)
+    return keys, signatures
 
 
 @functools.cache
 def _character_signatures(unit: str) -> Array:
     symbols = spelling(unit).astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
-    bits = np.array([0, *(1 << symbol % 32 for symbol in range(1, 256))])
+    classes = list(dict.fromkeys([*_SKETCHED, *range(_CLASSES)]))
+    bits = np.array([0, *(1 << classes.index(symbol % _CLASSES) for symbol in range(1, 256))])
     columns: list[Any] = [bits.take(symbols[:, place]) for place in range(MOST_JAMO)]
     return np.asarray(functools.reduce(_add, columns))
 
 
 def index_signatures(words: Lines, unit: str) -> SignatureIndex:
-    count, tables = len(words.bounds) - 1, (spelling(unit), _character_signatures(unit))
-    keys, signatures = np.empty(count, np.uint16), np.empty(count, np.int64)
-    _sign(words, *tables, keys, signatures)
-    return SignatureIndex(*tables, fill_buckets(keys, signatures, (_LONGEST + 1) * _SKETCHES))
+    count, tables = len(words[1]) - 1, (spelling(unit), _character_signatures(unit))
+    sketches = 1 << min((count // _WORDS_A_SKETCH).bit_length(), len(_SKETCHED))
+    keys, signatures = _sign(words, *tables, sketches)
+    return *tables, sketches, fill_buckets(np.arange(count), keys, signatures, (_LONGEST + 1) * sketches)
+
+
+@kernel
+def find_row(index: SignatureIndex, words: Lines, word: Array) -> int:
+    """The row of a word, or -1."""
+    table, character_signatures, sketches, (bounds, rows, signatures) = index
+    length, signature = _measure(word, (ZERO, len(word)), table, character_signatures)
+    key = _key(length, signature, sketches)
+    for place in range(bounds[key], bounds[key + 1]):
+        if signatures[np.uint64(place)] == signature:
+            (start, end), same = span_of(words, rows[place]), 0
+            while same < len(word) == end - start and words[0][start + same] == word[same]:
+                same += 1
+            if same == len(word) == end - start:
+                return int(rows[place])
+    return -1
 
 
 @helper
-def _mark_places(places: Array, queries: Lines, query: int, table: Array) -> int:
+def _mark_places(places: Array, codes: Array, span: tuple[int, int], table: Array) -> int:
     """Set bit i of `places[symbol]` where the query has that symbol at place i. Gives the number of places marked."""
     for symbol in range(len(places)):
         places[symbol] = 0
     marked = 0
-    for position in range(queries.bounds[query], queries.bounds[query + 1] - 1):
-        entry = entry_of(table, queries.codes[position])
+    for position in range(*span):
+        entry = entry_of(table, codes[position])
         for place in range(min(entry >> WIDTH_SHIFT, _BITS - marked)):
             places[entry >> 8 * place & 0xFF] |= np.uint64(1) << np.uint64(marked)
             marked += 1
@@ -119,18 +143,28 @@ def _is_similar(bits: int, other: int, may_lack: int, may_add: int) -> bool:
 
 @helper
 def _append_similar(
-    rows: Array, size: int, buckets: Buckets, length: int, signature: int, may_lack: int, may_add: int
+    found: Array, size: int, index: SignatureIndex, length: int, signature: int, may_lack: int, may_add: int
 ) -> int:
-    sketch = _sketch(signature)
-    for other_sketch in range(_SKETCHES):
-        if _is_similar(sketch, other_sketch, may_lack, may_add):
-            key = length * _SKETCHES + other_sketch
-            end = buckets.bounds[key + 1]
-            for first in range(buckets.bounds[key], end, LANES):
+    """Each loop over LANES has a fixed count and no branch, and so compiles to vector instructions."""
+    _, _, sketches, (bounds, rows, signatures) = index
+    for first_sketch in range(0, sketches, LANES):
+        similar = 0
+        for lane in range(LANES):
+            similar |= _is_similar(signature & sketches - 1, first_sketch + lane, may_lack, may_add) << lane
+        similar = first_lanes(similar, sketches)
+        while similar:
+            key = np.uint64(_key(length, first_sketch + lowest_bit(similar), sketches))
+            similar &= similar - 1
+            end = bounds[key + np.uint64(1)]
+            for first in range(bounds[key], end, LANES):
                 lanes = 0
-                for lane in range(LANES):  # a fixed count with no branch, which compiles to vector instructions
-                    lanes |= _is_similar(signature, buckets.values[np.uint64(first + lane)], may_lack, may_add) << lane
-                size = append_lanes(rows, size, buckets, lanes, first, end)
+                for lane in range(LANES):
+                    lanes |= _is_similar(signature, signatures[np.uint64(first + lane)], may_lack, may_add) << lane
+                lanes = first_lanes(lanes, end - first)
+                while lanes:
+                    found[np.uint64(size)] = rows[np.uint64(first + lowest_bit(lanes))]
+                    size += 1
+                    lanes &= lanes - 1
     return size
 
 
@@ -139,37 +173,45 @@ def _keep_common(
     rows: Array, first: int, last: int, table: Array, words: Lines, places: Array, least: int, window: int
 ) -> int:
     """Keep the rows that have an LCS of `least` in their first `window` characters."""
+    codes, bounds = words
     for place in range(first, last):
-        prefetch(words.bounds, rows[place])
+        prefetch(bounds, rows[place])
     for place in range(first, last):
-        prefetch(words.codes, words.bounds[rows[place]])
+        prefetch(codes, bounds[rows[place]])
     size = first
     for place in range(first, last):
         row = rows[np.uint64(size)] = rows[np.uint64(place)]
-        start = words.bounds[np.uint64(row)]
-        end = min(words.bounds[np.uint64(row + 1)] - 1, start + window)
-        size += _common_length(places, words.codes, start, end, table) >= least
+        start, end = span_of(words, row)
+        size += _common_length(places, codes, start, min(end, start + window), table) >= least
     return size
 
 
 @kernel
 def find_candidates(
     index: SignatureIndex, words: Lines, queries: Lines, first_query: int, reach: int
-) -> tuple[Array, Array]:
-    """The rows that may be within `reach` of each query from `first_query` on, and the bounds between queries.
-
-    It stops early, after one query at least, when it has found many.
+) -> tuple[Array, Array, Array]:
+    """The rows that may be within `reach` of each query from `first_query` on, where each query's rows end, and
+    those words spelt out, a line each. It stops early, after one query at least, when it has found many.
     """
-    rows = np.empty(_ENOUGH + len(words.bounds), np.int32)
-    bounds, places = np.empty(len(queries.bounds) - first_query, np.int64), np.empty(256, np.uint64)
-    size = done = bounds[0] = 0
-    while done < len(bounds) - 1 and size < _ENOUGH:
-        length, signature = _measure(queries, first_query + done, index.table, index.character_signatures)
-        marked = _mark_places(places, queries, first_query + done, index.table)
+    (table, character_signatures, _, _), (codes, bounds) = index, words
+    rows = np.empty(_ENOUGH + len(bounds), np.int32)
+    ends, places = np.empty(len(queries[1]) - 1 - first_query, np.int64), np.empty(256, np.uint64)
+    size = done = ZERO
+    while done < len(ends) and size < _ENOUGH:
+        span = span_of(queries, first_query + done)
+        length, signature = _measure(queries[0], span, table, character_signatures)
+        marked = _mark_places(places, queries[0], span, table)
         for other_length in range(max(length - reach, 0), min(length + reach, _LONGEST) + 1):
             may_lack, may_add = reach - max(other_length - length, 0), reach - max(length - other_length, 0)
-            passed = _append_similar(rows, size, index.buckets, other_length, signature, may_lack, may_add)
-            size = _keep_common(rows, size, passed, index.table, words, places, marked - may_lack, _BITS + reach)
+            passed = _append_similar(rows, size, index, other_length, signature, may_lack, may_add)
+            size = _keep_common(rows, size, passed, table, words, places, marked - may_lack, _BITS + reach)
+        ends[done] = size
         done += 1
-        bounds[done] = size
-    return rows[:size], bounds[: done + 1]
+    characters = 0
+    for row in rows[:size]:
+        characters += bounds[row + 1] - bounds[row]
+    letters, spelt = np.empty(MOST_KEYS * characters, np.uint32), ZERO
+    for row in rows[:size]:
+        spelt = spell_into(letters, spelt, codes, bounds[row], bounds[row + 1] - 1, table) + 1
+        letters[spelt - 1] = LINE_BREAK
+    return rows[:size], ends[:done], letters[:spelt]

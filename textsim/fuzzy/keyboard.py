@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from textsim.analysis.hangul import FINALS, INITIALS, VOWELS, is_syllable, make_syllable, with_final
+from textsim.analysis.hangul import FINALS, INITIALS, VOWELS, make_syllable, with_final
 from textsim.fuzzy.spelling import COMPOUND_FINALS, COMPOUND_VOWELS, COMPOUNDS, spell
 
 _LATIN_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
@@ -12,6 +12,7 @@ _PLAIN = dict(zip("".join(_LATIN_ROWS), "".join(_HANGUL_ROWS), strict=True))
 _SHIFTED = dict(zip("QWERTOP", "ㅃㅉㄸㄲㅆㅒㅖ", strict=True))
 _TO_JAMO = str.maketrans({key.upper(): jamo for key, jamo in _PLAIN.items()} | _PLAIN | _SHIFTED)
 _TO_LATIN = str.maketrans({jamo: key.lower() for key, jamo in (_PLAIN | _SHIFTED).items()})
+_LATIN, _WELL_FORMED = re.compile("[A-Za-z]"), re.compile(r"[가-힣\s]*")
 _JOINED = {keys: jamo for jamo, keys in COMPOUNDS.items()}
 # As in an input method, a consonant closes a syllable only if no vowel follows it.
 _SYLLABLE = re.compile(
@@ -41,15 +42,16 @@ def compose(keys: str) -> str:
 
 def other_layout_readings(typed: str, folded: str) -> list[str]:
     """What the keys would have given in the other layout, likeliest first."""
-    readings = [" ".join(spell(part, "keys") for part in folded.split(" ")).translate(_TO_LATIN)]
-    # Capitals come from Shift, from Caps Lock, or from a phone that starts each line with one.
-    caps_lock = sum(map(str.isupper, typed)) > sum(map(str.islower, typed))
-    for keys in dict.fromkeys((typed, typed.swapcase() if caps_lock else typed, folded)):
-        if (jamo := keys.translate(_TO_JAMO)) != keys:
-            readings.append(compose(jamo))
+    readings = [" ".join([spell(part, "keys") for part in folded.split(" ")]).translate(_TO_LATIN)]
+    if _LATIN.search(typed + folded):
+        # Capitals come from Shift, from Caps Lock, or from a phone that starts each line with one.
+        caps_lock = sum(map(str.isupper, typed)) > sum(map(str.islower, typed))
+        for keys in dict.fromkeys((typed, typed.swapcase() if caps_lock else typed, folded)):
+            if (jamo := keys.translate(_TO_JAMO)) != keys:
+                readings.append(compose(jamo))
     return [reading for reading in dict.fromkeys(readings) if reading != folded]
 
 
 def is_well_formed(text: str) -> bool:
     """Whether text is all syllables, which keys meant for Latin letters seldom give."""
-    return all(map(is_syllable, "".join(text.split())))
+    return _WELL_FORMED.fullmatch(text) is not None

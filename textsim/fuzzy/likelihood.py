@@ -13,14 +13,14 @@ import numpy as np
 
 from textsim.fuzzy.keyboard import neighbouring_keys
 from textsim.fuzzy.spelling import COMPOUNDS, MOST_JAMO, MOST_KEYS, Lines, entry_of, spell_into, spelling
-from textsim.runtime.compiler import Array, helper, inline, kernel
+from textsim.runtime.compiler import Array, helper, inline
 
 _UNRELATED, _NEIGHBOURING, _SIMILAR, _SAME_SOUND = 60, 45, 38, 28
 _STRAY, _OMITTED, _FAINT, _SWAPPED = 52, 44, 36, 38
 _WRONG_START = 8  # people seldom get a word's first letter wrong
 _NOTHING = 0  # the symbol that stands opposite a stray or an omitted letter
 _COMPARED = 16  # characters from the first difference on, which keeps the cost of a long word constant
-_ROOM = MOST_JAMO * _COMPARED + MOST_KEYS
+ROOM = MOST_JAMO * _COMPARED + MOST_KEYS
 
 # Vowels that have merged in speech, and consonants that differ only in tenseness.
 _SAME_SOUNDS = ("ㅐㅔ", "ㅒㅖ", "ㅔㅖ", "ㅙㅚㅞ", "ㅢㅣ", "ㄱㄲ", "ㄷㄸ", "ㅂㅃ", "ㅅㅆ", "ㅈㅉ", "ck", "iy")
@@ -92,24 +92,21 @@ def _common_ends(typed: Array, meant: Array) -> tuple[int, int]:
 
 
 @helper
-def _slip_cost(typed: Array, meant: Array, table: Array, costs: Array, letters: Array, grid: Array) -> int:
-    head, tail = _common_ends(typed, meant)
+def unlikelihood(
+    queries: Lines,
+    query: int,
+    words: Lines,
+    row: int,
+    frequency: int,
+    slips: tuple[Array, Array],
+    room: tuple[Array, Array],
+) -> float:
+    """`slips` is the jamo spelling and `slip_costs()`. `room` is twice ROOM letters, and a square grid of ROOM."""
+    typed, meant = queries[0][queries[1][query] : queries[1][query + 1]], words[0][words[1][row] : words[1][row + 1]]
+    letters, grid = room
+    (table, costs), (head, tail) = slips, _common_ends(typed, meant)
     middle = spell_into(letters, 0, typed, head, min(len(typed) - tail, head + _COMPARED), table)
     end = spell_into(letters, middle, meant, head, min(len(meant) - tail, head + _COMPARED), table)
     cost = _cheapest_slips(letters[:middle], letters[middle:end], table, costs, grid)
-    return cost + _WRONG_START * (_symbol(table, typed[0]) != _symbol(table, meant[0]))
-
-
-@kernel
-def unlikelihoods(
-    words: Lines, frequencies: Array, rows: Array, queries: Lines, askers: Array, table: Array, costs: Array
-) -> Array:
-    """For each word `rows[i]` and query `askers[i]`. Slips are counted in jamo, whatever the unit of the distance."""
-    scores = np.empty(len(rows), np.float64)
-    letters, grid = np.empty(2 * _ROOM, np.uint32), np.empty((_ROOM, _ROOM), np.int64)
-    for pair in range(len(rows)):
-        row, query = rows[pair], askers[pair]
-        typed = queries.codes[queries.bounds[query] : queries.bounds[query + 1]]
-        meant = words.codes[words.bounds[row] : words.bounds[row + 1]]
-        scores[pair] = _slip_cost(typed, meant, table, costs, letters, grid) - 10 * math.log(1 + frequencies[row])
-    return scores
+    cost += _WRONG_START * (_symbol(table, typed[0]) != _symbol(table, meant[0]))
+    return cost - 10 * math.log(1 + frequency)

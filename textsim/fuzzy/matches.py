@@ -1,14 +1,16 @@
 """Put found words in order, and make Python objects of only the best."""
 
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from textsim.analysis.codepoints import decode_lines
-from textsim.fuzzy.spelling import Lines, spell_rows, spelling
-from textsim.fuzzy.words import WordList
+from textsim.analysis.codepoints import decode
+from textsim.fuzzy.spelling import ZERO, Lines
 from textsim.runtime.compiler import Array, helper, inline, kernel
+
+# For each found word: its row, and the two numbers that order it. Between equals, the word as written decides.
+Found = tuple[Array, Array, Array]
 
 
 class Match(NamedTuple):
@@ -19,26 +21,19 @@ class Match(NamedTuple):
     frequency: int
 
 
-class Found(NamedTuple):
-    """Rows of a word list, to be ordered by `major`, then by `minor`, then by the word."""
-
-    rows: Array
-    major: Array
-    minor: Array
-
-
 @inline
 def _follows(found: Found, terms: Lines, one: int, other: int) -> bool:
-    if found.major[one] != found.major[other]:
-        return bool(found.major[one] > found.major[other])
-    if found.minor[one] != found.minor[other]:
-        return bool(found.minor[one] > found.minor[other])
-    row, other_row = found.rows[one], found.rows[other]
-    start, other_start = terms.bounds[row], terms.bounds[other_row]
-    length, other_length = terms.bounds[row + 1] - start, terms.bounds[other_row + 1] - other_start
+    (rows, major, minor), (codes, bounds) = found, terms
+    one, other = np.uint64(one), np.uint64(other)  # type: ignore[assignment]
+    if major[one] != major[other]:
+        return bool(major[one] > major[other])
+    if minor[one] != minor[other]:
+        return bool(minor[one] > minor[other])
+    start, other_start = bounds[rows[one]], bounds[rows[other]]
+    length, other_length = bounds[rows[one] + 1] - start, bounds[rows[other] + 1] - other_start
     for offset in range(min(length, other_length) - 1):
-        if terms.codes[start + offset] != terms.codes[other_start + offset]:
-            return bool(terms.codes[start + offset] > terms.codes[other_start + offset])
+        if codes[start + offset] != codes[other_start + offset]:
+            return bool(codes[start + offset] > codes[other_start + offset])
     return bool(length > other_length)
 
 
@@ -47,43 +42,46 @@ def _sink(heap: Array, size: int, slot: int, place: int, found: Found, terms: Li
     """Put `place` at or below `slot` in a heap whose root is the last in order."""
     while 2 * slot + 1 < size:
         child = 2 * slot + 1
-        if child + 1 < size and _follows(found, terms, heap[child + 1], heap[child]):
-            child += 1
+        if child + 1 < size:
+            child += _follows(found, terms, heap[child + 1], heap[child])
         if not _follows(found, terms, heap[child], place):
             break
         heap[slot], slot = heap[child], child
     heap[slot] = place
 
 
+@helper
+def choose_best(heap: Array, found: Found, first: int, end: int, terms: Lines, limit: int) -> int:
+    """Put the best places from `first` to `end` in `heap`, in order, and give their number."""
+    size, root = min(limit, end - first), ZERO
+    for slot in range(size - 1, -1, -1):
+        _sink(heap, size, slot, first + slot, found, terms)
+    for place in range(first + size, end):
+        if size and _follows(found, terms, heap[root], place):
+            _sink(heap, size, root, place, found, terms)
+    for last in range(size - 1, 0, -1):
+        place, heap[last] = heap[last], heap[root]
+        _sink(heap, last, root, place, found, terms)
+    return size
+
+
 @kernel
-def _best_places(found: Found, bounds: Array, terms: Lines, limit: int) -> tuple[Array, Array]:
-    """The first `limit` places of each group, in order, and the new bounds between the groups."""
-    places, new_bounds = np.empty(len(found.rows), np.int64), np.empty(len(bounds), np.int64)
-    total = new_bounds[0] = root = 0
-    for group in range(len(bounds) - 1):
-        first, size = bounds[group], min(limit, bounds[group + 1] - bounds[group])
-        heap = places[total:]
-        for slot in range(size - 1, -1, -1):
-            _sink(heap, size, slot, first + slot, found, terms)
-        for place in range(first + size, bounds[group + 1]):
-            if size and _follows(found, terms, heap[root], place):
-                _sink(heap, size, root, place, found, terms)
-        for last in range(size - 1, 0, -1):
-            place, heap[last] = heap[last], heap[root]
-            _sink(heap, last, root, place, found, terms)
-        total += size
-        new_bounds[group + 1] = total
-    return places[:total], new_bounds
+def read_out(places: Array, rows: Array, distances: Array, terms: Lines, frequencies: Array) -> tuple[Array, Array]:
+    """The words at these places as lines, and their distances and frequencies as two rows."""
+    (codes, bounds), numbers = terms, np.empty((2, len(places)), np.int64)
+    size = 0
+    for slot, place in enumerate(places):
+        numbers[0, slot], numbers[1, slot] = distances[place], frequencies[rows[place]]
+        size += bounds[rows[place] + 1] - bounds[rows[place]]
+    lines = np.empty(size, np.uint32)
+    size = 0
+    for place in places:
+        for position in range(bounds[rows[place]], bounds[rows[place] + 1]):
+            lines[np.uint64(size)] = codes[np.uint64(position)]
+            size += 1
+    return lines, numbers
 
 
-def best_matches(
-    words: WordList, found: Found, bounds: Array, distances: Array | None, limit: int
-) -> list[list[Match]]:
-    """The best of each group `found[bounds[i]:bounds[i + 1]]`. With no distances, all are 0."""
-    places, bounds = _best_places(found, bounds, words.written, limit)
-    rows = found.rows[places]
-    terms = decode_lines(spell_rows(words.written, rows, spelling("char")))
-    edits = repeat(0) if distances is None else distances[places].tolist()
-    # Calling Match would run a Python function for each word.
-    matches = list(map(tuple.__new__, repeat(Match), zip(terms, edits, words.frequencies[rows].tolist(), strict=False)))
-    return [matches[start:end] for start, end in pairwise(bounds.tolist())]
+def make_matches(lines: Array, numbers: Array) -> list[Match]:
+    """From what `read_out` gives. Calling Match would run a Python function for each word."""
+    return list(map(tuple.__new__, repeat(Match), zip(decode(lines).split("\n"), *numbers.tolist())))  # noqa: B905

@@ -1,47 +1,88 @@
 """The words within an edit distance: our index gives the candidates, and rapidfuzz their distances."""
 
-from typing import Any
+import functools
+from collections.abc import Callable
 
 import numpy as np
-from rapidfuzz.distance import DamerauLevenshtein, Hamming, Levenshtein
-from rapidfuzz.process import cpdist
 
-from textsim.analysis.codepoints import decode, decode_lines
+from textsim.analysis.codepoints import decode_lines, encode_lines
 from textsim.fuzzy.candidates import SignatureIndex, find_candidates
-from textsim.fuzzy.likelihood import slip_costs, unlikelihoods
-from textsim.fuzzy.matches import Found, Match, best_matches
-from textsim.fuzzy.spelling import Lines, spell_rows, spelling
+from textsim.fuzzy.likelihood import ROOM, slip_costs, unlikelihood
+from textsim.fuzzy.matches import Match, choose_best, make_matches, read_out
+from textsim.fuzzy.spelling import ZERO, Lines, spell, spelling
 from textsim.fuzzy.words import WordList
-from textsim.runtime.compiler import Array
+from textsim.runtime.compiler import Array, helper, kernel
 
-METRICS: dict[str, Any] = {
-    "levenshtein": Levenshtein.distance,
-    "damerau": DamerauLevenshtein.distance,
-    "hamming": Hamming.distance,
-}
+METRICS = {"levenshtein": "Levenshtein", "damerau": "DamerauLevenshtein", "hamming": "Hamming"}
+_FEW_EDITS = 4
 
 
-def _spelt(lines: Lines, rows: Array, table: Array) -> list[str]:
-    spelt = decode_lines(spell_rows(lines, rows, table))
-    if len(spelt) == len(rows):
-        return spelt
-    return [decode(spell_rows(lines, row, table))[:-1] for row in rows[:, None]]  # a query may hold a line break
+@functools.cache
+def _measurer(metric: str) -> Callable[..., Array]:
+    from rapidfuzz import distance, process  # a one-shot search that meets no candidate is spared this
+
+    return functools.partial(process.cpdist, scorer=getattr(distance, METRICS[metric]).distance, dtype=np.int64)
+
+
+@helper
+def _farthest_needed(distances: Array, reach: int, limit: int) -> int:
+    """A distance within which the first `limit` words lie."""
+    for farthest in range(min(reach, _FEW_EDITS)):
+        within = 0
+        for distance in distances:
+            within += distance <= farthest
+        if within >= limit:
+            return farthest
+    return reach
+
+
+@kernel
+def _rank(
+    words: WordList,
+    queries: Lines,
+    first_query: int,
+    candidates: tuple[Array, Array, Array],
+    slips: tuple[Array, Array],
+    reach: int,
+    limit: int,
+) -> tuple[Array, Array]:
+    """Read out each query's best candidates. `ends` is rewritten to where each query's matches end."""
+    (folded, written, frequencies), (rows, distances, ends) = words, candidates
+    scores, places = np.empty(len(rows), np.float64), np.empty(len(rows), np.int64)
+    room = np.empty(2 * ROOM, np.uint32), np.empty((ROOM, ROOM), np.int64)
+    first = total = ZERO
+    for query in range(len(ends)):
+        end = first
+        farthest = _farthest_needed(distances[first : ends[query]], reach, limit)
+        for place in range(first, ends[query]):
+            if distances[place] <= farthest:
+                row = rows[end] = rows[place]
+                distances[end] = distances[place]
+                scores[end] = unlikelihood(queries, first_query + query, folded, row, frequencies[row], slips, room)
+                end += 1
+        total += choose_best(places[total:], (rows, distances, scores), first, end, written, limit)
+        first, ends[query] = ends[query], total
+    return read_out(places[:total], rows, distances, written, frequencies)
 
 
 def find_neighbours(
-    words: WordList, index: SignatureIndex, queries: Lines, metric: str, reach: int, limit: int
+    words: WordList, index: SignatureIndex, folded: list[str], metric: str, unit: str, reach: int, limit: int
 ) -> list[list[Match]]:
-    """The first `limit` words within `reach` of each query. Each step takes all queries, to hold the GIL less."""
-    numbers = np.arange(len(queries.bounds) - 1, dtype=np.int32)
-    spelt_queries = np.array(_spelt(queries, numbers, index.table), object)
+    """The first `limit` words within `reach` of each query. Each step takes many queries, to hold the GIL less."""
+    queries = encode_lines(folded)
     results: list[list[Match]] = []
-    while (done := len(results)) < len(numbers):
-        rows, bounds = find_candidates(index, words.folded, queries, done, reach)
-        askers = numbers[done : done + len(bounds) - 1].repeat(bounds[1:] - bounds[:-1])
-        pairs = spelt_queries[askers].tolist(), _spelt(words.folded, rows, index.table)
-        distances = cpdist(*pairs, scorer=METRICS[metric], score_cutoff=reach, dtype=np.int64)
-        near = (distances <= reach).nonzero()[0]
-        rows, askers, distances, bounds = rows[near], askers[near], distances[near], near.searchsorted(bounds)
-        scores = unlikelihoods(words.folded, words.frequencies, rows, queries, askers, spelling("jamo"), slip_costs())
-        results += best_matches(words, Found(rows, distances, scores), bounds, distances, limit)
+    while (done := len(results)) < len(folded):
+        rows, ends, spelt = find_candidates(index, words[0], queries, done, reach)
+        matches: list[Match] = []
+        if len(rows):
+            typed: list[str] = []
+            for query, end in enumerate(ends.tolist(), done):
+                typed += [spell(folded[query], unit)] * (end - len(typed))
+            distances = _measurer(metric)(typed, decode_lines(spelt), score_cutoff=reach)
+            slips = spelling("jamo"), slip_costs()
+            matches = make_matches(*_rank(words, queries, done, (rows, distances, ends), slips, reach, limit))
+        start = 0
+        for end in ends.tolist():
+            results.append(matches[start:end])
+            start = end
     return results

@@ -6,13 +6,12 @@ is their number. A jamo has a symbol to itself. Other characters share theirs, s
 
 import functools
 import string
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from textsim.analysis.codepoints import LINE_BREAK, decode, encode_lines
 from textsim.analysis.hangul import FINALS, FIRST_SYLLABLE, INITIALS, SYLLABLE_COUNT, VOWELS
-from textsim.runtime.compiler import Array, inline, kernel
+from textsim.runtime.compiler import Array, inline
 
 # The jamo that take two keystrokes. A doubled consonant takes one, with Shift.
 COMPOUND_VOWELS = {"ㅘ": "ㅗㅏ", "ㅙ": "ㅗㅐ", "ㅚ": "ㅗㅣ", "ㅝ": "ㅜㅓ", "ㅞ": "ㅜㅔ", "ㅟ": "ㅜㅣ", "ㅢ": "ㅡㅣ"}
@@ -25,15 +24,19 @@ COMPOUNDS = COMPOUND_VOWELS | COMPOUND_FINALS
 LAST_ENTRY = 0xFFFF  # stands for all later characters too
 MOST_JAMO, MOST_KEYS = 3, 5  # in one syllable
 WIDTH_SHIFT = 56
+ZERO: Any = np.int64(0)  # numba would compile a helper once more for a literal 0
 _JAMO_PAGE = 0x3100
 _FIRST_JAMO, _LAST_JAMO = ord("ㄱ") - _JAMO_PAGE, ord("ㅣ") - _JAMO_PAGE
 
 
-class Lines(NamedTuple):
-    """Strings as `encode_lines` lays them out."""
+# Strings as `encode_lines` lays them out. Tuples for kernels are plain here: numba is slow to take a named one.
+Lines = tuple[Array, Array]
 
-    codes: Array
-    bounds: Array
+
+@inline
+def span_of(lines: Lines, row: int) -> tuple[int, int]:
+    """Where a string starts and ends, without its line break."""
+    return lines[1][np.uint64(row)], lines[1][np.uint64(row + 1)] - 1
 
 
 def _entries_of(spellings: list[str]) -> Array:
@@ -99,25 +102,20 @@ def spell_into(letters: Array, size: int, codes: Array, start: int, end: int, ta
     return size
 
 
-@kernel
-def spell_rows(lines: Lines, rows: Array, table: Array) -> Array:
-    """The chosen strings spelt out, a line each."""
-    codes, bounds = lines
-    characters = 0
-    for row in rows:
-        characters += bounds[row + 1] - bounds[row]
-    letters = np.empty(MOST_KEYS * characters, np.uint32)
-    size = 0
-    for row in rows:
-        size = spell_into(letters, size, codes, bounds[row], bounds[row + 1] - 1, table)
-        letters[size] = LINE_BREAK
-        size += 1
-    return letters[:size]
+class _Letters(dict[int, str]):
+    """A spelling as a table for `str.translate`, filled as characters are met."""
+
+    def __init__(self, name: str) -> None:
+        self._table = spelling(name)
+
+    def __missing__(self, code: int) -> str:
+        entry = int(self._table[code])  # an IndexError leaves the character as it is
+        self[code] = "".join(chr(letter_of(entry, place, code)) for place in range(entry >> WIDTH_SHIFT))
+        return self[code]
 
 
-def spell_row(lines: Lines, row: int, name: str) -> str:
-    return decode(spell_rows(lines, np.array([row], np.int32), spelling(name)))[:-1]
+_letters = functools.cache(_Letters)
 
 
 def spell(text: str, name: str) -> str:
-    return spell_row(Lines(*encode_lines([text])), 0, name)
+    return text.translate(_letters(name))

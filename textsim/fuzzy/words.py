@@ -1,7 +1,8 @@
 """A list of words with their frequencies, held as arrays."""
 
+import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,20 +15,15 @@ from textsim.fuzzy.spelling import Lines
 from textsim.runtime.compiler import Array
 
 _HIGHEST_FREQUENCY = 2**53
+_FOLDED = re.compile("[가-힣ㄱ-ㅣa-z0-9 ]*")  # nearly all that is typed, and ten times quicker to tell than to fold
 
 
-class WordList(NamedTuple):
-    folded: Lines  # what is matched; all differ
-    written: Lines  # what is shown
-    frequencies: Array
+# The words as they are matched, which all differ; as they are shown; and their frequencies.
+WordList = tuple[Lines, Lines, Array]
 
 
 def fold(text: str) -> str:
-    return folding(True)(text)
-
-
-def fold_all(texts: list[str]) -> Lines:
-    return Lines(*folding(True).encode(texts))
+    return text if _FOLDED.fullmatch(text) else folding(True)(text)
 
 
 def list_strings(words: Any) -> list[str]:
@@ -56,27 +52,27 @@ def _check_frequencies(frequencies: Any, count: int) -> Array:
 
 
 def _chosen(lines: Lines, rows: Array) -> Lines:
-    return Lines(*gather_groups(lines.codes, lines.bounds, rows, np.arange(len(rows) + 1)))
+    return gather_groups(*lines, rows, np.arange(len(rows) + 1))
 
 
-def _merge_equal(words: WordList) -> WordList:
+def _numbered(lines: Lines) -> tuple[Array, Array]:
+    """A number for each line, which equal ones share, and the first line of each number."""
+    codes, bounds = lines[0], lines[1].astype(np.int32)  # a span takes in its line break, so that none is empty
+    return number_spans(codes, bounds[:-1], bounds[1:], np.zeros(len(bounds) - 1, np.uint8))
+
+
+def _merge_equal(folded: Lines, written: Lines, frequencies: Array) -> WordList:
     """Words that fold alike become one, written as the most frequent of its forms."""
-
-    def numbered(lines: Lines) -> tuple[Array, Array]:
-        bounds = lines.bounds.astype(np.int32)  # a span takes in its line break, so that none is empty
-        return number_spans(lines.codes, bounds[:-1], bounds[1:], np.zeros(len(bounds) - 1, np.uint8))
-
-    numbers, firsts = numbered(words.folded)
+    numbers, firsts = _numbered(folded)
     if len(firsts) == len(numbers):
-        return words
-    totals = np.bincount(numbers, words.frequencies).astype(np.int64)
-    folded = _chosen(words.folded, firsts)
-    if words.written is words.folded:
-        return WordList(folded, folded, totals)
-    forms, form_rows = numbered(words.written)
-    form_rows = form_rows[np.argsort(-np.bincount(forms, words.frequencies), kind="stable")]
+        return folded, written, frequencies
+    distinct, totals = _chosen(folded, firsts), np.bincount(numbers, frequencies).astype(np.int64)
+    if written is folded:
+        return distinct, distinct, totals
+    forms, form_rows = _numbered(written)
+    form_rows = form_rows[np.argsort(-np.bincount(forms, frequencies), kind="stable")]
     commonest = form_rows[np.unique(numbers[form_rows], return_index=True)[1]]
-    return WordList(folded, _chosen(words.written, commonest), totals)
+    return distinct, _chosen(written, commonest), totals
 
 
 def collect_words(words: Iterable[str] | Mapping[str, int], frequencies: Iterable[int] | None) -> WordList:
@@ -88,11 +84,11 @@ def collect_words(words: Iterable[str] | Mapping[str, int], frequencies: Iterabl
     if isinstance(frequencies, Mapping):
         frequencies = [frequencies.get(word, 0) for word in listed]
     counts = np.ones(len(listed), np.int64) if frequencies is None else _check_frequencies(frequencies, len(listed))
-    written, folded = Lines(*encode_lines(listed)), fold_all(listed)
-    if np.count_nonzero(written.codes == LINE_BREAK) != len(listed):
+    written, folded = encode_lines(listed), folding(True).encode(listed)
+    if np.count_nonzero(written[0] == LINE_BREAK) != len(listed):
         broken = next(word for word in listed if "\n" in word)
         raise InputError(f"The word {broken[:50]!r} holds a line break. Strip it, or split the word there.")
-    return _merge_equal(WordList(folded, folded if np.array_equal(written.codes, folded.codes) else written, counts))
+    return _merge_equal(folded, folded if np.array_equal(written[0], folded[0]) else written, counts)
 
 
 def words_of_lines(text: str, counts: Array) -> WordList:
@@ -101,5 +97,5 @@ def words_of_lines(text: str, counts: Array) -> WordList:
     codes = encode(text)
     starts_line = np.ones(len(codes) + 1, bool)
     np.equal(codes, LINE_BREAK, out=starts_line[1:])
-    lines = Lines(codes, np.flatnonzero(starts_line))
-    return WordList(lines, lines, _check_frequencies(counts, len(lines.bounds) - 1))
+    lines = codes, np.flatnonzero(starts_line)
+    return lines, lines, _check_frequencies(counts, len(lines[1]) - 1)
