@@ -90,7 +90,7 @@ class Connections:
             with contextlib.suppress(sqlite3.Error, UnicodeError), contextlib.closing(self.connect("rw")) as last:
                 last.execute("PRAGMA busy_timeout = 0")
                 if not is_foreign(last):
-                    last.execute("PRAGMA journal_mode = DELETE")
+                    last.execute("PRAGMA journal_mode = MEMORY")  # as DELETE, with no journal for a flag in the header
             self._in_use = False
 
     def remove_unused_file(self) -> None:
@@ -114,7 +114,10 @@ class Connections:
         deadline = time.monotonic() + self._timeout
         while True:  # when two writers switch the journal at once, SQLite fails one without waiting
             try:
+                if is_empty(connection):  # nothing to protect yet
+                    connection.execute("PRAGMA synchronous = OFF")
                 connection.execute("PRAGMA journal_mode = WAL")
+                connection.execute("PRAGMA synchronous = FULL")
                 break
             except sqlite3.Error as error:
                 if error.sqlite_errorcode & 255 != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:

@@ -1,17 +1,36 @@
 """The tables of an index, and the one row that says what state it is in."""
 
+import contextlib
 import json
 import uuid
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+import numpy as np
 import xxhash
 
 from textsim.errors import DamagedIndexError, StorageError
+from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"txsm")
+_TABLES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # the arguments of sqlite-utils' `create`
+    "state": ({"revision": str, "content": str, "checksum": int}, {}),
+    "sources": ({"source": int, "path": str, "fingerprint": str, "complete": int}, {"pk": "source"}),
+    "documents": (
+        {"row": int, "id": str, "text": str, "metadata": str, "source": int, "location": str}
+        | {"whole_row": int, "checksum": int, "place": int},
+        {"pk": "row", "foreign_keys": [("source", "sources", "source")]},
+    ),
+    "terms": ({"number": int, "term": str}, {"pk": "number"}),
+    "retired_numbers": ({"id": str}, {"pk": "id"}),
+    "arrays": (
+        {"segment": int, "name": str, "part": int, "checksum": int, "data": bytes},
+        {"pk": ("segment", "name", "part")},
+    ),
+}
+_UNIQUE_COLUMNS = {"sources": "path", "documents": "id", "terms": "term"}
 
 
 class SegmentEntry(NamedTuple):
@@ -38,26 +57,27 @@ class State:
     segments: list[SegmentEntry] = field(default_factory=list)
 
 
-def create_tables(connection: Connection) -> None:
-    import sqlite_utils  # slow to import, and only a new index needs it
+def _define_tables() -> Arrays:
+    import sqlite_utils
 
-    database = sqlite_utils.Database(connection, execute_plugins=False, recursive_triggers=False)
-    database.table("state").create({"revision": str, "content": str, "checksum": int})
-    database.table("sources").create({"source": int, "path": str, "fingerprint": str, "complete": int}, pk="source")
-    database.table("sources").create_index(["path"], unique=True)
-    columns = {"row": int, "id": str, "text": str, "metadata": str, "source": int, "location": str}
-    database.table("documents").create(
-        columns | {"whole_row": int, "checksum": int, "place": int},
-        pk="row",
-        foreign_keys=[("source", "sources", "source")],
-    )
-    database.table("documents").create_index(["id"], unique=True)
-    database.table("terms").create({"number": int, "term": str}, pk="number")
-    database.table("terms").create_index(["term"], unique=True)
-    database.table("retired_numbers").create({"id": str}, pk="id")
-    database.table("arrays").create(
-        {"segment": int, "name": str, "part": int, "checksum": int, "data": bytes}, pk=("segment", "name", "part")
-    )
+    database = sqlite_utils.Database(memory=True, execute_plugins=False)
+    with contextlib.closing(database):
+        for name, (columns, options) in _TABLES.items():
+            database.table(name).create(columns, **options)
+        for name, column in _UNIQUE_COLUMNS.items():
+            database.table(name).create_index([column], unique=True)
+        return {"statements": np.array(database.schema.split(";"))}
+
+
+@loaded_once
+def _definitions() -> Arrays:
+    """Cached, because sqlite-utils imports pandas where it can, which takes far longer than writing a small index."""
+    return cached_arrays(f"schema-{checksum(repr((_TABLES, _UNIQUE_COLUMNS)).encode()):x}", _define_tables)
+
+
+def create_tables(connection: Connection) -> None:
+    for statement in _definitions()["statements"].tolist():
+        connection.execute(statement)
     connection.execute("CREATE INDEX idx_documents_source ON documents (source) WHERE source IS NOT NULL")
     connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {FORMAT}")
@@ -102,8 +122,9 @@ def write_state(connection: Connection, state: State) -> None:
 
 def _state_checksum(connection: Connection, content: bytes, revision: bytes) -> int:
     """It covers the definitions of the tables too."""
-    ours = "name IN ('state', 'sources', 'documents', 'terms', 'retired_numbers', 'arrays')"
-    tables = connection.execute(f"SELECT CAST(sql AS BLOB) FROM sqlite_schema WHERE {ours} ORDER BY name")
+    tables = connection.execute(
+        f"SELECT CAST(sql AS BLOB) FROM sqlite_schema WHERE name IN {(*_TABLES,)} ORDER BY name"
+    )
     return checksum(b"".join([content, revision, *(sql or b"" for (sql,) in tables)]))
 
 
