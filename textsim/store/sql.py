@@ -43,10 +43,12 @@ def _round_parts(count: int) -> Iterator[slice]:
 
 def insert_rows(connection: Connection, table: str, columns: dict[str, Sequence[Any]], on_conflict: str = "") -> int:
     """Insert columns of equal length, and return the number of rows that went in."""
+    # A failure ends the transaction anyway. To undo just the statement, SQLite would copy every page that it touches.
+    start = f"INSERT OR FAIL INTO {table} ({','.join(columns)}) VALUES"
     row, inserted = f"({','.join('?' * len(columns))})", 0
     for part in _round_parts(len(next(iter(columns.values())))):
         parts = [column[part] for column in columns.values()]
-        statement = f"INSERT INTO {table} ({','.join(columns)}) VALUES {','.join([row] * len(parts[0]))} {on_conflict}"
+        statement = f"{start} {','.join([row] * len(parts[0]))} {on_conflict}"
         inserted += execute(connection, statement, list(chain.from_iterable(zip(*parts, strict=True)))).rowcount
     return inserted
 
