@@ -40,6 +40,13 @@ def test_other_encodings_ask_for_the_flag(write, text, encoding):
     assert texts(path, encoding=encoding) == [text]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", ["ㅋ?", "짱ㅎㅎ!", "추천\n", "추천\r\n추천", "\nplain"])
+def test_utf16_without_a_mark_is_refused_though_valid_as_something_else(write, text, encoding):
+    with pytest.raises(InputError, match=r"byte-order mark.*--encoding"):
+        texts(write("a.txt", text, encoding))
+
+
 def test_euc_kr_means_what_windows_writes(write):
     assert texts(write("a.txt", "똠방각하", "cp949"), encoding="EUC-KR") == ["똠방각하"]
 

@@ -24,9 +24,10 @@ def read_lines(path: Path, encoding: str | None, newline: str | None = None) -> 
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, newline=newline) as text:
         try:
             first = text.readline().removeprefix("\ufeff")
-            if is_detected and "\0" in first.rstrip("\r\n").rstrip("\0"):
+            second = text.readline()  # in UTF-16, a line end has its own NUL
+            if is_detected and "\0" in first + second[:1]:
                 raise InputError(f"it has NUL bytes, so it is binary, or UTF-16 without a byte-order mark. {_FIX}")
-            yield first
+            yield from (first, second) if second else (first,)
             yield from text
         except UnicodeDecodeError as error:
             before = error.object[max(0, error.start - 60) : error.start].decode(encoding, "ignore")
