@@ -1,10 +1,13 @@
 """Checks on the options of public functions."""
 
 import numbers
+import os
 from collections.abc import Collection
 from typing import Any
 
 from textsim.errors import InputError
+
+PathName = str | os.PathLike[str]
 
 
 def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
 from textsim.analysis.checks import check_collection, check_text
-from textsim.arguments import check_count, check_number
+from textsim.arguments import PathName, check_count, check_number
 from textsim.engine.encoders import Encoders
 from textsim.engine.expanding import Widening
-from textsim.engine.holdings import Holdings, PathName, check_analyzer, require_rows, unknown_id
+from textsim.engine.holdings import Holdings, check_analyzer, require_rows, unknown_id
 from textsim.engine.intake import batched, check_documents, check_id
 from textsim.engine.searching import check_request, find_ids, find_similar, search
 from textsim.engine.session import Session, check_fields

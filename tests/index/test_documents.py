@@ -22,6 +22,15 @@ def test_a_bare_string_gets_a_number_that_was_never_used(path):
     assert Index(path).add(["마", "바", {"id": "5", "text": "사"}]) == ["2", "6", "5"]
 
 
+def test_fetching_several_documents():
+    index = Index()
+    assert index.fetch([]) == []
+    index.add(["사과", "포도"])
+    assert index.fetch(["1", 0, "1"]) == [index["1"], index["0"], index["1"]]
+    with pytest.raises(KeyError, match="'2'"):
+        index.fetch(["0", "2"])
+
+
 def test_a_replaced_document_keeps_its_place():
     index = Index()
     index.add([Document("007", "사과", {"a": 1}), Document("7", "포도")])

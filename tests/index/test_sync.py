@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from textsim import Document, Index, TextsimError
+from textsim.document import Source
 from textsim.engine import intake
 
 
@@ -47,6 +48,61 @@ def test_other_options_read_a_file_again(index, write):
     index.sync(write("a.txt", "사과\n포도"))
     index.sync("a.txt", split="line")
     assert texts(index) == ["사과", "포도"]
+
+
+def contents(index):
+    return {document.id: document.text for document in index}
+
+
+def test_a_file_remembers_its_options(index, write):
+    index.sync(write("docs/a.csv", "no,text,body\n1,제목,사과\n"), text_column="body", id_column="no")
+    assert index.sync("docs/a.csv").unchanged == index.sync("docs", id_column=None).unchanged == ["docs/a.csv"]
+    write("docs/a.csv", "no,text,body\n1,제목,수박\n")
+    write("docs/b.csv", "id,text\n2,포도\n")
+    assert index.sync("docs/a.csv", text_column="typo").errors
+    assert (index.sync("docs").errors, contents(index)) == ([], {"1": "수박", "2": "포도"})
+    os.rename("docs/a.csv", "docs/c.csv")
+    assert (index.sync("docs", prune=True).errors, contents(index)) == ([], {"1": "수박", "2": "포도"})
+    index.sync("docs/c.csv", prefix_ids=True)
+    assert contents(index) == {"docs/c.csv#1": "수박", "2": "포도"}
+    index.sync("docs/c.csv", text_column="", prefix_ids=False)
+    assert contents(index) == {"1": "제목", "2": "포도"}
+
+
+def test_a_new_file_takes_the_options_of_its_nearest_folder(index, write):
+    def table(name, id):
+        write(name, f"id,text,body\n{id},제목,본문\n")
+
+    table("docs/a.csv", 1)
+    table("docs/sub/b.csv", 2)
+    index.sync("docs", text_column="body")
+    index.sync("docs/sub", text_column="text")
+    for id, name in enumerate(["docs/deep/er/c.csv", "docs/sub/d.csv", "docs2/e.csv"], 3):
+        table(name, id)
+    index.sync(["docs", "docs2"])
+    assert contents(index) == {"1": "본문", "2": "제목", "3": "본문", "4": "제목", "5": "제목"}
+    index.sync("docs", prefix_ids=True)
+    table("docs/sub/f.csv", 6)
+    index.sync("docs/sub/f.csv")
+    assert index["docs/sub/f.csv#6"].text == "제목"
+
+
+def test_options_follow_a_renamed_folder(index, write):
+    write("old/a.txt", "사과\n배")
+    write("old/b.txt", "포도")
+    index.sync("old", split="line")
+    os.rename("old", "new")
+    write("new/b.txt", "포도\n감")
+    index.sync("new", prune=True)
+    write("new/c.txt", "귤\n밤")
+    index.sync("new")
+    assert texts(index) == ["감", "귤", "밤", "배", "사과", "포도"]
+
+
+@pytest.mark.parametrize("fingerprint", ["Mon 3 May", "size 12", 'x {"split": "word"}'])
+def test_a_fingerprint_of_the_callers_own_holds_no_options(index, write, fingerprint):
+    index.add([Document("a.txt", "포도", source=Source(os.path.realpath(write("a.txt", "사과")), fingerprint))])
+    assert (index.sync("a.txt").changed, texts(index)) == (["a.txt"], ["사과"])
 
 
 def test_an_emptied_file_loses_its_documents(index, write):

@@ -59,15 +59,16 @@ def test_xls_is_read_and_copied_as_xlsx():
         sheet.write(row, 0, text)
     workbook.save("a.xls")
     with pytest.raises(InputError, match=r"must end in \.xlsx"):
-        write_rows("a.xls", "b.xls", bool)
-    write_rows("a.xls", "b.xlsx", lambda document: document.text == "보안")
+        write_rows("a.xls", "b.xls", [])
+    write_rows("a.xls", "b.xlsx", [next(read("a.xls"))])
     assert values("b.xlsx") == {"회의록": [["내용"], ["보안"]]}
 
 
 def test_a_copy_keeps_every_sheet_and_the_types_of_cells():
     moment = datetime.datetime(2024, 3, 4, 5, 6)
     rows = [[None, "id", "text", "값"], [None, "007", "가", moment], [None, 8, "나", 1], [None, 9, None, "#N/A"]]
-    write_rows(save({"자료": rows, "빈": []}), "b.xlsx", lambda document: document.id != "8")
+    path = save({"자료": rows, "빈": []})
+    write_rows(path, "b.xlsx", [document for document in read(path) if document.id == "8"])
     assert values("b.xlsx") == {"자료": [rows[0], rows[1], rows[3]], "빈": []}
 
 

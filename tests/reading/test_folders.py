@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from textsim.errors import InputError
-from textsim.reading import ReadOptions, find_files, read, source_of
+from textsim.reading import find_files, read
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
 
 
-def names(paths):
-    return [path.as_posix() for path in paths]
+def names(files):
+    return [file.name for file in files]
 
 
 def test_everything_in_a_folder_is_accounted_for(write):
@@ -30,8 +30,8 @@ def test_everything_in_a_folder_is_accounted_for(write):
         write(f"d/{name}", "글")
     listing = find_files(["d", "d/b.TXT"], exclude=["old/", "draft*", "sub/x/*.md"])
     assert names(listing.files) == ["d/b.TXT", "d/sub/a.csv.gz"]
-    assert names(listing.unsupported) == ["d/사진.png"]
-    assert names(listing.excluded) == ["d/.git", "d/old", "d/sub/Draft1.md", "d/sub/x/y.md", "d/~$a.csv"]
+    assert listing.unsupported == ["d/사진.png"]
+    assert listing.excluded == ["d/.git", "d/old", "d/sub/Draft1.md", "d/sub/x/y.md", "d/~$a.csv"]
 
 
 @posix_only
@@ -43,8 +43,8 @@ def test_links_and_pipes(write):
     os.mkfifo("d/pipe.txt")
     listing = find_files("d")
     assert names(listing.files) == ["d/more/other.txt", "d/real.txt"]
-    assert names(listing.unsupported) == ["d/pipe.txt"]
-    assert names(path for path, _ in listing.unreadable) == ["d/gone.txt"]
+    assert listing.unsupported == ["d/pipe.txt"]
+    assert [error.split(" (")[0] for error in listing.errors] == ["d/gone.txt: broken link"]
 
 
 def test_a_folder_that_cannot_be_listed_is_an_error(write, monkeypatch):
@@ -96,13 +96,16 @@ def test_bad_files_do_not_stop_the_others(write, caplog):
 
 
 def test_the_fingerprint_follows_the_bytes_and_the_options(write):
+    def source_of(path, **options):
+        return next(read(path, **options)).source
+
     path = write("a.csv", "text\n가\n")
-    source = source_of(path, ReadOptions(text_column="text"))
+    source = source_of(path, text_column="text")
     assert source.path == str(path.resolve())
-    assert source == source_of(path.resolve(), ReadOptions(text_column=["text"]))
-    assert source == next(read(path, text_column="text")).source
-    assert source != source_of(path, ReadOptions())
-    assert source != source_of(write("a.csv", "text\n나\n"), ReadOptions(text_column="text"))
+    assert source == source_of(path.resolve(), text_column=["text"])
+    assert source == source_of(".", text_column="text")
+    assert source != source_of(path)
+    assert source != source_of(write("a.csv", "text\n나\n"), text_column="text")
 
 
 def test_importing_loads_no_heavy_library():

@@ -10,40 +10,47 @@ from textsim.errors import InputError
 from textsim.reading import ReadOptions, read, write_rows, write_table
 
 
-def is_not_two(document):
-    return document.id != "2"
+def copy_without_two(path, output):
+    write_rows(path, output, [document for document in read(path) if document.id == "2"])
 
 
 def test_a_csv_copy_keeps_everything_but_the_dropped_rows(write):
     path = write("a.csv", '보고서\nid;내용;값\n007;"두\n줄";-5\n2;나;\n\n3;;1.50\n', "cp949")
-    write_rows(path, "b.csv", is_not_two)
+    copy_without_two(path, "b.csv")
     assert Path("b.csv").read_bytes().decode() == '\ufeff보고서\r\nid;내용;값\r\n007;"두\n줄";-5\r\n\r\n3;;1.50\r\n'
 
 
 def test_identical_rows_are_told_apart(write):
     path = write("a.txt", "text\n가\n가\n나\n")
     _, repeat, _ = read(path, format="csv")
-    write_rows(path, "b.txt", lambda document: document.id != repeat.id, ReadOptions(format="csv"))
+    write_rows(path, "b.txt", [repeat], ReadOptions(format="csv"))
     assert Path("b.txt").read_text("utf-8-sig") == "text\n가\n나\n"
+
+
+def test_rows_are_not_dropped_from_a_file_that_has_changed(write):
+    first, _ = read(write("a.csv", "text\n가\n나\n"))
+    with pytest.raises(InputError, match=r"a\.csv has changed"):
+        write_rows(write("a.csv", "text\n다\n가\n나\n"), "b.csv", [first])
+    assert not Path("b.csv").exists()
 
 
 def test_json_lines_are_copied_as_written(write):
     kept = '{"id":1,  "text":"\\ud83d 가", "n":1.50}\r\n'
-    write_rows(write("a.jsonl", kept + '{"id":2,"text":"나"}\r\n'), "b.jsonl.gz", is_not_two)
+    copy_without_two(write("a.jsonl", kept + '{"id":2,"text":"나"}\r\n'), "b.jsonl.gz")
     assert gzip.decompress(Path("b.jsonl.gz").read_bytes()).decode() == kept
 
 
 @pytest.mark.parametrize("wrap", [list, lambda items: {"version": 1, "data": items}])
 def test_json_keeps_its_shape(write, wrap):
     items = [{"id": 1, "text": "가\ud83d"}, {"id": 2, "text": "나"}]
-    write_rows(write("a.json", json.dumps(wrap(items))), "b.json", is_not_two)
+    copy_without_two(write("a.json", json.dumps(wrap(items))), "b.json")
     assert json.loads(Path("b.json").read_bytes()) == wrap(items[:1])
 
 
 def test_parquet_keeps_its_types():
     frame = pl.DataFrame({"id": pl.int_range(9000, 0, -1, dtype=pl.Int16, eager=True), "text": "가"})
     frame.write_parquet("a.parquet")
-    write_rows("a.parquet", "b.parquet", is_not_two)
+    copy_without_two("a.parquet", "b.parquet")
     copy = pl.read_parquet("b.parquet")
     assert copy.schema == frame.schema
     assert copy.equals(frame.filter(pl.col("id") != 2))
@@ -61,7 +68,7 @@ def test_parquet_keeps_its_types():
 def test_impossible_copies_are_refused(write, source, output, message):
     path = write(source, "text\n가\n")
     with pytest.raises(InputError, match=message):
-        write_rows(path, output, lambda document: False)
+        write_rows(path, output, [])
     assert path.read_text("utf-8") == "text\n가\n"
 
 

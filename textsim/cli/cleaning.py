@@ -28,7 +28,7 @@ class Outputs(NamedTuple):
         dropped = {each.id for each in found.dropped}
         if self.table:
             options = ReadOptions(**{name: value for name, value in self.reading.items() if name != "exclude"})
-            write_rows(self.table, self.cleaned, lambda document: document.id not in dropped, options)
+            write_rows(self.table, self.cleaned, index.fetch(dropped), options)
         elif self.names_only:
             rows = (
                 (each.id, each.source and each.source.path, each.location) for each in index if each.id not in dropped

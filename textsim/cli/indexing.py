@@ -34,7 +34,10 @@ def index_files(
     analysis: Any,
     as_json: bool,
 ) -> None:
-    """Index files and folders, or bring their index up to date."""
+    """Index files and folders, or bring their index up to date.
+
+    How each file and folder is read is remembered, so later runs need only the options that change.
+    """
     path = index_path or options.DEFAULT_INDEX
     with textsim.Index(path) as index:
         stored = index.info()["analyzer"] if analysis and index.exists() else None
@@ -101,13 +104,9 @@ def info(index_path: Path | None, as_json: bool) -> None:
         facts[name] = len(facts[name])
 
     def shown(value: Any) -> str:
-        return (
-            value
-            if isinstance(value, str)
-            else f"{value:,}"
-            if type(value) is int
-            else json.dumps(value, ensure_ascii=False)
-        )
+        if isinstance(value, str):
+            return value
+        return f"{value:,}" if type(value) is int else json.dumps(value, ensure_ascii=False)
 
     print_table([[name.replace("_", " "), printable(shown(value))] for name, value in facts.items()])
 

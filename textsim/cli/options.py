@@ -58,7 +58,7 @@ reading_options = _bundle(
     "reading",
     ("--text-column", {"multiple": True, "help": "A table's column with the text. Repeat it to join several."}),
     ("--id-column", {"help": "A table's column with the ids."}),
-    ("--prefix-ids", {"is_flag": True, "default": None, "help": "Put each file's path before its ids."}),
+    ("--prefix-ids/--no-prefix-ids", {"default": None, "help": "Put each file's path before its ids."}),
     ("--split", {"type": click.Choice(["file", "line", "paragraph"]), "help": "What a document is, outside tables."}),
     ("--encoding", {"help": "Needed only beyond UTF-8, CP949 and UTF-16."}),
     ("--format", {"help": "The format of standard input (-), or of a file with another suffix."}),

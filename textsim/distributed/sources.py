@@ -22,7 +22,6 @@ from textsim.errors import InputError
 from textsim.reading import ReadOptions, find_files, frame_documents, is_frame, replacing, write_table
 from textsim.reading.columns import Notify
 from textsim.reading.formats import format_of
-from textsim.reading.paths import given_name, is_stream
 
 _SMALLEST_PARTITION, _LARGEST_PARTITION = 1 << 16, 16 << 20
 _MEMORY_A_BYTE = 100  # of a partition: libraries and Dask's margins take most of a small worker
@@ -51,22 +50,21 @@ def _pieces(job: Job, paths: Any, options: ReadOptions, exclude: Any, size: int 
     if not isinstance(paths, list | tuple) or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError(f"The input is a {type(paths).__name__}. Pass paths, a Dask DataFrame or a Dask Bag.")
     listing = find_files(paths, exclude, options.format)
-    if listing.unreadable:
-        path, cause = listing.unreadable[0]
-        raise InputError(f"{given_name(path)}: {cause}. Make it readable, or leave it out with --exclude.")
-    for path in listing.files:
-        if is_stream(path) or format_of(path, options.format).name not in ("jsonl", "parquet"):
+    if listing.errors:
+        raise InputError(listing.errors[0])
+    for file in listing.files:
+        if file.source_path is None or format_of(file.path, options.format).name not in ("jsonl", "parquet"):
             raise InputError(
-                f"{given_name(path)}: a cluster reads only JSON Lines and Parquet files. "
+                f"{file.name}: a cluster reads only JSON Lines and Parquet files. "
                 "Convert it, or leave it out with --exclude."
             )
     if skipped := listing.unsupported:
-        report([f"{len(skipped)} file(s) of unsupported type skipped (first: {given_name(skipped[0])})."])
+        report([f"{len(skipped)} file(s) of unsupported type skipped (first: {skipped[0]})."])
     if size is None:
-        share = sum(path.stat().st_size for path in listing.files) // (2 * job.threads) + 1
+        share = sum(os.path.getsize(file.path) for file in listing.files) // (2 * job.threads) + 1
         size = int(max(min(share, _LARGEST_PARTITION, job.memory_a_thread / _MEMORY_A_BYTE), _SMALLEST_PARTITION))
     size = check_count(size, "partition_bytes", 1)
-    cuts = [job.add(cut_file, path.absolute(), given_name(path), options, size) for path in listing.files]
+    cuts = [job.add(cut_file, Path(file.path).absolute(), file.name, options, size) for file in listing.files]
     files = job.fetch(job.start(cuts)[0]) if cuts else []
     report(notice for _, notices in files for notice in notices)
     return [piece for pieces, _ in files for piece in pieces] or [()]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.checks import check_collection
-from textsim.arguments import check_count
+from textsim.arguments import PathName, check_count
 from textsim.document import Document
 from textsim.engine.intake import batched, check_documents, check_id
 from textsim.engine.session import Session, check_fields
@@ -21,8 +21,6 @@ from textsim.store.sources import known_files
 if TYPE_CHECKING:
     from textsim.engine.facets import Facet
     from textsim.engine.syncing import SyncReport
-
-PathName = str | os.PathLike[str]
 
 
 class Holdings:
@@ -72,18 +70,26 @@ class Holdings:
 
         A bad file keeps its old documents and is named in the report's `errors`. `prune` deletes the documents of
         files that are gone from the given folders. `progress` is called with the documents read, the files finished
-        and the files in all. Other options are those of `textsim.read`.
+        and the files in all. Other options are those of `textsim.read`. They are remembered for each file and folder:
+        one that is left out stays as it was, and "" goes back to the default.
         """
         from textsim.engine.syncing import sync_files
-        from textsim.reading import ReadOptions
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        return sync_files(self._session, listed, ReadOptions(**options), exclude, prune, progress)
+        return sync_files(self._session, listed, options, exclude, prune, progress)
 
     def ids(self) -> list[str]:
         """In the order of insertion. A replaced document keeps its place."""
         with self._session.reading() as current:
             return current[1].snapshot.ids_of(current[1].snapshot.in_order()) if current else []
+
+    def fetch(self, ids: Iterable[str]) -> list[Document]:
+        """The documents with these ids. Quicker than `index[id]` for each."""
+        check_collection(ids, "ids")
+        wanted = list(map(check_id, ids))
+        with self._session.reading() as current:
+            rows = require_rows(current[0] if current else None, wanted)
+            return stored.fetch_rows(current[0], rows) if current else []
 
     def files(self) -> list[str]:
         """The absolute paths of the files that the documents came from."""
@@ -184,8 +190,9 @@ def unknown_id(id: Any) -> UnknownIdError:
 
 
 def require_rows(connection: Connection | None, ids: Sequence[str]) -> list[int]:
-    """The rows of some distinct ids, every one of which must be known."""
+    """The row of each id, every one of which must be known."""
     rows = stored.find_rows(connection, list(ids)) if connection else {}
-    if len(rows) < len(ids):
-        raise unknown_id(next(id for id in ids if id not in rows))
-    return list(rows.values())
+    try:
+        return [rows[id] for id in ids]
+    except KeyError as error:
+        raise unknown_id(error.args[0]) from None

@@ -3,15 +3,13 @@
 from textsim.reading.files import read, read_file
 from textsim.reading.formats import is_table
 from textsim.reading.frames import frame_documents, is_frame
-from textsim.reading.listing import Listing, Unreadable, find_files
+from textsim.reading.listing import find_files
 from textsim.reading.options import ReadOptions
-from textsim.reading.paths import source_of, source_path
+from textsim.reading.paths import source_path
 from textsim.reading.writing import replacing, write_rows, write_table
 
 __all__ = [
-    "Listing",
     "ReadOptions",
-    "Unreadable",
     "find_files",
     "frame_documents",
     "is_frame",
@@ -19,7 +17,6 @@ __all__ = [
     "read",
     "read_file",
     "replacing",
-    "source_of",
     "source_path",
     "write_rows",
     "write_table",

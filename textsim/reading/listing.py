@@ -8,30 +8,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
 
+from textsim.arguments import PathName
 from textsim.errors import InputError
 from textsim.reading.failures import failures_named
 from textsim.reading.formats import find_format, format_of
-from textsim.reading.paths import STANDARD_INPUT, PathName, given_name
+from textsim.reading.paths import STANDARD_INPUT, File, file_at, given_name, source_path, storable
 
 _OFFICE_LOCK = "~$"
 
 
-class Unreadable(NamedTuple):
-    path: Path
-    cause: str
-
-
 @dataclass
 class Listing:
-    """The files to read, and everything that was passed over. An excluded folder is listed once, without its files."""
+    """The files to read, and the names of those passed over. An excluded folder is listed once, without its files."""
 
-    files: list[Path] = field(default_factory=list)
-    unsupported: list[Path] = field(default_factory=list)
-    excluded: list[Path] = field(default_factory=list)
-    unreadable: list[Unreadable] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+    unsupported: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)  # a message for each broken link or unreadable folder
 
 
 def find_files(
@@ -54,73 +50,79 @@ class _Walk:
         self._patterns = [given_name(pattern).casefold() for pattern in exclude]
         self._listing = Listing()
         self._visited: set[str] = set()
-        self._links: deque[Path] = deque()
+        self._links: deque[str] = deque()
 
     def add_named(self, path: Path, format: str | None) -> None:
-        if path.name.startswith(_OFFICE_LOCK) or self._is_excluded(path):
-            self._listing.excluded.append(path)
+        name = given_name(path)
+        if path.name.startswith(_OFFICE_LOCK) or self._is_excluded(name):
+            self._listing.excluded.append(name)
             return
-        if path != STANDARD_INPUT:
+        if str(path) != STANDARD_INPUT:
             path = _as_stored(path)
-            with failures_named(given_name(path)):
+            with failures_named(name):
                 if stat.S_ISDIR(path.stat().st_mode):
-                    self._add_folder(path, os.path.realpath(path))
+                    self._add_folder(str(path))
                     return
                 format_of(path, format)
-        if self._is_new(os.path.realpath(path)):
-            self._listing.files.append(path)
+        self._add_file(file_at(path))
 
     def finish(self) -> Listing:
         # Links come last, so that a file that is also reached directly goes by its own name.
         while self._links:
             link = self._links.popleft()
             try:
-                mode = link.stat().st_mode
+                mode = os.stat(link).st_mode
             except OSError as error:
-                self._listing.unreadable.append(Unreadable(link, f"broken link ({error.strerror})"))
+                self._add_error(link, f"broken link ({error.strerror})")
                 continue
             if stat.S_ISDIR(mode):
-                self._add_folder(link, os.path.realpath(link))
+                self._add_folder(link)
+            elif stat.S_ISREG(mode) and find_format(link):
+                self._add_file(file_at(link))
             else:
-                self._add_file(link, os.path.realpath(link), stat.S_ISREG(mode))
-        for paths in (self._listing.files, self._listing.unsupported, self._listing.excluded):
-            paths.sort(key=given_name)
+                self._listing.unsupported.append(given_name(link))
+        self._listing.files.sort(key=attrgetter("name"))
+        self._listing.unsupported.sort()
+        self._listing.excluded.sort()
         return self._listing
 
-    def _add_folder(self, folder: Path, real_path: str) -> None:
-        if not self._is_new(real_path):
+    def _add_folder(self, folder: str) -> None:
+        real_start = os.path.join(source_path(folder), "")
+        if real_start in self._visited:
             return
+        self._visited.add(real_start)
         try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(folder), key=attrgetter("name"))
         except OSError as error:
-            self._listing.unreadable.append(Unreadable(folder, error.strerror or str(error)))
+            self._add_error(folder, error.strerror or str(error))
             return
+        name_start = given_name(Path(folder, "_"))[:-1]
         for entry in entries:
-            path = folder / entry.name
-            if entry.name.startswith((".", _OFFICE_LOCK)) or self._is_excluded(path):
-                self._listing.excluded.append(path)
+            ending = storable(entry.name)
+            name = name_start + unicodedata.normalize("NFC", ending)
+            if ending.startswith((".", _OFFICE_LOCK)) or self._is_excluded(name):
+                self._listing.excluded.append(name)
             elif entry.is_symlink():
-                self._links.append(path)
+                self._links.append(entry.path)
             elif entry.is_dir():
-                self._add_folder(path, os.path.join(real_path, entry.name))
+                self._add_folder(entry.path)
+            elif entry.is_file() and find_format(ending):
+                self._add_file(File(name, entry.path, real_start + ending))
             else:
-                self._add_file(path, os.path.join(real_path, entry.name), entry.is_file())
+                self._listing.unsupported.append(name)
 
-    def _add_file(self, path: Path, real_path: str, is_regular: bool) -> None:
-        if not (is_regular and find_format(path)):
-            self._listing.unsupported.append(path)
-        elif self._is_new(real_path):
-            self._listing.files.append(path)
+    def _add_file(self, file: File) -> None:
+        if (key := file.source_path or file.path) not in self._visited:
+            self._visited.add(key)
+            self._listing.files.append(file)
 
-    def _is_new(self, real_path: str) -> bool:
-        is_new = real_path not in self._visited
-        self._visited.add(real_path)
-        return is_new
+    def _add_error(self, path: str, cause: str) -> None:
+        self._listing.errors.append(f"{given_name(path)}: {cause}. Make it readable, or leave it out with --exclude.")
 
-    def _is_excluded(self, path: Path) -> bool:
+    def _is_excluded(self, name: str) -> bool:
         if not self._patterns:
             return False
-        parts = given_name(path).casefold().split("/")
+        parts = name.casefold().split("/")
         endings = ["/".join(parts[start:]) for start in range(len(parts))]
         # A wildcard spans folders only in a pattern that names one: "draft*" is not about "drafts/a.txt".
         return any(

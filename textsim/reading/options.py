@@ -1,8 +1,11 @@
 """The choices that decide which documents a file gives."""
 
+import contextlib
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Literal, Self, get_args
 
 from textsim.errors import InputError
 from textsim.reading.formats import format_named
@@ -22,8 +25,10 @@ class ReadOptions:
     format: str | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.text_column, str | None):
-            object.__setattr__(self, "text_column", tuple(self.text_column) or None)
+        columns = [self.text_column] if isinstance(self.text_column, str) else self.text_column or ()
+        self.__dict__.update(
+            text_column=tuple(filter(None, columns)) or None, encoding=self.encoding or None, format=self.format or None
+        )
         if self.split not in get_args(Split):
             raise InputError(f"Cannot split by {self.split!r}. Use one of: {', '.join(get_args(Split))}.")
         if self.format is not None:
@@ -36,4 +41,16 @@ class ReadOptions:
 
     @property
     def text_columns(self) -> tuple[str, ...]:
-        return (self.text_column,) if isinstance(self.text_column, str) else tuple(self.text_column or ())
+        return tuple(self.text_column or ())
+
+    @cached_property
+    def record(self) -> str:
+        """What differs from the defaults, as JSON; "" if nothing does."""
+        chosen = {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != each.default}
+        return json.dumps(chosen) if chosen else ""
+
+    @classmethod
+    def from_record(cls, record: str) -> Self:
+        with contextlib.suppress(TypeError, ValueError):  # a caller's own `Source` may hold anything
+            return cls(**json.loads(record))
+        return cls()

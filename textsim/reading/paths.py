@@ -4,36 +4,45 @@ import os
 import re
 import stat
 import unicodedata
-from pathlib import Path, PurePath
+from pathlib import PurePath
+from typing import NamedTuple
 
 import xxhash
 
+from textsim.arguments import PathName
 from textsim.document import Source
-from textsim.reading.failures import failures_named
 from textsim.reading.options import ReadOptions
 
-PathName = str | os.PathLike[str]
-STANDARD_INPUT = Path("-")
+STANDARD_INPUT = "-"
 
 
-def _storable(path: str) -> str:
+class File(NamedTuple):
+    """In plain strings: making a Path takes as long as reading a small file."""
+
+    name: str  # as `given_name` spells it
+    path: str
+    source_path: str | None  # None for what can be read only once, as standard input and a shell's <(...)
+
+
+def storable(path: str) -> str:
     # Names unpacked from a Windows archive are often CP949 bytes, which Python holds as lone surrogates.
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def given_name(path: PathName) -> str:
     """The path as given, spelled the same on every system."""
-    return unicodedata.normalize("NFC", _storable(PurePath(path).as_posix()))
-
-
-def is_stream(path: Path) -> bool:
-    """Whether the path can be read only once, as standard input and a shell's <(...) can."""
-    return path == STANDARD_INPUT or (os.path.exists(path) and path.is_fifo())
+    return unicodedata.normalize("NFC", storable(PurePath(path).as_posix()))
 
 
 def source_path(path: PathName) -> str:
     """The `Source.path` of a file, or the start of those beneath a folder, without reading anything."""
-    return _storable(os.path.realpath(path))
+    return storable(os.path.realpath(path))
+
+
+def file_at(path: PathName) -> File:
+    path = os.fspath(path)
+    is_stream = path == STANDARD_INPUT or (os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode))
+    return File(given_name(path), path, None if is_stream else source_path(path))
 
 
 def is_gone(stored_path: str) -> bool:
@@ -50,11 +59,18 @@ def is_gone(stored_path: str) -> bool:
     return True
 
 
-def source_of(path: PathName, options: ReadOptions | None = None) -> Source:
-    """Identify a file by its real path and a fingerprint of its bytes and of the options it is read with."""
-    options = options or ReadOptions()
-    digest = xxhash.xxh3_128(ascii(vars(options) | {"text_column": options.text_columns}).encode())
-    with failures_named(given_name(path)), open(path, "rb", buffering=0) as file:
-        while block := file.read(1 << 18):
+def digest_of(path: PathName) -> str:
+    digest, descriptor = xxhash.xxh3_128(), os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        while block := os.read(descriptor, 1 << 16):
             digest.update(block)
-    return Source(source_path(path), digest.hexdigest())
+    finally:
+        os.close(descriptor)
+    return digest.hexdigest()
+
+
+def source_of(file: File, options: ReadOptions) -> Source | None:
+    """Its fingerprint is the digest of its bytes and then, after a space, the record of any options."""
+    if file.source_path is None:
+        return None
+    return Source(file.source_path, f"{digest_of(file.path)} {options.record}".rstrip())

@@ -3,42 +3,39 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from textsim.arguments import PathName
 from textsim.document import Document
 from textsim.errors import InputError
-from textsim.reading.files import file_documents
 from textsim.reading.formats import Format, find_format
 from textsim.reading.options import ReadOptions
-from textsim.reading.paths import PathName, given_name, is_stream
+from textsim.reading.paths import file_at, given_name, source_of
 
 _NEW_TABLE_FORMATS = ("csv", "tsv", "jsonl", "xlsx")
 
 
 def write_rows(
-    source_path: PathName, output_path: PathName, keep: Callable[[Document], bool], options: ReadOptions | None = None
+    source_path: PathName, output_path: PathName, dropped: Sequence[Document], options: ReadOptions | None = None
 ) -> None:
-    """Copy a table file in its own format, without the rows whose documents `keep` refuses.
+    """Copy a table file in its own format, without the rows of some documents that were read from it.
 
     Titles, headers and rows without text stay. The output appears whole or not at all.
     """
     source, output, options = Path(source_path), Path(output_path), options or ReadOptions()
-    format = find_format(source, options.format)
-    if format is None or not format.is_table or is_stream(source):
-        raise InputError(
-            f"Cannot copy the rows of {given_name(source)}: only a table saved as a file has rows to copy."
-        )
+    file, format = file_at(source), find_format(source, options.format)
+    if format is None or not format.is_table or file.source_path is None:
+        raise InputError(f"Cannot copy the rows of {file.name}: only a table saved as a file has rows to copy.")
     if os.path.exists(output) and os.path.exists(source) and output.samefile(source):
         raise InputError(f"Cannot write {given_name(output)}: it is the input. Choose another name.")
     _check_copy_name(output, source, format)
-    # Whoever decided what to keep has read the file, and seen its notices.
-    documents = file_documents(source, options, notify=lambda notice: None)
-    dropped = {document.location for document in documents if not keep(document)}
     with replacing(output) as draft:
-        format.load().copy_rows(source, draft, dropped, options)
+        format.load().copy_rows(source, draft, {document.location for document in dropped}, options)
+        if {document.source for document in dropped} - {source_of(file, options)}:
+            raise InputError(f"{file.name} has changed since it was read. Run again once nothing writes to it.")
 
 
 def write_table(path: PathName, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

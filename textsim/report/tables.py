@@ -1,6 +1,6 @@
 """The cleaned corpus and the record of what was dropped, as tables in the format that a path's suffix names."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +19,10 @@ def write_kept(path: Path, index: "Index", dropped: Container[str]) -> None:
     write_table(path, columns, ([each.id, each.text, *map(each.metadata.get, fields)] for each in kept))
 
 
-def write_dropped(path: Path, index: "Index", dropped: "Iterable[Dropped]") -> None:
+def write_dropped(path: Path, index: "Index", dropped: "Collection[Dropped]") -> None:
     def records() -> Iterator[list[Any]]:
-        for each in dropped:
-            document, kept = index[each.id], index[each.kept_by]
+        documents, keepers = index.fetch(each.id for each in dropped), index.fetch(each.kept_by for each in dropped)
+        for each, document, kept in zip(dropped, documents, keepers, strict=True):
             yield [*each, document.source and document.source.path, document.location, document.text, kept.text]
 
     write_table(path, ["id", "kept_by", "score", "kind", "source", "location", "text", "kept_text"], records())

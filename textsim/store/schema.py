@@ -54,6 +54,7 @@ class State:
     next_segment: int = 0
     blank_bytes: int = 0  # about how much room the blanked rows of `documents` hold
     vectors: dict[str, Any] | None = None  # about the encoder, if documents have dense vectors
+    folders: dict[str, str] = field(default_factory=dict)  # the reading options that were given for each
     segments: list[SegmentEntry] = field(default_factory=list)
 
 

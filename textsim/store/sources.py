@@ -11,7 +11,8 @@ from textsim.store.sql import as_text, execute, where_in
 
 class KnownFile(NamedTuple):
     number: int
-    fingerprint: str | None  # None unless the index holds all that the file had
+    digest: str | None  # of its bytes; None unless the index holds all that the file had
+    options: str  # the record of those that it was read with
 
 
 def number_source(connection: Connection, source: Source) -> int:
@@ -24,8 +25,13 @@ def number_source(connection: Connection, source: Source) -> int:
 
 
 def known_files(connection: Connection) -> dict[str, KnownFile]:
-    rows = connection.execute("SELECT path, source, CASE WHEN complete THEN fingerprint END FROM sources")
-    return {as_text(path): KnownFile(number, fingerprint) for path, number, fingerprint in rows}
+    known = {}
+    for path, number, fingerprint, complete in connection.execute(
+        "SELECT path, source, fingerprint, complete FROM sources"
+    ):
+        digest, _, options = str(fingerprint).partition(" ")
+        known[as_text(path)] = KnownFile(number, digest if complete else None, options)
+    return known
 
 
 def mark_complete(connection: Connection, paths: Sequence[str]) -> None:

@@ -7,13 +7,13 @@ A prose module has `read_passages(path, options)`. Their errors leave the file's
 
 import importlib
 import os
-from pathlib import PurePath
 from types import ModuleType
 from typing import NamedTuple
 
+from textsim.arguments import PathName
 from textsim.errors import InputError
 
-COMPRESSION_SUFFIXES = (".gz", ".xz")
+_COMPRESSION_SUFFIXES = (".gz", ".xz")
 
 
 class Format(NamedTuple):
@@ -58,7 +58,7 @@ _ALIASES = {"text": "txt", "markdown": "md", "ndjson": "jsonl", "htm": "html"}
 
 def _format_ending(name: str) -> Format | None:
     name = name.lower()
-    compressed = name.endswith(COMPRESSION_SUFFIXES)
+    compressed = name.endswith(_COMPRESSION_SUFFIXES)
     _, dot, suffix = (name.rpartition(".")[0] if compressed else name).rpartition(".")
     format = FORMATS.get(_ALIASES.get(suffix, suffix)) if dot else None
     return format if format and (format.is_text or not compressed) else None
@@ -70,17 +70,17 @@ def format_named(name: str) -> Format:
     raise InputError(f"Unknown format {name!r}. Use one of: {', '.join(FORMATS)}.")
 
 
-def find_format(path: str | os.PathLike[str], override: str | None = None) -> Format | None:
-    return format_named(override) if override else _format_ending(PurePath(path).name)
+def find_format(path: PathName, override: str | None = None) -> Format | None:
+    return format_named(override) if override else _format_ending(os.path.basename(path))
 
 
-def format_of(path: str | os.PathLike[str], override: str | None = None) -> Format:
+def format_of(path: PathName, override: str | None = None) -> Format:
     if format := find_format(path, override):
         return format
     raise InputError(f"its name shows no type that textsim reads. Pass --format with one of: {', '.join(FORMATS)}.")
 
 
-def is_table(path: str | os.PathLike[str], format: str | None = None) -> bool:
+def is_table(path: PathName, format: str | None = None) -> bool:
     """Whether the file's documents are rows, which `write_rows` can copy."""
     found = find_format(path, format)
     return found is not None and found.is_table

@@ -63,7 +63,7 @@ def _write_grid(output: Path, separator: str, grid: Iterable[Sequence[Any]]) -> 
         for row in grid:
             cells = list(row)
             for column, cell in enumerate(cells):
-                if isinstance(cell, str) and _FORMULA.match(cell):
+                if isinstance(cell, str) and not cell[:1].isalnum() and _FORMULA.match(cell):
                     cells[column] = f"'{cell}"
                     guarded += 1
             writer.writerow(cells)
