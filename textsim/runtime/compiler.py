@@ -11,7 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from textsim.runtime.cache import announce_preparation, cache_folder
@@ -33,7 +34,7 @@ def kernel(function: Function) -> Function:
     numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _source_digest(Path(function.__code__.co_filename)))
     try:
         with contextlib.suppress(RuntimeError):  # nowhere is writable: compile in each process
-            dispatcher.enable_caching()
+            dispatcher._cache = _KernelCache(function)
     finally:
         numba.config.CACHE_DIR = previous
     return cast(Function, dispatcher)
@@ -62,6 +63,14 @@ def _source_digest(path: Path) -> str:
         if imported.exists():
             digest.update(_source_digest(imported).encode())
     return digest.hexdigest()[:16]
+
+
+class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that it can compile, and SciPy with it. Machine code needs only the runtime."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
