@@ -1,7 +1,13 @@
 """The unit that textsim reads, stores and finds."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from textsim.errors import DamagedIndexError
+
+# A stored document as a hit needs it: its id, text, metadata as JSON, file and location.
+Entry = tuple[str, str, str | None, str | None, str | None]
 
 
 class Source(NamedTuple):
@@ -21,3 +27,16 @@ class Document:
     source: Source | None = None
     location: str | None = None
     whole_row: bool = False  # the text is all of a row's text cells, so only an identical row is a copy of it
+
+
+def altered_error(id: Any, repairable: bool) -> DamagedIndexError:
+    return DamagedIndexError(f"the document {id!r:.80} was altered outside textsim", repairable=repairable)
+
+
+def stored_metadata(id: str, stored: str | None) -> dict[str, Any]:
+    try:
+        if type(values := json.loads(stored) if stored else {}) is dict:
+            return values
+    except (ValueError, TypeError):
+        pass
+    raise altered_error(id, repairable=False)

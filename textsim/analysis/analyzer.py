@@ -13,9 +13,9 @@ from textsim.analysis.okt import tags as okt
 from textsim.analysis.okt.chunker import OKT_CHUNKS, PLAIN_CHUNKS, WORD_CHUNKS
 from textsim.analysis.okt.lexicon import load_notes
 from textsim.analysis.okt.morphs import MorphRules
-from textsim.analysis.okt.parser import Parser
+from textsim.analysis.okt.parser import Parser, spell_tokens
 from textsim.analysis.pipeline import Analysis, Pipeline
-from textsim.analysis.tokenizers import CharacterTokens, MorphTokens, Tokens, call_tokenizer
+from textsim.analysis.tokenizers import CharacterTokens, Tokens, call_tokenizer, parse_tokens
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads, thread_count
@@ -149,14 +149,14 @@ class Analyzer:
             return None
         (parser, rules), encode = self._parsing, self.folding.encode_one
         plain_rules = rules[:]
-        return lambda text: parser.parse_one(encode(text), plain_rules)[0]
+        return lambda text: spell_tokens(*parser.parse_one(encode(text), plain_rules))
 
     def _tokenizer(self) -> Callable[[Array, Array], Tokens]:
         if callable(self.tokenizer):
             return functools.partial(call_tokenizer, self.tokenizer)
         if self.tokenizer == "char":
             return CharacterTokens
-        return functools.partial(MorphTokens, *self._parsing)
+        return functools.partial(parse_tokens, *self._parsing)
 
     @functools.cached_property
     def _parsing(self) -> tuple[Parser, MorphRules]:

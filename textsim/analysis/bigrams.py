@@ -1,5 +1,6 @@
 """Pairs of neighbouring Hangul syllables, taken across spaces. A pair is its own number, so it needs no vocabulary."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,12 @@ def _find_bigrams(codes: Array, text_bounds: Array, kinds: Array, with_spans: bo
 
 def find_bigrams(codes: Array, text_bounds: Array, with_spans: bool = False) -> Bigrams:
     return _find_bigrams(codes, text_bounds, character_tables()["plain_kinds"], with_spans)
+
+
+def bigrams_of(syllables: str) -> list[int]:
+    """The numbers of the pairs in a word of whole syllables."""
+    numbers = [ord(syllable) - FIRST_SYLLABLE for syllable in syllables]
+    return [first * SYLLABLE_COUNT + second for first, second in pairwise(numbers)]
 
 
 def spell_bigram(number: int) -> str:

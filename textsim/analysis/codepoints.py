@@ -22,6 +22,8 @@ def decode(codes: Array) -> str:
 
 def encode_lines(texts: Sequence[str]) -> tuple[Array, Array]:
     """All texts in one array, each closed by a line break, and the bounds between them."""
+    if len(texts) == 1:
+        return encode(texts[0] + "\n"), np.array((0, len(texts[0]) + 1))
     bounds = np.array([0, *accumulate([len(text) + 1 for text in texts])], np.int64)
     return encode("\n".join([*texts, ""])), bounds
 

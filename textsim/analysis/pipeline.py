@@ -27,6 +27,9 @@ class Pipeline(NamedTuple):
 class Analysis:
     """One batch, analysed. Offsets count in the folded texts, laid end to end."""
 
+    _kept: Array | None = None  # the tokens that are no stop words, if there are stop words
+    _ngrams: tuple[Array, Array] | None = None  # of those, the first and the last in each term
+
     def __init__(self, pipeline: Pipeline, texts: Sequence[Any]) -> None:
         self._tokens: Tokens
         if texts and not isinstance(texts[0], str):
@@ -34,31 +37,35 @@ class Analysis:
         else:
             self._tokens = pipeline.tokenize(*pipeline.folding.encode(texts))
         self.terms = self._tokens.terms
-        self._kept: Array | slice = slice(None)  # the tokens that are no stop words
-        self._firsts: Array | slice = slice(None)  # of those, the first and the last in each term
-        self._lasts: Array | slice = slice(None)
         if pipeline.stop_words:
             allowed = np.array([term not in pipeline.stop_words for term in self.terms.vocabulary], bool)
             self._kept = allowed[self.terms.numbers]
             self.terms = self.terms.select(self._kept)
         if pipeline.ngram_range != (1, 1):
-            self.terms, self._firsts, self._lasts = join_ngrams(
-                self.terms, *pipeline.ngram_range, pipeline.ngram_joiner
-            )
+            self.terms, firsts, lasts = join_ngrams(self.terms, *pipeline.ngram_range, pipeline.ngram_joiner)
+            self._ngrams = firsts, lasts
 
     def bigrams(self, with_spans: bool = False) -> Bigrams:
         codes, bounds = self._tokens.text()
-        if not isinstance(self._kept, slice):  # a stop word must not be found by its syllables
+        if self._kept is not None:  # a stop word must not be found by its syllables
             starts, ends = (np.bincount(each[~self._kept], minlength=len(codes)) for each in self._tokens.spans())
             codes = np.where(np.cumsum(starts - ends) > 0, _BARRIER, codes)
         return find_bigrams(codes, bounds, with_spans)
+
+    def size(self) -> int:
+        """The length of the folded texts, with a line break between each two."""
+        return len(self._tokens.text()[0]) - 1
 
     def words(self) -> Words:
         return self._tokens.words()
 
     def spans(self) -> tuple[Array, Array]:
         starts, ends = self._tokens.spans()
-        return starts[self._kept][self._firsts], ends[self._kept][self._lasts]
+        if self._kept is not None:
+            starts, ends = starts[self._kept], ends[self._kept]
+        return (starts, ends) if self._ngrams is None else (starts[self._ngrams[0]], ends[self._ngrams[1]])
 
     def tags(self) -> list[str]:
-        return [TAGS[tag] for tag in self._tokens.tags()[self._kept][self._firsts].tolist()]
+        """For terms that are single tokens."""
+        tags = self._tokens.tags()
+        return [TAGS[tag] for tag in (tags if self._kept is None else tags[self._kept]).tolist()]

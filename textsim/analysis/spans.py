@@ -54,7 +54,7 @@ def number_spans(codes: Array, starts: Array, ends: Array, kinds: Array) -> tupl
     """
     numbers, firsts = np.empty(len(starts), np.int32), np.empty(len(starts), np.int32)
     first_starts, first_lengths = np.empty(len(starts), np.int32), np.empty(len(starts), np.int32)
-    table = np.zeros((32, 2), np.uint64)  # a key, and its number above its kind
+    table = np.zeros((64, 2), np.uint64)  # a key, and its number above its kind
     keys = np.empty(_BATCH, np.uint64)
     count = 0
     for batch in range(0, len(starts), _BATCH):

@@ -10,11 +10,13 @@ from textsim.analysis.characters import character_tables
 from textsim.analysis.checks import check_collection
 from textsim.analysis.codepoints import decode, decode_lines
 from textsim.analysis.okt.morphs import MorphRules
-from textsim.analysis.okt.parser import Parse, Parser
+from textsim.analysis.okt.parser import END, START, TAG, TERM, Parse, Parser
 from textsim.analysis.okt.tags import FOREIGN, JOSA, KOREAN_PARTICLE, NUMBER, SPACE
 from textsim.analysis.spans import number_spans, spell_spans
 from textsim.analysis.terms import Terms, number_tokens
 from textsim.runtime.compiler import Array
+
+_LONGEST_SENTENCE = 10_000
 
 
 class Words(NamedTuple):
@@ -65,7 +67,7 @@ class MorphTokens(Tokens):
         super().__init__(lambda: (codes, bounds))
         self._parse: Parse = parser.parse(codes, bounds, rules)
         morphs = self._parse.morphs
-        numbers, lines = distinct_spans(morphs.spelling, morphs.spelling_bounds[:-1], morphs.spelling_bounds[1:] - 1)
+        numbers, lines = distinct_spans(morphs.spelling, morphs.spelling_starts, morphs.spelling_ends)
         self.terms = Terms(decode_lines(lines), *self._parse.spread(numbers))
 
     def spans(self) -> tuple[Array, Array]:
@@ -84,6 +86,31 @@ class MorphTokens(Tokens):
         starts = chunks.starts[firsts[worded]]
         words, lines = distinct_spans(self.text()[0], starts, starts + lengths[worded])
         return Words(decode(lines), np.bincount(words, np.bincount(numbers)[worded]).astype(np.int32))
+
+
+class SentenceTokens(Tokens):
+    """The morphs of one short text, such as a query, from one call."""
+
+    def __init__(self, parser: Parser, rules: MorphRules, codes: Array, bounds: Array) -> None:
+        super().__init__(lambda: (codes, bounds))
+        self._parsing = parser, rules
+        vocabulary, self._tokens = parser.parse_one(codes, rules[:])
+        self.terms = Terms(vocabulary, self._tokens[TERM], np.array((0, self._tokens.shape[1])))
+
+    def spans(self) -> tuple[Array, Array]:
+        return self._tokens[START], self._tokens[END]
+
+    def tags(self) -> Array:
+        tags: Array = self._tokens[TAG]
+        return tags
+
+    def words(self) -> Words:
+        return MorphTokens(*self._parsing, *self.text()).words()
+
+
+def parse_tokens(parser: Parser, rules: MorphRules, codes: Array, bounds: Array) -> Tokens:
+    is_sentence = len(bounds) == 2 and len(codes) <= _LONGEST_SENTENCE
+    return (SentenceTokens if is_sentence else MorphTokens)(parser, rules, codes, bounds)
 
 
 class CharacterTokens(Tokens):

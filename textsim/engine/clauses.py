@@ -6,10 +6,10 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from textsim.document import Document
 from textsim.engine.intake import field_text
 from textsim.engine.view import View
 from textsim.runtime.compiler import Array
+from textsim.search.results import Hit
 from textsim.search.syntax import Clause
 from textsim.store.terms import find_terms
 from textsim.vectors.keys import BIGRAMS, SPACE_SHIFT, SPACES_PER_FIELD
@@ -55,18 +55,16 @@ class _Test:
         return found == self.clause.wanted
 
 
-def narrow(
-    connection: Connection, view: View, clauses: Sequence[Clause]
-) -> tuple[Array, Callable[[int, Document], bool]]:
+def narrow(connection: Connection, view: View, clauses: Sequence[Clause]) -> tuple[Array, Callable[[int, Hit], bool]]:
     """The documents that may meet the clauses, and the final test for one of them."""
     tests = [_Test(connection, view, clause) for clause in dict.fromkeys(clauses)]
     flags = view.snapshot.live.copy()
     for test in tests:
         flags &= test.possibly if test.clause.wanted else ~test.surely
 
-    def accepts(number: int, document: Document) -> bool:
+    def accepts(number: int, hit: Hit) -> bool:
         def folded_texts() -> list[str]:
-            texts = [document.text, *(field_text(document.metadata.get(name)) for name in view.state.fields)]
+            texts = [hit.text, *(field_text(hit.metadata.get(name)) for name in view.state.fields)]
             return list(map(view.analyzer.folding, texts))
 
         return all(test.is_met(number, folded_texts) for test in tests)

@@ -3,13 +3,14 @@
 import functools
 import re
 import unicodedata
+from bisect import bisect_left
+from collections.abc import Collection
 from sqlite3 import Connection
 from typing import NamedTuple
 
 import numpy as np
 
-from textsim.analysis.bigrams import find_bigrams
-from textsim.analysis.codepoints import encode_lines
+from textsim.analysis.bigrams import bigrams_of
 from textsim.analysis.hangul import is_syllable
 from textsim.analysis.okt.lexicon import word_flags
 from textsim.analysis.okt.tags import JOSA
@@ -19,7 +20,6 @@ from textsim.fuzzy.keyboard import other_layout_readings
 from textsim.search.conjunctions import documents_with_all
 from textsim.search.evidence import QueryEvidence
 from textsim.search.results import Expansion
-from textsim.store.documents import fetch_rows
 from textsim.vectors.keys import BIGRAMS, SPACE_SHIFT
 
 MOST_WORDS = 64  # a longer query was pasted, not typed
@@ -28,6 +28,7 @@ _LONGEST_SUSPECT = 8  # syllables: a longer run is several words, which its soun
 _LONGEST_PARTICLE = 3
 _FUZZY_NEIGHBOURS = 3
 _PAIR_WITNESSES = 32
+_VERDICTS_KEPT = 100_000
 _RARE_SHARE, _RARE_COUNT, _MUCH_MORE_FREQUENT = 10_000, 3, 10
 
 # Laughter and tears at the end of a word are no part of it.
@@ -37,7 +38,7 @@ _SYLLABLES = re.compile("[가-힣]+")
 
 class _Word(NamedTuple):
     typed: str
-    fewest_documents: int  # among its terms
+    terms: list[int]
     is_shredded: bool
 
 
@@ -45,53 +46,65 @@ class Corrector:
     def __init__(self, query: str, analysis: Analysis, evidence: QueryEvidence) -> None:
         self._query, self._analysis, self._evidence = query, analysis, evidence
 
-    @functools.cached_property
-    def _words(self) -> list[_Word]:
-        """The typed words that give terms, and are long enough to have a meaningful neighbour."""
-        analyzer, _, lists, questions, queries, _ = self._evidence
-        found = lists.postings.bounds[queries.terms + 1] - lists.postings.bounds[queries.terms]
-        documents = dict(zip(questions.counted.members[queries.origins].tolist(), found.tolist(), strict=True))
+    def _words(self, suspect_terms: set[int] | None = None) -> list[_Word]:
+        """The typed words that give terms, or one of these, and are long enough to have a meaningful neighbour."""
+        vocabulary, numbers, _ = self._evidence.questions.terms
         # Offsets count in the folded query. Where the typed one fits them, it says which keys were shifted.
-        starts, folded = self._analysis.spans()[0], analyzer.folding(self._query)
-        text = self._query if len(folded) == len(self._query) else folded
-        tokens = sorted(zip(starts.tolist(), questions.terms.numbers.tolist(), strict=True), reverse=True)
-        words = []
+        text = (
+            self._query if self._analysis.size() == len(self._query) else self._evidence.analyzer.folding(self._query)
+        )
+        starts, terms = self._analysis.spans()[0].tolist(), numbers.tolist()
+        if self._evidence.analyzer.ngram_range != (1, 1):
+            starts, terms = sorted(starts), [term for _, term in sorted(zip(starts, terms, strict=True))]
+        words, count = [], 0
         for match in _WORD.finditer(text):
-            counts, has_fragment, (first, last), typed = [], False, match.span(), match[0]
-            while tokens and tokens[-1][0] < last:
-                start, number = tokens.pop()
-                if start >= first:
-                    counts.append(documents.get(number, 0))
-                    has_fragment |= len(questions.terms.vocabulary[number]) == 1
-            if counts and 2 + typed.isascii() <= len(typed) <= _LONGEST_WORD:
-                words.append(_Word(typed, min(counts), has_fragment and len(counts) > 1))
-        return words if len(words) <= MOST_WORDS else []
+            typed, (first, last) = match[0], match.span()
+            own = terms[bisect_left(starts, first) : bisect_left(starts, last)]
+            if own and 2 + typed.isascii() <= len(typed) <= _LONGEST_WORD:
+                if (count := count + 1) > MOST_WORDS:
+                    return []
+                if suspect_terms is None or not suspect_terms.isdisjoint(own):
+                    words.append(_Word(typed, own, len(own) > 1 and min([len(vocabulary[term]) for term in own]) == 1))
+        return words
 
     def expansions(self, connection: Connection, view: View, always: bool) -> list[Expansion]:
         """A correction for each word that occurs nowhere and, if `always`, neighbours for every word."""
-        found, (_, _, _, questions, queries, _) = list[Expansion](), self._evidence
-        terms = questions.terms.vocabulary
-        all_known = set(range(len(terms))) <= set(queries.origins.tolist())  # morphs are counted before bigrams
-        if not always and all_known and all(len(term) > 1 for term in terms):
-            return found
-        absent = [
-            word.typed
-            for word in self._words
-            if (word.is_shredded or word.fewest_documents == 0)
-            and (always or len(word.typed) <= _LONGEST_SUSPECT or not is_syllable(word.typed[0]))
-            and not self._occurs(connection, view, word.typed)
-        ]
-        for typed in [word.typed for word in self._words] if always else _promising(connection, view, absent):
-            near = _neighbours(connection, view, typed, *((_FUZZY_NEIGHBOURS, None) if always else (1, 1)))
-            reasons = ["spelling" if typed in absent else "fuzzy", *["fuzzy"] * _FUZZY_NEIGHBOURS]
-            found += [Expansion(typed, term, reason) for (_, term, _), reason in zip(near, reasons, strict=False)]
-        return list(dict.fromkeys(found))
+        vocabulary, known = self._evidence.questions.terms.vocabulary, set(self._evidence.queries.members.tolist())
+        suspect_terms = {term for term, spelt in enumerate(vocabulary) if len(spelt) == 1 or term not in known}
+        if not (always or suspect_terms):
+            return []
+        words = self._words(None if always else suspect_terms)
+        suspects = [word.typed for word in words if word.is_shredded or not known.issuperset(word.terms)]
+        if not always:
+            short = [typed for typed in suspects if len(typed) <= _LONGEST_SUSPECT or not is_syllable(typed[0])]
+            return self._corrections(connection, view, dict.fromkeys(short))
+        found = []
+        for typed in dict.fromkeys(word.typed for word in words):
+            is_absent = typed in suspects and not self._occurs(connection, view, typed)
+            for place, (_, term, _) in enumerate(_neighbours(connection, view, typed, _FUZZY_NEIGHBOURS, None)):
+                found.append(Expansion(typed, term, "spelling" if is_absent and place == 0 else "fuzzy"))
+        return found
+
+    def _corrections(self, connection: Connection, view: View, suspects: Collection[str]) -> list[Expansion]:
+        """People type the same words again and again, so each verdict is kept for as long as the commit."""
+        verdicts = view.corrections
+        if new := [typed for typed in suspects if typed not in verdicts]:
+            found: dict[str, str | None] = dict.fromkeys(new)
+            absent = [typed for typed in new if not self._occurs(connection, view, typed)]
+            for typed in _promising(connection, view, absent) if absent else ():
+                found[typed] = next((term for _, term, _ in _neighbours(connection, view, typed, 1, 1)), None)
+            verdicts.update(found)
+            if len(verdicts) > _VERDICTS_KEPT:
+                view.corrections = {}  # another thread may still be reading the old ones
+        return [Expansion(typed, near, "spelling") for typed in suspects if (near := verdicts[typed])]
 
     def did_you_mean(self, connection: Connection, view: View, typed_query: str) -> str | None:
         """The query with each rare word replaced by a far more frequent neighbour, if there is any."""
         better, rare = {}, max(_RARE_COUNT, view.snapshot.live_count // _RARE_SHARE)
-        for word in self._words:
-            if word.is_shredded or word.fewest_documents <= rare:
+        queries, bounds = self._evidence.queries, self._evidence.lists.postings.bounds
+        documents = dict(zip(queries.members.tolist(), bounds[queries.terms + 1] - bounds[queries.terms], strict=True))
+        for word in self._words():
+            if word.is_shredded or min(documents.get(term, 0) for term in word.terms) <= rare:
                 count = max(map(view.spellings(connection).frequency, _forms(word.typed)))
                 near = _neighbours(connection, view, word.typed, _FUZZY_NEIGHBOURS, 1) if 0 < count <= rare else []
                 for form, term, _ in [each for each in near if each[2] >= count * _MUCH_MORE_FREQUENT][:1]:
@@ -104,16 +117,17 @@ class Corrector:
         if not (view.analyzer.bigrams and _SYLLABLES.fullmatch(typed)):
             return any(view.spellings(connection).frequency(form) > 0 for form in forms)
         # Each form begins the next longer one, so if any occurs, the shortest does.
-        keys = find_bigrams(*encode_lines(forms[-1:])).numbers + np.int64(BIGRAMS << SPACE_SHIFT)
+        keys = np.array(sorted({number | BIGRAMS << SPACE_SHIFT for number in bigrams_of(forms[-1])}))
         has_bigrams = view.uses_bigrams(self._evidence.queries.measure)
-        postings = self._evidence.lists.postings if has_bigrams else view.snapshot.postings(connection, np.unique(keys))
+        postings = self._evidence.lists.postings if has_bigrams else view.snapshot.postings(connection, keys)
         is_pair = len(forms[-1]) == 2
         found = documents_with_all(postings, keys, _PAIR_WITNESSES if is_pair else 1)
         if len(found) and not is_pair:
             return True
         # Two syllables may meet across a space by mere chance, which only the text can tell.
-        for row in view.snapshot.rows[found].tolist():
-            if forms[-1] in unicodedata.normalize("NFC", fetch_rows(connection, [row])[0].text):
+        for number in found.tolist():
+            text = view.shelf.entries(connection, [number])[0][1]
+            if forms[-1] in text or forms[-1] in unicodedata.normalize("NFC", text):
                 return True
         unseen_places = len(found) == _PAIR_WITNESSES or view.state.fields
         return bool(unseen_places) and any(view.spellings(connection).frequency(form) > 0 for form in forms)

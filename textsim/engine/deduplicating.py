@@ -70,8 +70,8 @@ def find_matches(
         # Terms that the index lacks count, so that a mostly new document is not taken for a copy.
         lists, queries = view.weigh(connection, questions, request.measure, strict=True)
         ranking = rank(lists, queries, view.snapshot.live_count, allowed, lowest_passing(threshold))
-        distinct = np.unique(ranking.documents)  # hits of one document share its text
-        documents = dict(zip(distinct.tolist(), _documents(connection, view, distinct), strict=True))
+        distinct = list(set(ranking.documents.tolist()))  # hits of one document share its text
+        entries = dict(zip(distinct, view.shelf.entries(connection, distinct), strict=True))
         for query, (start, end) in enumerate(pairwise([0, *np.cumsum(ranking.sizes).tolist()])):
             if queries.sizes[query] == 0:
                 termless = _termless_hits(connection, view, request.conditions) if termless is None else termless
@@ -79,7 +79,7 @@ def find_matches(
             else:
                 evidence = QueryEvidence(view.analyzer, view.fields, lists, questions, queries, query)
                 hits = zip(ranking.documents[start:end].tolist(), ranking.scores[start:end].tolist(), strict=True)
-                found.append([Hit(documents[number], score, evidence, number) for number, score in hits])
+                found.append([Hit(entries[number], score, evidence, number) for number, score in hits])
     return found
 
 
@@ -87,8 +87,9 @@ def _termless_hits(connection: Connection, view: View, conditions: tuple[Conditi
     """Texts without terms match only when they are identical."""
     numbers = np.flatnonzero(view.columns.passing(connection, conditions) & (view.snapshot.lengths[0] == 0))
     hits: dict[str, list[Hit]] = {}
-    for document in sorted(_documents(connection, view, numbers), key=lambda each: each.id):
-        hits.setdefault(document.text, []).append(Hit(document, 1.0, NO_EVIDENCE, 0))
+    for entry in sorted(view.shelf.entries(connection, numbers.tolist())):  # by id
+        hit = Hit(entry, 1.0, NO_EVIDENCE, 0)
+        hits.setdefault(hit.text, []).append(hit)
     return hits
 
 

@@ -74,7 +74,7 @@ def _widened(
         parts.terms[first],
         weights[first],
         parts.caps[first],
-        parts.origins[first],
+        parts.members[first],
     )
     whole = questions._replace(terms=questions.terms._replace(bounds=questions.terms.bounds[[0, -1]]))
     return QueryEvidence(view.analyzer, view.fields, lists, whole, queries, 0)

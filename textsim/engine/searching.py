@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise, repeat
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -26,8 +26,7 @@ from textsim.search.questions import pose_questions
 from textsim.search.results import Hit, Hits, Rankings
 from textsim.search.scoring import BM25, RANKINGS
 from textsim.search.syntax import parse_query
-from textsim.search.topk import rank
-from textsim.store.documents import fetch_rows
+from textsim.search.topk import Ranking, query_ranges, rank_range
 
 METRICS = (*RANKINGS, "dense", "hybrid")
 MOST_CLAUSES = 64
@@ -55,7 +54,7 @@ def check_request(k: Any, metric: Any, where: Any, offset: Any = 0, choices: Col
     )
 
 
-Accepts = Callable[[int, Document], bool]  # the last word on a hit, given its number and its document
+Accepts = Callable[[int, Hit], bool]  # the last word on a hit, given its number
 
 
 def search(session: Session, query: str | Sequence[str], request: Request, syntax: bool, widening: Widening) -> Hits:
@@ -141,12 +140,9 @@ def _hits(
     depth = request.offset + request.k + (accepts is not None)
     while True:
         ranking = ranker.rank(depth, allowed)
-        numbers = ranking.documents[seen:]
-        documents = fetch_rows(connection, view.snapshot.rows[numbers].tolist())
-        found = zip(documents, ranking.scores[seen:].tolist(), numbers.tolist(), strict=True)
-        hits += [
-            Hit(each, score, ranker, number) for each, score, number in found if not accepts or accepts(number, each)
-        ]
+        numbers, scores = ranking.documents.tolist()[seen:], ranking.scores.tolist()[seen:]
+        found = list(map(Hit, view.shelf.entries(connection, numbers), scores, repeat(ranker), numbers))
+        hits += compress(found, map(accepts, numbers, found)) if accepts else found
         if len(hits) >= to_skip + request.k or len(ranking.documents) < depth:
             return hits[to_skip : to_skip + request.k]
         seen, depth = depth, depth * 4
@@ -182,22 +178,28 @@ def _exact_first(
 
 
 def find_ids(connection: Connection, view: View, texts: Iterable[Any], request: Request) -> Rankings:
-    rankings, allowed = Rankings([], []), view.allowed(connection, request.conditions)
+    allowed, parts = view.allowed(connection, request.conditions), list[Rankings]()
     batches, with_bigrams = list(text_batches(texts)), view.uses_bigrams(request.measure)
     posed = map_threads(
         lambda batch: pose_questions(view.analyzer.analyze(batch), with_bigrams), batches, view.analyzer.threads()
     )
-    for batch, questions in zip(batches, posed, strict=True):
-        lists, queries = view.weigh(connection, questions, request.measure)
-        if request.vectors:
+    weighed = [view.weigh(connection, questions, request.measure) for questions in posed]
+    if request.vectors:
+        for batch, questions, (lists, queries) in zip(batches, posed, weighed, strict=True):
             words = [
                 QueryEvidence(view.analyzer, view.fields, lists, questions, queries, row) for row in range(len(batch))
             ]
-            ranking = rank_fused(_fusions(connection, view, words, batch, request, allowed), request.k, allowed)
-        else:
-            ranking = rank(lists, queries, request.k, allowed)
-        ids, scores = view.snapshot.ids_of(ranking.documents), ranking.scores.tolist()
-        for start, end in pairwise(accumulate(ranking.sizes.tolist(), initial=0)):
-            rankings.ids.append(ids[start:end])
-            rankings.scores.append(scores[start:end])
-    return rankings
+            fusions = _fusions(connection, view, words, batch, request, allowed)
+            parts.append(_with_ids(view, rank_fused(fusions, request.k, allowed)))
+    else:  # one thread makes Python's lists while the others rank
+        shares = [(*each, *share) for each in weighed for share in query_ranges(*each, request.k)]
+        parts = map_threads(lambda share: _with_ids(view, rank_range(*share, request.k, allowed, 0.0)), shares)
+    return Rankings([ids for part in parts for ids in part.ids], [scores for part in parts for scores in part.scores])
+
+
+def _with_ids(view: View, ranking: Ranking) -> Rankings:
+    ids, rows = (
+        view.snapshot.id_objects(ranking.documents),
+        list(pairwise(accumulate(ranking.sizes.tolist(), initial=0))),
+    )
+    return Rankings(*([values[start:end].tolist() for start, end in rows] for values in (ids, ranking.scores)))

@@ -20,6 +20,7 @@ from textsim.search.queries import Queries, weigh_queries
 from textsim.search.questions import Questions
 from textsim.search.scoring import BM25
 from textsim.store.schema import State
+from textsim.store.shelf import Shelf
 from textsim.store.snapshot import Snapshot
 from textsim.store.terms import find_terms
 from textsim.vectors.counting import Counts
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
     from textsim.engine.spellings import Spellings
 
 # A commit's first few queries read only their own terms. Once it is clearly in use, everything is read and kept.
-_FRUGAL_QUERIES = 8
+# That costs as much as some 30 such queries, so an index that is seen to change waits for as many.
+_FRUGAL_QUERIES, _FRUGAL_AFTER_CHANGE = 8, 30
 _FRUGAL_TERMS = 300
 _MASKS_KEPT = 128
 
@@ -56,16 +58,18 @@ class View:
         self.snapshot = snapshot = Snapshot(
             connection, state, state.segments, earlier.snapshot.rosters if earlier else {}
         )
+        self.shelf = Shelf(snapshot)
         self.columns = Columns(snapshot, earlier.columns if earlier else None)
         self._word_tiers = dict(earlier._word_tiers) if earlier else {}
         self._spellings: Spellings | None = None
         self._masks: dict[tuple[Condition, ...], Array] = {}
         self._collection = Collection(snapshot.lengths, snapshot.live_count, snapshot.id_bytes, snapshot.id_bounds)
         weights = [field * kind for field in (1.0, *state.fields.values()) for kind in (1.0, settings.bigram_weight)]
-        self._bm25 = Bm25(settings.k1, settings.b, weights)
+        self._bm25 = Bm25(settings.k1, settings.b, weights, self._collection)
         self._with_bigrams = bool(analyzer.bigrams) and settings.bigram_weight > 0
-        self._frugal_left = _FRUGAL_QUERIES
+        self._frugal_left = _FRUGAL_AFTER_CHANGE if earlier else _FRUGAL_QUERIES
         self._vocabulary: dict[str, int] | None = None
+        self.corrections: dict[str, str | None] = {}  # for typed words that were suspected of being misspelt
         self._morphs: Counts | None = None
         self._lists: dict[int, Lists] = {}
         self._preparing = threading.RLock()  # threads that arrive together wait for one copy of the lists
@@ -116,7 +120,7 @@ class View:
     ) -> tuple[Lists, Queries]:
         terms = questions.terms.vocabulary
         self._frugal_left -= 1
-        frugal = self._frugal_left >= 0 and len(questions.counted.members) <= _FRUGAL_TERMS
+        frugal = self._frugal_left >= 0 and len(terms) + len(questions.pairs) <= _FRUGAL_TERMS
         numbers = find_terms(connection, terms) if frugal and self._vocabulary is None else self.vocabulary(connection)
         term_ids = np.fromiter(map(numbers.get, terms, repeat(-1)), np.int64, len(terms))
         if frugal and measure == BM25 and BM25 not in self._lists:
@@ -124,9 +128,7 @@ class View:
             lists = prepare_lists(postings, self._collection, BM25, self._bm25)
         else:
             lists = self._whole_lists(connection, JACCARD if measure in (DICE, OVERLAP) else measure)
-        return lists, weigh_queries(
-            lists, measure, questions.counted, term_ids, len(questions.terms.bounds) - 1, strict
-        )
+        return lists, weigh_queries(lists, measure, *questions.terms[1:], *questions[1:], term_ids, strict)
 
     def _whole_lists(self, connection: Connection, measure: int) -> Lists:
         if measure not in self._lists:

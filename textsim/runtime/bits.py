@@ -27,6 +27,16 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 @_intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    """The number of set bits of a 64-bit integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+@_intrinsic
 def float_bits(_: Any, value: Any) -> Any:
     """The bits of a float32. Positive floats sort as these integers do."""
 

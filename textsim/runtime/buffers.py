@@ -18,11 +18,15 @@ def doubled(values: Array) -> Array:
     return larger
 
 
+@inline
+def before_cache_line(values: Array) -> int:
+    """How many values to skip, so that no vector load straddles two cache lines."""
+    return int(-np.int64(values.ctypes.data) % CACHE_LINE // values.itemsize)
+
+
 def aligned_zeros(size: int, dtype: type[np.generic]) -> Array:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
     padded = np.zeros(size + CACHE_LINE, dtype)
-    skipped = -padded.ctypes.data % CACHE_LINE // padded.itemsize
-    return padded[skipped : skipped + size]
+    return padded[before_cache_line(padded) :][:size]
 
 
 @inline

@@ -1,23 +1,27 @@
 """Find the few documents that can be among the best k, from integer bounds on their scores.
 
 Invariant: a document's sum of units is at least what it truly shares with the query, and at most `error` above it.
-The bar is the k-th best lower bound so far, so a document whose upper bound is below the bar cannot matter.
+The bar is just under the k-th best lower bound so far, so a document whose upper bound is below the bar cannot matter.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from textsim.runtime.bits import LANES, add_scaled, at_least, lowest_bit, prefetch
+from textsim.runtime.bits import LANES, add_scaled, at_least, float_bits, lowest_bit, prefetch
 from textsim.runtime.buffers import CACHE_LINE, first_not_below
 from textsim.runtime.compiler import Array, helper, inline
-from textsim.search.heap import NO_DOCUMENT, Heap, offer
 from textsim.search.lists import WINDOW, Lists
 from textsim.search.queries import Queries
-from textsim.search.scoring import score_of, shared_for, size_of
+from textsim.search.scoring import BM25, score_of, shared_for, size_of
 from textsim.vectors.summing import ERROR_PER_ADDEND
 
 _UNROLLED = 8
+# Lower bounds are tallied by the leading bits of their share of the highest possible score: 128 levels an octave.
+LEVELS, _LEVEL_SHIFT = 2048, 16
+_FIRST_LEVEL = (int(np.float32(1).view(np.int32)) >> _LEVEL_SHIFT) + 1 - LEVELS
+_LEVEL_FLOORS = (np.arange(_FIRST_LEVEL, _FIRST_LEVEL + LEVELS, dtype=np.int32) << _LEVEL_SHIFT).view(np.float32)
+_BEFORE_ROUNDING = 1 - 1e-6
 
 # A row of `Workspace.sparse` or `.dense`. PLACE is a cursor into the postings, or a column.
 MULTIPLIER, CAP, PLACE, END = range(4)
@@ -29,9 +33,9 @@ class Workspace(NamedTuple):
     sparse: Array
     dense: Array  # in falling order of cap
     blocks: Array  # the starts of the window's blocks that are still in the running
-    documents: Array  # the candidates, with bounds on their scores
+    documents: Array  # the candidates, with upper bounds on their scores
     uppers: Array
-    lowers: Array
+    tally: Array  # by level
 
 
 class Plan(NamedTuple):
@@ -146,12 +150,16 @@ def _units_needed(queries: Queries, query: int, plan: Plan, bar: float, size: fl
 
 @helper
 def find_candidates(
-    lists: Lists, queries: Queries, query: int, allowed: Array, bar: float, heap: Heap, space: Workspace
-) -> tuple[int, float]:
-    """Fill the workspace's candidates, and return their number and the final bar. `allowed` has a bit per document."""
+    lists: Lists, queries: Queries, query: int, k: int, allowed: Array, bar: float, space: Workspace
+) -> int:
+    """Put the candidates in the workspace, rising, and return their number. `allowed` has a bit per document."""
     plan = _plan(lists, queries, query, space)
-    measure, query_size, sums = queries.measure, queries.sizes[query], space.sums
-    count = heap_size = 0
+    measure, query_size, sums, tally = queries.measure, queries.sizes[query], space.sums, space.tally
+    unit = 1 / plan.scale
+    highest = (plan.all_units + 1) * unit if measure == BM25 else 1.0
+    for level in range(LEVELS):
+        tally[level] = 0
+    count = bar_level = tallied = 0  # so many lower bounds are at the bar's level or above
     for window in range(len(lists.window_sizes)):
         base = window * WINDOW
         allowed_here = allowed[base // LANES : (base + WINDOW) // LANES]
@@ -178,14 +186,24 @@ def find_candidates(
                 offset = start + lowest_bit(near)
                 near &= near - 1
                 units, size = np.int64(sums[offset]), size_of(measure, lists.sizes, base + offset)
-                upper = score_of(measure, (units + plan.slack) / plan.scale, query_size, size)
+                upper = score_of(measure, (units + plan.slack) * unit, query_size, size)
                 if upper >= bar:
-                    lower = score_of(measure, (units - plan.error) / plan.scale, query_size, size)
-                    space.documents[count], space.uppers[count], space.lowers[count] = base + offset, upper, lower
+                    space.documents[np.uint64(count)], space.uppers[np.uint64(count)] = base + offset, upper
                     count += 1
-                    if lower > bar:
-                        heap_size = offer(heap, heap_size, lower, NO_DOCUMENT)
-                        bar = heap.scores[0] if heap_size == len(heap.scores) else bar
+                    lower = score_of(measure, max(units - plan.error, 0) * unit, query_size, size)
+                    level = (float_bits(np.float32(lower * (1 / highest))) >> _LEVEL_SHIFT) - _FIRST_LEVEL
+                    if bar_level <= level < LEVELS:
+                        tally[np.uint64(level)] += 1
+                        tallied += 1
+            if tallied >= k:
+                while tallied - tally[np.uint64(bar_level)] >= k:
+                    tallied -= tally[np.uint64(bar_level)]
+                    bar_level += 1
+                bar = max(bar, _LEVEL_FLOORS[bar_level] * highest * _BEFORE_ROUNDING)
         for offset in range(len(allowed_here) * LANES):
             sums[offset] = 0
-    return count, bar
+    kept = 0
+    for place in range(count):
+        space.documents[np.uint64(kept)] = space.documents[place]
+        kept += space.uppers[place] >= bar
+    return kept

@@ -4,7 +4,7 @@ import numpy as np
 
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, kernel
-from textsim.search.queries import UNKNOWN, find_term
+from textsim.search.queries import UNKNOWN, locate_keys
 from textsim.vectors.counting import Counts
 
 
@@ -12,8 +12,8 @@ from textsim.vectors.counting import Counts
 def documents_with_all(postings: Counts, keys: Array, most: int) -> Array:
     """The first `most` of them; none for no keys."""
     terms, rarest = np.empty(len(keys), np.int64), UNKNOWN
-    for place, key in enumerate(keys):
-        term = terms[place] = find_term(postings, key)
+    locate_keys(postings, keys, terms)
+    for place, term in enumerate(terms):
         if term == UNKNOWN:
             return np.empty(0, np.int64)
         if (

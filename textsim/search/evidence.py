@@ -1,5 +1,6 @@
 """Why a document matched one query: where in its text, and with how much from each term."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,11 +9,12 @@ import numpy as np
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import spell_bigram
 from textsim.runtime.compiler import Array
+from textsim.search.exact import contributions
 from textsim.search.lists import Lists
-from textsim.search.queries import Queries, contributions
+from textsim.search.queries import Queries
 from textsim.search.questions import Questions
 from textsim.search.results import TermScore
-from textsim.search.topk import Ranking, rank
+from textsim.search.topk import Ranking, rank_range
 from textsim.vectors.keys import BIGRAMS, NUMBER_MASK, SPACE_SHIFT, SPACES_PER_FIELD
 
 
@@ -26,11 +28,11 @@ class QueryEvidence(NamedTuple):
 
     def _members(self) -> list[int]:
         first, last = self.queries.bounds[self.query : self.query + 2]
-        return list(map(int, self.questions.counted.members[self.queries.origins[first:last]]))
+        members: list[int] = self.queries.members[first:last].tolist()
+        return members
 
     def rank(self, k: int, allowed: Array) -> Ranking:
-        """For evidence whose queries are just this one."""
-        return rank(self.lists, self.queries, k, allowed)
+        return rank_range(self.lists, self.queries, self.query, self.query + 1, k, allowed, 0.0)
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         vocabulary, numbers, bounds = self.questions.terms
@@ -63,7 +65,7 @@ class QueryEvidence(NamedTuple):
         keys = self.lists.postings.keys[self.queries.terms[self.queries.bounds[self.query] :][: len(shares)]]
         explained = []
         for member, key, share in zip(
-            self._members(), keys.tolist(), (shares * score / shares.sum()).tolist(), strict=True
+            self._members(), keys.tolist(), (shares * score / math.fsum(shares)).tolist(), strict=True
         ):
             field, kind = divmod(key >> SPACE_SHIFT, SPACES_PER_FIELD)
             if share > 0:

@@ -12,7 +12,7 @@ from textsim.runtime.compiler import Array
 from textsim.search.evidence import QueryEvidence
 from textsim.search.masks import bit_mask, flags_of
 from textsim.search.results import TermScore
-from textsim.search.topk import Ranking, rank
+from textsim.search.topk import Ranking
 
 _FLOAT32_SLACK = 1e-4
 _QUERIES_A_PRODUCT = 64
@@ -46,9 +46,7 @@ class Fusion:
         return (1 - self._weight) / float(best[0]) if len(best) else 0.0
 
     def _bm25(self, depth: int, allowed: Array) -> Ranking:
-        query, queries = self._words.query, self._words.queries
-        one = queries._replace(bounds=queries.bounds[query : query + 2], sizes=queries.sizes[query : query + 1])
-        return rank(self._words.lists, one, depth * (self._weight < 1), allowed)
+        return self._words.rank(depth * (self._weight < 1), allowed)
 
     def _dense_shares(self, documents: Array) -> Array:
         """In float64 and row by row, since a matrix product's last bits depend on where a row stands."""

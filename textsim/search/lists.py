@@ -1,6 +1,7 @@
 """Postings made ready for one measure: weights from the live documents, and a byte that bounds each posting."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,18 +31,26 @@ class Collection(NamedTuple):
     id_bounds: Array
 
 
-class Bm25(NamedTuple):
-    k1: float
-    b: float
-    space_weights: Sequence[float]
+class Bm25:
+    """BM25's settings, and what they make of one collection, which every query of it shares."""
+
+    def __init__(self, k1: float, b: float, space_weights: Sequence[float], collection: Collection) -> None:
+        self._k1, self._b, self.space_weights, self._collection = k1, b, space_weights, collection
+
+    @cached_property
+    def damping(self) -> Array:
+        lengths = self._collection.lengths
+        means = lengths.sum(axis=1, keepdims=True) / max(self._collection.live_count, 1)
+        return np.asarray(bm25_damping(lengths, means, self._k1, self._b))
 
 
 class Lists(NamedTuple):
+    slots: int  # the documents, with those that are gone
     postings: Counts
     idf: Array  # by term
     unseen_idf: float
     factors: Array  # [space, document]: see `posting_value`
-    sizes: Array  # by document: see `similarity`
+    sizes: Array  # by document: see `size_of`
     block_sizes: Array  # the smallest size in each LANES documents
     window_sizes: Array
     impacts: Array  # by posting: impact x step is above its value, by a step at most
@@ -72,7 +81,7 @@ def _sum_weights(postings: Counts, idf: Array, squared: bool, documents: int) ->
 @kernel
 def _fill_impacts(lists: Lists, measure: int, first_term: int, end_term: int) -> None:
     postings = lists.postings
-    values = np.empty(len(lists.sizes))
+    values = np.empty(lists.slots)
     for term in range(first_term, end_term):
         start, end = postings.bounds[term], postings.bounds[term + 1]
         documents, counts, impacts = postings.members[start:end], postings.counts[start:end], lists.impacts[start:end]
@@ -93,11 +102,10 @@ def prepare_lists(postings: Counts, collection: Collection, measure: int, bm25: 
     """For BM25, `postings` may hold only some terms. The other measures need every morph of the main text."""
     slots, frequencies = collection.lengths.shape[1], np.diff(postings.bounds)
     idf, unseen_idf = smooth_idf(collection.live_count, frequencies), smooth_idf(collection.live_count, 0)
-    factors, sizes = np.ones((1, 1)), np.ones(slots)
+    factors, sizes = np.ones((1, 1)), None
     if measure == BM25:
         idf = bm25_idf(collection.live_count, frequencies) * np.take(bm25.space_weights, postings.keys >> SPACE_SHIFT)
-        means = collection.lengths.sum(axis=1, keepdims=True) / max(collection.live_count, 1)
-        factors = bm25_damping(collection.lengths, means, bm25.k1, bm25.b)
+        factors = bm25.damping
     elif measure == COSINE:
         factors = np.sqrt(_sum_weights(postings, idf, True, slots) @ np.ones(2)).reshape(1, -1)
     elif measure == WEIGHTED_JACCARD:
@@ -109,23 +117,34 @@ def prepare_lists(postings: Counts, collection: Collection, measure: int, bm25: 
 
 
 def bound_lists(
-    postings: Counts, collection: Collection, measure: int, idf: Array, unseen_idf: float, factors: Array, sizes: Array
+    postings: Counts,
+    collection: Collection,
+    measure: int,
+    idf: Array,
+    unseen_idf: float,
+    factors: Array,
+    sizes: Array | None,
 ) -> Lists:
-    """Add the bounds to postings whose weights are settled."""
-    slots, frequencies = len(sizes), np.diff(postings.bounds)
-    sizes[sizes == 0] = 2.0**31  # an empty document must not lower its block's bound
+    """Add the bounds to postings whose weights are settled. BM25 and cosine need no sizes."""
+    slots, frequencies = len(collection.id_bounds) - 1, np.diff(postings.bounds)
+    if sizes is None:
+        sizes, block_sizes = np.ones(0), np.ones(-(-slots // LANES))
+    else:
+        sizes[sizes == 0] = 2.0**31  # an empty document must not lower its block's bound
+        block_sizes = np.minimum.reduceat(sizes, np.arange(0, slots, LANES))
     dense = frequencies * _DENSE_SHARE >= max(slots, 1024)
     windows = np.arange(0, slots, WINDOW)
     height, width = int(dense.sum()), -(-slots // LANES) * LANES
     columns = aligned_zeros(height * width, np.uint8).reshape(height, width)
     lists = Lists(
+        slots=slots,
         postings=postings,
         idf=idf,
         unseen_idf=float(unseen_idf),
         factors=factors,
         sizes=sizes,
-        block_sizes=np.minimum.reduceat(sizes, np.arange(0, slots, LANES)),
-        window_sizes=np.minimum.reduceat(sizes, windows),
+        block_sizes=block_sizes,
+        window_sizes=np.minimum.reduceat(block_sizes, windows // LANES),
         impacts=np.empty(len(postings.members), np.uint8),
         steps=np.empty(len(idf)),
         column_of=np.where(dense, np.cumsum(dense) - 1, -1),

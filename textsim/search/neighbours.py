@@ -83,7 +83,7 @@ class RowLists:
 
     def nearest(self, matrix: Any, k: int) -> Nearest:
         """`matrix` suits the kernel too. Columns that it has beyond ours count towards its sizes."""
-        height = len(self._lists.sizes)
+        height = self._lists.slots
         k, everything = min(k, height), np.full(-(-height // LANES), -1, np.int64)
         everything[-1] = (1 << height % LANES) - 1 if height % LANES else -1
         ranking = rank(self._lists, self._queries(matrix), k, everything)

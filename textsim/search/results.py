@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from textsim.document import Document
+from textsim.document import Entry, stored_metadata
 
 
 class TermScore(NamedTuple):
@@ -42,12 +42,22 @@ NO_EVIDENCE = _Settled([], [])
 class Hit:
     """A document that was found. `source` is its file, and `location` its place there."""
 
-    __slots__ = ("_evidence", "_number", "id", "location", "metadata", "score", "source", "text")
+    __slots__ = ("_evidence", "_metadata", "_number", "id", "location", "score", "source", "text")
+    _metadata: Any  # JSON, until it is asked for
 
-    def __init__(self, document: Document, score: float, evidence: Evidence, number: int) -> None:
-        self.id, self.score, self.text, self.metadata = document.id, score, document.text, document.metadata
-        self.source, self.location = document.source.path if document.source else None, document.location
-        self._evidence, self._number = evidence, number
+    def __init__(self, entry: Entry, score: float, evidence: Evidence, number: int) -> None:
+        self.id, self.text, self._metadata, self.source, self.location = entry
+        self.score, self._evidence, self._number = score, evidence, number
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        if not isinstance(self._metadata, dict):
+            self._metadata = stored_metadata(self.id, self._metadata)
+        return self._metadata  # type: ignore[no-any-return]
+
+    @metadata.setter
+    def metadata(self, values: dict[str, Any]) -> None:
+        self._metadata = values
 
     @property
     def highlights(self) -> list[tuple[int, int]]:

@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.runtime.bits import LANES
-from textsim.runtime.buffers import aligned_zeros, doubled
-from textsim.runtime.compiler import Array, helper, kernel
+from textsim.runtime.buffers import CACHE_LINE, before_cache_line, doubled
+from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import map_threads, share_out
-from textsim.search.candidates import END, Workspace, find_candidates
-from textsim.search.heap import Heap, offer, replace_top
+from textsim.search.candidates import END, LEVELS, Workspace, find_candidates
+from textsim.search.exact import Marks, score_exactly
 from textsim.search.lists import WINDOW, Lists
-from textsim.search.queries import Queries, exact_score
+from textsim.search.ordering import Scored, write_best
+from textsim.search.queries import Queries
 
-_WORTH_A_THREAD = 3_000_000  # queries x documents
+# Work is counted in documents passed over.
+_WORTH_A_THREAD, _LEAST_WORK, _WORK_A_HIT, _DEEPEST = 3_000_000, 30_000, 300, 1000
 _SHORT_QUERY = 1000  # up to this many terms, 16-bit sums are fine enough, and twice as quick
+_NARROW, _WIDE = np.zeros(0, np.uint16), np.zeros(0, np.uint32)
 
 
 class Ranking(NamedTuple):
@@ -23,71 +26,65 @@ class Ranking(NamedTuple):
     sizes: Array  # by query
 
 
-@helper
-def _choose(
-    lists: Lists, queries: Queries, query: int, allowed: Array, floor: float, heap: Heap, space: Workspace
-) -> int:
-    """Fill the heap with the query's best documents, and return its size."""
-    count, bar = find_candidates(lists, queries, query, allowed, floor, heap, space)
-    size = 0
-    # The likeliest come first: their exact scores then rule out most of the others.
-    for likely in range(1, -1, -1):
-        for place in range(count):
-            if space.uppers[place] < bar or (space.lowers[place] >= bar) != likely:
-                continue
-            if size < len(heap.scores) or space.uppers[place] >= heap.scores[0]:
-                score = exact_score(lists, queries, query, space.documents[place])
-                if score > 0 and score >= floor:
-                    size = offer(heap, size, score, space.documents[place])
-    return size
-
-
 @kernel
 def _rank_range(
-    lists: Lists, queries: Queries, first: int, last: int, k: int, allowed: Array, floor: float, sums: Array
+    lists: Lists, queries: Queries, first: int, last: int, k: int, allowed: Array, floor: float, like: Array
 ) -> Ranking:
-    longest, slots = 0, len(lists.sizes)
+    """The sums of bounds have the type of `like`."""
+    longest, slots = 0, lists.slots
     for query in range(first, last):
         longest = max(longest, queries.bounds[query + 1] - queries.bounds[query])
+    padded = np.zeros(min(WINDOW, len(allowed) * LANES) + CACHE_LINE, like.dtype)
     space = Workspace(
-        sums,
-        2**16 - 2 * _SHORT_QUERY - 2 if sums.itemsize == 2 else 2**24 - 2,
+        padded[before_cache_line(padded) :],
+        2**16 - 2 * _SHORT_QUERY - 2 if like.itemsize == 2 else 2**24 - 2,
         np.empty((longest, END + 1), np.int64),
         np.empty((longest, END + 1), np.int64),
         np.empty(WINDOW // LANES, np.int64),
         np.empty(slots, np.int32),
         np.empty(slots),
-        np.empty(slots),
+        np.empty(LEVELS, np.int32),
     )
-    heap = Heap(np.empty(k), np.empty(k, np.int32), lists.id_bytes, lists.id_bounds)
+    marks = Marks(np.zeros(len(allowed), np.int64), np.empty(len(allowed), np.int32))
     documents, scores, sizes = np.empty(k, np.int32), np.empty(k), np.empty(last - first, np.int64)
     total = 0
     for query in range(first, last):
-        size = sizes[query - first] = _choose(lists, queries, query, allowed, floor, heap, space)
-        if total + size > len(scores):
+        count = find_candidates(lists, queries, query, k, allowed, floor, space)
+        rows, order, sums = np.empty(count + 1, np.int64), np.empty(count, np.int64), np.empty((count, 2))
+        counts = np.empty(count + 1, lists.postings.counts.dtype)
+        score_exactly(lists, queries, query, space.documents[:count], marks, rows, counts, sums)
+        passing = 0
+        for place in range(count):
+            space.documents[passing], space.uppers[passing] = space.documents[place], sums[place, 0]
+            passing += (sums[place, 0] > 0) & (sums[place, 0] >= floor)
+        end = total + min(k, passing)
+        if end > len(scores):
             documents, scores = doubled(documents), doubled(scores)
-        for place in range(size - 1, -1, -1):
-            documents[total + place], scores[total + place] = heap.documents[0], heap.scores[0]
-            replace_top(heap, place, heap.scores[place], heap.documents[place])
-        total += size
+        best = Scored(scores[total:end], documents[total:end], lists.id_bytes, lists.id_bounds)
+        write_best(space.documents[:passing], space.uppers[:passing], best, rows, order)
+        sizes[query - first], total = end - total, end
     return Ranking(documents[:total], scores[:total], sizes)
+
+
+def rank_range(lists: Lists, queries: Queries, first: int, last: int, k: int, allowed: Array, floor: float) -> Ranking:
+    """`rank` for some of the queries, on this thread."""
+    if (k := min(k, lists.slots)) == 0:
+        return Ranking(np.zeros(0, np.int32), np.zeros(0), np.zeros(last - first, np.int64))
+    is_short = (
+        len(queries.terms) <= _SHORT_QUERY or np.diff(queries.bounds[first : last + 1]).max(initial=0) <= _SHORT_QUERY
+    )
+    return _rank_range(lists, queries, first, last, k, allowed, floor, _NARROW if is_short else _WIDE)
+
+
+def query_ranges(lists: Lists, queries: Queries, k: int) -> list[tuple[int, int]]:
+    """Shares of the queries that are each worth a thread."""
+    work = max(lists.slots, _LEAST_WORK) + min(k, lists.slots, _DEEPEST) * _WORK_A_HIT
+    return share_out(np.arange(len(queries.sizes) + 1) * work, _WORTH_A_THREAD, per_thread=8)
 
 
 def rank(lists: Lists, queries: Queries, k: int, allowed: Array, floor: float = 0.0) -> Ranking:
     """For each query, the best k of the allowed documents whose scores are positive and at least `floor`."""
-    count, slots = len(queries.sizes), len(lists.sizes)
-    k = min(k, slots)
-    if k == 0:
-        return Ranking(np.zeros(0, np.int32), np.zeros(0), np.zeros(count, np.int64))
-
-    def rank_range(first: int, last: int) -> Ranking:
-        bounds = queries.bounds[first : last + 1]
-        short = bounds[-1] - bounds[0] <= _SHORT_QUERY or np.diff(bounds).max() <= _SHORT_QUERY
-        return _rank_range(
-            lists, queries, first, last, k, allowed, floor, aligned_zeros(WINDOW, np.uint16 if short else np.uint32)
-        )
-
-    if count == 1:
-        return rank_range(0, 1)
-    ranges = share_out(np.arange(count + 1) * max(slots, 30_000), _WORTH_A_THREAD, per_thread=8)
-    return Ranking(*map(np.concatenate, zip(*map_threads(lambda each: rank_range(*each), ranges), strict=True)))
+    parts = map_threads(
+        lambda each: rank_range(lists, queries, *each, k, allowed, floor), query_ranges(lists, queries, k)
+    )
+    return parts[0] if len(parts) == 1 else Ranking(*map(np.concatenate, zip(*parts, strict=True)))

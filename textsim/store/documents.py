@@ -1,6 +1,5 @@
 """The table of documents. Rows are only ever appended: see `erasing`."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsim.document import Document, Source
+from textsim.document import Document, Entry, Source, altered_error, stored_metadata
 from textsim.errors import DamagedIndexError, InputError
 from textsim.runtime.compiler import Array
 from textsim.store.erasing import blank_rows
@@ -17,9 +16,10 @@ from textsim.store.schema import State, checksum
 from textsim.store.sources import claimed_error, number_source
 from textsim.store.sql import as_text, insert_rows, where_in
 
-_SELECT = (
-    "SELECT row, id, text, metadata, path, fingerprint, location, whole_row, checksum "
-    "FROM documents LEFT JOIN sources USING (source)"
+_COLUMNS, _TABLES = "row, id, text, metadata, path, location, checksum", "documents LEFT JOIN sources USING (source)"
+_SELECT_ENTRIES, _SELECT = (
+    f"SELECT {_COLUMNS} FROM {_TABLES}",
+    f"SELECT {_COLUMNS}, fingerprint, whole_row FROM {_TABLES}",
 )
 _FETCHED_AT_ONCE = 200
 
@@ -49,26 +49,41 @@ def _checksum(
     return _metadata_checksum(metadata) << 31 | low if metadata else low
 
 
-def _document(cells: Sequence[Any], verify: bool) -> Document:
-    _, id, text, metadata, path, fingerprint, location, whole_row, expected = cells
-    try:
-        if not (type(id) is type(text) is str) or bytes in (type(metadata), type(path), type(location)):
+def _entry(cells: Sequence[Any], verify: bool = True) -> Entry:
+    id, text, metadata, path, location, expected = cells[1:7]
+    if not (type(id) is type(text) is str) or bytes in (type(metadata), type(path), type(location)):
+        try:
             id, text, metadata, path, location = map(as_text, (id, text, metadata, path, location))
-        values = json.loads(metadata) if metadata else {}
-        readable = type(id) is type(text) is str and type(values) is dict and "\0" not in id
-    except (ValueError, TypeError):
-        readable = False
-    if not readable or (verify and _checksum(id, text, metadata, path, location) != expected):
-        raise DamagedIndexError(f"the document {id!r:.80} was altered outside textsim", repairable=readable)
-    return Document(id, text, values, None if path is None else Source(path, fingerprint), location, bool(whole_row))
+        except ValueError:
+            raise altered_error(id, repairable=False) from None
+    if not (type(id) is type(text) is str) or "\0" in id or not (metadata is None or type(metadata) is str):
+        raise altered_error(id, repairable=False)
+    if verify and _checksum(id, text, metadata, path, location) != expected:
+        stored_metadata(id, metadata)  # what cannot be read cannot be repaired either
+        raise altered_error(id, repairable=True)
+    return id, text, metadata, path, location
+
+
+def _document(cells: Sequence[Any], verify: bool) -> Document:
+    (id, text, metadata, path, location), (fingerprint, whole_row) = _entry(cells, verify), cells[7:]
+    source = None if path is None else Source(path, fingerprint)
+    return Document(id, text, stored_metadata(id, metadata), source, location, bool(whole_row))
+
+
+def _fetch_cells(connection: Connection, select: str, rows: Sequence[int]) -> list[Any]:
+    found = {cells[0]: cells for cells in where_in(connection, f"{select} WHERE row IN", rows)}
+    try:
+        return list(map(found.__getitem__, rows))
+    except KeyError:
+        raise DamagedIndexError("a document was removed outside textsim") from None
+
+
+def fetch_entries(connection: Connection, rows: Sequence[int]) -> list[Entry]:
+    return list(map(_entry, _fetch_cells(connection, _SELECT_ENTRIES, rows)))
 
 
 def fetch_rows(connection: Connection, rows: Sequence[int], verify: bool = True) -> list[Document]:
-    found = {cells[0]: cells for cells in where_in(connection, f"{_SELECT} WHERE row IN", rows)}
-    try:
-        return [_document(found[row], verify) for row in rows]
-    except KeyError:
-        raise DamagedIndexError("a document was removed outside textsim") from None
+    return [_document(cells, verify) for cells in _fetch_cells(connection, _SELECT, rows)]
 
 
 def fetch_document(connection: Connection, id: str) -> Document | None:
@@ -90,10 +105,8 @@ def rows_in_order(connection: Connection) -> Array:
 def reseal_documents(connection: Connection) -> int:
     """Accept the stored text as it now stands, and return the number of documents that had been altered."""
     seals = []
-    for row, id, text, metadata, path, _, location, _, expected in connection.execute(
-        f"{_SELECT} WHERE id IS NOT NULL"
-    ):
-        if (found := _checksum(*map(as_text, (id, text, metadata, path, location)))) != expected:
+    for row, *cells, expected in connection.execute(f"{_SELECT_ENTRIES} WHERE id IS NOT NULL"):
+        if (found := _checksum(*map(as_text, cells))) != expected:
             seals.append((found, row))
     connection.executemany("UPDATE documents SET checksum = ? WHERE row = ?", seals)
     return len(seals)

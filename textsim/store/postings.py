@@ -23,7 +23,7 @@ def _records(connection: Connection, segment: SegmentEntry, wanted: Array | rang
     if isinstance(wanted, range):  # whole spaces, which share no block
         blocks = np.arange(*np.searchsorted(first_keys, [wanted.start, wanted.stop]))
     else:
-        blocks = np.unique(np.searchsorted(first_keys, wanted, side="right") - 1)
+        blocks = np.flatnonzero(np.bincount(np.searchsorted(first_keys, wanted, side="right"))) - 1
     data = read_parts(connection, segment, "postings", blocks[blocks >= 0].tolist())
     records, sound = read_records(np.frombuffer(data, np.uint8))
     if not sound or (isinstance(wanted, range) and records.keys.max(initial=0) >= wanted.stop):

@@ -37,6 +37,8 @@ class Snapshot:
         self.live = np.concatenate([np.zeros(0, bool), *(read_live(connection, segment) for segment in self.segments)])
         self.live_count = sum(segment.live for segment in self.segments)
         self.lengths = np.concatenate([roster.lengths for roster in rosters], axis=1)
+        self._ids_spelt = 0
+        self._all_ids: Array | None = None
         self._numbering = np.arange(len(self.live), dtype=np.uint32)
         if self.live_count < len(self.live):
             gone = np.flatnonzero(~self.live)
@@ -56,6 +58,13 @@ class Snapshot:
 
     def ids_of(self, documents: Array) -> list[str]:
         return str(self.id_bytes_of(documents).data, "utf-8", "surrogatepass").split("\0")[:-1]
+
+    def id_objects(self, documents: Array) -> Array:
+        """`ids_of`, as an array. When as many have been asked for as there are, all are made and kept."""
+        self._ids_spelt += len(documents)
+        if self._all_ids is None and self._ids_spelt > len(self.live):
+            self._all_ids = np.array(self.ids_of(np.arange(len(self.live))), object)
+        return np.array(self.ids_of(documents), object) if self._all_ids is None else self._all_ids.take(documents)
 
     def places(self) -> Array:
         return np.concatenate([self.rows[:0], *(roster.places for roster in self.rosters.values())])

@@ -35,11 +35,20 @@ def _read_hashes(connection: Connection, count: int, first_part: int) -> Array:
     return hashes
 
 
+def _places_of(hashes: Array, wanted: Array) -> Array:
+    """A few low bits rule out nearly all hashes, without sorting them."""
+    possible = np.zeros(1 << 16, bool)
+    possible[wanted.view("<u2")[::4]] = True
+    near, exact = np.flatnonzero(possible[hashes.view("<u2")[::4]]), set(wanted.tolist())
+    return near[np.fromiter(map(exact.__contains__, hashes[near].tolist()), bool)]
+
+
 def _look_up(connection: Connection, terms: Sequence[str] | None) -> dict[str, int]:
     statement = "SELECT term, number FROM terms"
     rows = connection.execute(statement) if terms is None else where_in(connection, f"{statement} WHERE term IN", terms)
     try:
-        return {as_text(term): number for term, number in rows}
+        found = dict(rows)
+        return found if set(map(type, found)) <= {str} else {as_text(term): number for term, number in found.items()}
     except UnicodeDecodeError:
         raise _altered() from None
 
@@ -47,7 +56,7 @@ def _look_up(connection: Connection, terms: Sequence[str] | None) -> dict[str, i
 def find_terms(connection: Connection, terms: Sequence[str] | None = None) -> dict[str, int]:
     """The numbers of those of `terms` that the table has, or of all that it has."""
     found, hashes = _look_up(connection, terms), _read_hashes(connection, count_terms(connection), 0)
-    expected = np.arange(len(hashes)) if terms is None else np.flatnonzero(np.isin(hashes, _hashes(terms), kind="sort"))
+    expected = np.arange(len(hashes)) if terms is None else _places_of(hashes, _hashes(terms))
     try:
         numbers = np.fromiter(found.values(), np.int64, len(found))
         if np.array_equal(np.sort(numbers), expected) and np.array_equal(hashes[numbers], _hashes(found)):

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.analysis.codepoints import LINE_BREAK
 from textsim.analysis.okt.chunker import Chunks
 from textsim.analysis.okt.lattice import (
     BEAM,
@@ -32,7 +31,7 @@ from textsim.runtime.bits import lowest_bit
 from textsim.runtime.compiler import Array, inline, kernel
 
 _COMMA = ord(",")
-_STEM_GROWTH = 9  # the longest stem, with its line break
+_STEM_GROWTH = 8  # the longest stem
 
 
 class MorphRules(NamedTuple):
@@ -47,8 +46,9 @@ class Morphs(NamedTuple):
     starts: Array
     ends: Array
     tags: Array
-    spelling: Array  # a line for each morph
-    spelling_bounds: Array
+    spelling: Array
+    spelling_starts: Array
+    spelling_ends: Array
     bounds: Array  # by chunk
 
 
@@ -78,8 +78,7 @@ def _spell(codes: Array, start: int, end: int, skip_commas: bool, spelling: Arra
     for position in range(start, end):
         spelling[size] = codes[position]
         size += not (skip_commas and codes[position] == _COMMA)
-    spelling[size] = LINE_BREAK
-    return size + 1
+    return size
 
 
 @kernel
@@ -127,4 +126,5 @@ def parse_chunks(lexicon: Lexicon, codes: Array, chunks: Chunks, chosen: Array, 
             count += 1
             spelling_bounds[count] = size
         bounds[place + 1] = count
-    return Morphs(starts[:count], ends[:count], tags[:count], spelling[:size], spelling_bounds[: count + 1], bounds)
+    spelling_starts, spelling_ends = spelling_bounds[:count], spelling_bounds[1 : count + 1]
+    return Morphs(starts[:count], ends[:count], tags[:count], spelling[:size], spelling_starts, spelling_ends, bounds)

@@ -13,10 +13,12 @@ from textsim.analysis.okt.morphs import MorphRules, Morphs, parse_chunks
 from textsim.analysis.okt.trie import Trie
 from textsim.analysis.okt.user_words import build_user_words, claim_user_words
 from textsim.analysis.okt.web import claim_web_spans
-from textsim.analysis.spans import gather_groups, number_spans
+from textsim.analysis.spans import gather_groups, number_spans, spell_spans
 from textsim.runtime.compiler import Array, kernel
 
 _KINDS = {OKT_CHUNKS: "okt_kinds", WORD_CHUNKS: "word_kinds", PLAIN_CHUNKS: "plain_kinds"}
+
+TERM, TAG, START, END = range(4)  # the rows of one text's tokens
 
 
 class Parse(NamedTuple):
@@ -38,17 +40,31 @@ class Parse(NamedTuple):
 @kernel
 def _parse_one(
     arrays: Any, codes: Array, kinds: Array, claims: Array, style: int, rules: tuple[int, bool, bool]
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, Array]:
     """The steps of `Parser.parse` in one call, with plain tuples: on a sentence, calls cost more than parsing."""
     bounds = np.empty(2, np.int64)
     bounds[0], bounds[1] = 0, len(codes)
     chunks = split_chunks(codes, bounds, kinds, claims, style)
     numbers, firsts = number_spans(codes, chunks.starts, chunks.ends, chunks.kinds)
     morphs = parse_chunks(Lexicon(Trie(*arrays[:2]), *arrays[2:]), codes, chunks, firsts, MorphRules(*rules))
-    places = np.empty(len(morphs.tags), np.int32)
-    for place in range(len(places)):
-        places[place] = place
-    return morphs.spelling, morphs.tags, gather_groups(places, morphs.bounds, numbers, chunks.bounds)[0]
+    starts, ends = morphs.spelling_starts, morphs.spelling_ends
+    terms, distinct = number_spans(morphs.spelling, starts, ends, np.zeros(len(ends), np.uint8))
+    count = 0
+    for number in numbers:
+        count += morphs.bounds[number + 1] - morphs.bounds[number]
+    tokens, token = np.empty((END + 1, count), np.int32), 0
+    for chunk in range(len(numbers)):
+        for morph in range(morphs.bounds[numbers[chunk]], morphs.bounds[numbers[chunk] + 1]):
+            tokens[TERM, token], tokens[TAG, token] = terms[morph], morphs.tags[morph]
+            tokens[START, token] = chunks.starts[chunk] + morphs.starts[morph]
+            tokens[END, token] = chunks.starts[chunk] + morphs.ends[morph]
+            token += 1
+    return spell_spans(morphs.spelling, starts, ends, distinct), tokens
+
+
+def spell_tokens(vocabulary: list[str], tokens: Array) -> list[str]:
+    """From what `Parser.parse_one` gives."""
+    return vocabulary if len(vocabulary) == tokens.shape[1] else [vocabulary[term] for term in tokens[TERM].tolist()]
 
 
 class Parser:
@@ -65,11 +81,10 @@ class Parser:
         numbers, firsts = number_spans(codes, chunks.starts, chunks.ends, chunks.kinds)
         return Parse(chunks, numbers, firsts, parse_chunks(self._lexicon, codes, chunks, firsts, rules))
 
-    def parse_one(self, codes: Array, rules: tuple[int, bool, bool]) -> tuple[list[str], Array, Array]:
-        """One text's tokens, the tags of its morphs, and which morph each token is. `rules` are as in MorphRules."""
-        spelling, tags, order = _parse_one(self._arrays, codes, self._kinds, self._claims(codes), self._style, rules)
-        spelt = decode_lines(spelling)
-        return spelt if len(order) == len(spelt) else [spelt[morph] for morph in order.tolist()], tags, order
+    def parse_one(self, codes: Array, rules: tuple[int, bool, bool]) -> tuple[list[str], Array]:
+        """One text's distinct terms, and a column for each of its tokens. `rules` are as in MorphRules."""
+        lines, tokens = _parse_one(self._arrays, codes, self._kinds, self._claims(codes), self._style, rules)
+        return decode_lines(lines), tokens
 
     def _claims(self, codes: Array) -> Array:
         claims = np.zeros(len(codes), np.uint8)
