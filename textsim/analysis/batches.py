@@ -12,7 +12,7 @@ from textsim.errors import InputError
 from textsim.runtime.threads import thread_count
 
 BATCH_CHARACTERS = 6_000_000
-_WORTH_A_THREAD = 20_000
+_WORTH_A_THREAD = 1500  # characters
 
 
 def text_batches(texts: Iterable[Any]) -> Iterator[list[Any]]:

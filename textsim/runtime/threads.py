@@ -1,6 +1,8 @@
 """Run kernels side by side. Pools live for one call, so nothing is left to break after a fork."""
 
+import contextlib
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -43,15 +45,36 @@ def stream_threads(function: Callable[[Item], Result], items: Iterable[Item], th
 
 
 def map_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None) -> list[Result]:
-    """Apply `function` to each item, by default on all cores, and return the results in order."""
+    """Apply `function` to each item, by default on all cores, and return the results in order.
+
+    The caller's thread works too, so that a short job has begun before the others have started.
+    """
     work = list(items)
     if len(work) < 2 or (threads := threads or thread_count()) < 2:
         return [function(item) for item in work]
-    pool = ThreadPoolExecutor(threads)
+    waiting, results, errors = deque(range(len(work))), dict[int, Result](), dict[int, BaseException]()
+
+    def take_turns() -> None:
+        with contextlib.suppress(IndexError):  # nothing is waiting any more
+            while not errors:
+                place = waiting.popleft()
+                try:
+                    results[place] = function(work[place])
+                except BaseException as error:
+                    errors[place] = error
+
+    others = [threading.Thread(target=take_turns) for _ in work[1:threads]]
     try:
-        return list(pool.map(function, work))
+        for thread in others:
+            thread.start()
+        take_turns()
     finally:
-        pool.shutdown(cancel_futures=True)
+        waiting.clear()
+        for thread in filter(threading.Thread.is_alive, others):
+            thread.join()
+    if errors:
+        raise errors[min(errors)]
+    return [results[place] for place in range(len(work))]
 
 
 def share_out(bounds: np.ndarray[Any, Any], least: int, per_thread: int = 1) -> list[tuple[int, int]]:

@@ -190,7 +190,7 @@ def find_candidates(
                 if upper >= bar:
                     space.documents[np.uint64(count)], space.uppers[np.uint64(count)] = base + offset, upper
                     count += 1
-                    lower = score_of(measure, max(units - plan.error, 0) * unit, query_size, size)
+                    lower = score_of(measure, max((units - plan.error) * unit, 0.0), query_size, size)
                     level = (float_bits(np.float32(lower * (1 / highest))) >> _LEVEL_SHIFT) - _FIRST_LEVEL
                     if bar_level <= level < LEVELS:
                         tally[np.uint64(level)] += 1

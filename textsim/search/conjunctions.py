@@ -13,7 +13,8 @@ def documents_with_all(postings: Counts, keys: Array, most: int) -> Array:
     """The first `most` of them; none for no keys."""
     terms, rarest = np.empty(len(keys), np.int64), UNKNOWN
     locate_keys(postings, keys, terms)
-    for place, term in enumerate(terms):
+    for place in range(len(terms)):
+        term = terms[place]
         if term == UNKNOWN:
             return np.empty(0, np.int64)
         if (

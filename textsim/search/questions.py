@@ -20,7 +20,8 @@ class Questions(NamedTuple):
     def keys(self, term_ids: Array, fields: int) -> Array:
         """Every key that these queries can read, sorted."""
         keys = sorted({*term_ids[term_ids >= 0].tolist(), *(self.pairs | BIGRAMS << SPACE_SHIFT).tolist()})
-        return np.add.outer(np.arange(fields) * SPACES_PER_FIELD << SPACE_SHIFT, np.array(keys, np.int64)).ravel()
+        shifts = [field * SPACES_PER_FIELD << SPACE_SHIFT for field in range(fields)]
+        return np.array([shift + key for shift in shifts for key in keys], np.int64)
 
 
 def pose_questions(analysis: Analysis, with_bigrams: bool) -> Questions:

@@ -53,7 +53,7 @@ class Hit:
     def metadata(self) -> dict[str, Any]:
         if not isinstance(self._metadata, dict):
             self._metadata = stored_metadata(self.id, self._metadata)
-        return self._metadata  # type: ignore[no-any-return]
+        return self._metadata
 
     @metadata.setter
     def metadata(self, values: dict[str, Any]) -> None:

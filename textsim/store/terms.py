@@ -40,7 +40,7 @@ def _places_of(hashes: Array, wanted: Array) -> Array:
     possible = np.zeros(1 << 16, bool)
     possible[wanted.view("<u2")[::4]] = True
     near, exact = np.flatnonzero(possible[hashes.view("<u2")[::4]]), set(wanted.tolist())
-    return near[np.fromiter(map(exact.__contains__, hashes[near].tolist()), bool)]
+    return np.compress([each in exact for each in hashes[near].tolist()], near)
 
 
 def _look_up(connection: Connection, terms: Sequence[str] | None) -> dict[str, int]:
