@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -7,6 +9,7 @@ import textsim
 from textsim.report.snippets import snippet_stretches
 from textsim.web import create_app
 from textsim.web.guard import LARGEST_BODY
+from textsim.web.shortcut import Shortcut
 
 
 def search(client, q, **options):
@@ -144,6 +147,54 @@ def test_bad_input_names_its_cause(client, params, status, cause):
     assert cause in response.json()["detail"]
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "search?q=배송+좋다&k=3&where=label%3D긍정&where=rating>%3D2&highlight=1",
+        "search?q=김치&q=배송&k=1&k=2",
+        "search?q=고슴도치",
+        "search?q=",
+        "search?q=%FF%ED",
+        "search?q=김치&k=",
+        "search?q=김치&where=",
+        "search?q=김치&where=rating>%3Dmany",
+        "search?k=1",
+        "similar?id=review-002&metric=dice&explain=true",
+        "similar?id=none",
+        "complete?q=고&k=2&other=1",
+        "complete?q=고&k=0",
+    ],
+)
+def test_the_shortcut_answers_as_fastapi_does(client, monkeypatch, asked):
+    def answer():
+        response = client.get(f"/api/{asked}")
+        return response.status_code, response.headers, response.content
+
+    async def no_reply(self, scope):
+        return None
+
+    short = answer()
+    monkeypatch.setattr(Shortcut, "_reply", no_reply)
+    assert short == answer()
+
+
+def test_a_slow_search_holds_up_only_other_searches(client, index, monkeypatch):
+    started, released, quick = threading.Event(), threading.Event(), index.search
+
+    def slow(*arguments, **options):
+        started.set()
+        assert released.wait(20)
+        return quick(*arguments, **options)
+
+    monkeypatch.setattr(index, "search", slow)
+    with ThreadPoolExecutor(2) as pool:
+        searches = [pool.submit(search, client, "김치") for _ in range(2)]
+        assert started.wait(20)
+        assert client.get("/api/info").status_code == 200
+        released.set()
+        assert ids(searches[0].result()) == ids(searches[1].result()) != []
+
+
 def test_a_large_body_is_refused_whether_or_not_its_length_is_given(client):
     body, headers = b" " * (LARGEST_BODY + 1), {"Content-Type": "application/json"}
     for content in (body, iter([body])):
@@ -165,14 +216,16 @@ def test_a_large_body_is_refused_whether_or_not_its_length_is_given(client):
     ],
 )
 def test_foreign_hosts_and_origins_are_refused(client, headers, status):
-    assert client.get("/api/info", headers=headers).status_code == status
+    for path in ("/api/info", "/api/complete?q=고"):
+        assert client.get(path, headers=headers).status_code == status
 
 
 def test_other_machines_need_the_token(connect, token):
     assert connect("192.0.2.1").get("/api/info").status_code == 403
     client, right = connect("192.0.2.1", token=token), {"Authorization": f"Bearer {token}", "Host": "example.test"}
     attempts = [{}, {"Authorization": "Bearer wrong"}, right, right | {"Origin": "http://other.test"}]
-    assert [client.get("/api/info", headers=each).status_code for each in attempts] == [401, 401, 200, 403]
+    for path in ("/api/info", "/api/search?q=김치"):
+        assert [client.get(path, headers=each).status_code for each in attempts] == [401, 401, 200, 403]
     assert client.get("/").status_code == 200
 
 

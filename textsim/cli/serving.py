@@ -63,8 +63,9 @@ def serve(
         address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
         fragment = f"#token={quote(token)}" if token and not given else ""
         click.echo(f"Serving {counted(len(index), 'document')} at {address}{fragment}  (Ctrl+C stops it)")
+        config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False, server_header=False)
         with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
+            uvicorn.Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -18,6 +18,7 @@ from textsim.web.guard import Guard
 from textsim.web.replies import explain_error, problems
 from textsim.web.reviewing import duplicate_routes
 from textsim.web.searching import search_routes
+from textsim.web.shortcut import Shortcut
 
 _PACKAGE = Path(__file__).parents[1]
 _STATIC = _PACKAGE / "web" / "static"
@@ -31,8 +32,9 @@ def create_app(index: Index, *, token: str | None = None, writable: bool = False
         raise InputError("A token needs at least 16 ASCII characters, without spaces. Choose a longer, random one.")
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="textsim", version=metadata.version("textsim"), docs_url=None, redoc_url=None)
+    searching, frequent = search_routes(index)
     for routes in (
-        search_routes(index),
+        searching,
         document_routes(index, writable),
         duplicate_routes(index),
         compare_routes(index),
@@ -50,7 +52,8 @@ def create_app(index: Index, *, token: str | None = None, writable: bool = False
     app.mount("/static", StaticFiles(directory=_STATIC))
     for error in (TextsimError, RequestValidationError):
         app.add_exception_handler(error, explain_error)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Shortcut, routes={f"/api{path}": route for path, route in frequent.items()})
+    app.add_middleware(Guard, token=token)  # the last added is the first passed
     if token is not None:
         _describe_token(app.openapi())
     return app

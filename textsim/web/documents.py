@@ -1,6 +1,5 @@
 """Routes that describe the index, and read and write its documents."""
 
-import os
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
@@ -10,7 +9,7 @@ from typing_extensions import TypedDict
 from textsim import Document, Index
 from textsim.web.lane import Lane
 from textsim.web.parameters import Id, Strict, metrics_on_offer
-from textsim.web.replies import Reply, problems
+from textsim.web.replies import Reply, file_name, problems
 
 _VALUES_LISTED = 50
 
@@ -89,7 +88,7 @@ def document_routes(index: Index, writable: bool) -> APIRouter:
     def document(id: Annotated[Id, Query()]) -> Reply:
         """One document, with its whole text."""
         found = index[id]
-        file = os.path.basename(found.source.path) if found.source else None
+        file = file_name(found.source.path if found.source else None)
         return Reply(Stored(id=found.id, text=found.text, metadata=found.metadata, file=file, location=found.location))
 
     @router.post("/documents", response_model=Changed, dependencies=[Depends(require_writable)])

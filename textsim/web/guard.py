@@ -1,14 +1,15 @@
 """Who may ask, and how much they may send."""
 
+import functools
 import ipaddress
 import re
 import secrets
 
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textsim.web.replies import Reply, refusal
+from textsim.web.shortcut import route_path
 
 LARGEST_BODY = 4 * 2**20
 _TOO_LARGE = f"A request can carry at most {LARGEST_BODY // 2**20} MiB. Send it in parts."
@@ -25,6 +26,7 @@ _SAFEGUARDS = [
 ]
 
 
+@functools.lru_cache(maxsize=64)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -58,18 +60,18 @@ class Guard:
         await (self._objection(scope) or self._app)(scope, receive_limited, send_guarded)
 
     def _objection(self, scope: Scope) -> Reply | None:
-        headers = Headers(scope=scope)
-        host, is_api = headers.get("host", ""), scope["path"].removeprefix(scope["root_path"]).startswith("/api/")
+        headers = {name: value.decode("latin-1") for name, value in reversed(scope["headers"])}  # the first counts
+        host, is_api = headers.get(b"host", ""), route_path(scope).startswith("/api/")
         if self._token is None:
             # A foreign name that resolves to loopback would let its site read the index.
             name, client = _HOST.fullmatch(host), scope.get("client")
             if not (name and is_loopback(name[1] or name[2]) and client and is_loopback(client[0])):
                 return refusal(403, "This server answers only at localhost. Give it a token for any other address.")
-        is_foreign = headers.get("origin") not in (None, f"http://{host}", f"https://{host}")
-        if is_foreign or (is_api and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
+        is_foreign = headers.get(b"origin") not in (None, f"http://{host}", f"https://{host}")
+        if is_foreign or (is_api and headers.get(b"sec-fetch-site") in ("cross-site", "same-site")):
             return refusal(403, "Pages of other sites cannot use this server. Open its own page.")
         if self._token is not None and is_api:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
+            scheme, _, given = headers.get(b"authorization", "").partition(" ")
             if scheme.lower() != "bearer" or not secrets.compare_digest(given.encode(), self._token.encode()):
                 return refusal(401, "This server needs its token. Send the header Authorization: Bearer TOKEN.")
         return None

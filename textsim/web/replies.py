@@ -1,25 +1,27 @@
 """How answers and errors go over the wire."""
 
 import json
+import os
 from typing import Any
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic_core import PydanticSerializationError, to_json
 from typing_extensions import TypedDict
 
 from textsim.errors import InputError, UnknownIdError
 from textsim.report.snippets import Stretch
-
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 class Reply(JSONResponse):
     """Routes return this ready-made: their `response_model` describes it, and the tests hold them to that."""
 
     def render(self, content: Any) -> bytes:
-        # Half an emoji has no UTF-8 form, and this writes its JSON escape.
-        return _encode(content).encode("utf-8", "backslashreplace")
+        try:
+            return to_json(content)
+        except PydanticSerializationError:  # half an emoji has no UTF-8 form, only a JSON escape
+            return json.dumps(content, allow_nan=False).encode()
 
 
 class Problem(TypedDict):
@@ -39,6 +41,11 @@ def pieces(stretches: list[Stretch]) -> list[Piece]:
     return [{"text": text, "marked": marked} for text, marked in stretches]
 
 
+def file_name(path: str | None) -> str | None:
+    """The server's folders are not its clients' business."""
+    return path and os.path.basename(path)
+
+
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Problem} for status in statuses}
 
@@ -47,7 +54,7 @@ def refusal(status: int, detail: str) -> Reply:
     return Reply(Problem(detail=detail), status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
 
-async def explain_error(request: Request, error: Exception) -> Reply:
+async def explain_error(request: Request | None, error: Exception) -> Reply:
     if isinstance(error, RequestValidationError):
         faults = (f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors()[:3])
         return refusal(422, "; ".join(faults))

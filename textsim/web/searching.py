@@ -1,10 +1,7 @@
 """Routes that rank documents and complete queries."""
 
-import asyncio
-import os
 import re
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from typing import Annotated, Any, NotRequired
 
 from fastapi import APIRouter, Query
@@ -15,7 +12,9 @@ from textsim import Hit, Index
 from textsim.report.snippets import snippet_stretches
 from textsim.search.filters import parse_filters
 from textsim.web.parameters import DEEPEST_OFFSET, LONGEST_QUERY, MOST_HITS, Filters, Id, Metric
-from textsim.web.replies import Piece, Reply, pieces, problems
+from textsim.web.replies import Piece, Reply, file_name, pieces, problems
+from textsim.web.shortcut import Routes
+from textsim.web.worker import Worker
 
 _SNIPPET_CHARACTERS = 200
 _MOST_HIGHLIGHTS = 1000
@@ -44,6 +43,11 @@ class Search(Ranking):
 class Similar(Ranking):
     id: Id
     metric: Metric = "cosine"
+
+
+class Completing(BaseModel):
+    q: str = Field(max_length=LONGEST_QUERY)
+    k: int = Field(6, ge=1, le=MOST_HITS)
 
 
 class Share(TypedDict):
@@ -83,31 +87,25 @@ class Completions(TypedDict):
     queries: list[str]
 
 
-def search_routes(index: Index) -> APIRouter:
-    # One thread: searches mostly hold the GIL, and each further one keeps another commit's lists in memory.
-    router, pool = APIRouter(tags=["Search"]), ThreadPoolExecutor(1)
-
-    async def answer(work: Callable[..., object], *arguments: object) -> Reply:
-        return Reply(await asyncio.get_running_loop().run_in_executor(pool, work, index, *arguments))
+def search_routes(index: Index) -> tuple[APIRouter, Routes]:
+    router, worker = APIRouter(tags=["Search"]), Worker()
 
     @router.get("/search", response_model=Results)
     async def search(asked: Annotated[Search, Query()]) -> Reply:
         """The best documents for a query."""
-        return await answer(_search, asked)
+        return await worker.run(lambda: Reply(_search(index, asked)))
 
     @router.get("/similar", response_model=Page, responses=problems(404))
     async def similar(asked: Annotated[Similar, Query()]) -> Reply:
         """The documents most like a stored one."""
-        return await answer(_similar, asked)
+        return await worker.run(lambda: Reply(_similar(index, asked)))
 
     @router.get("/complete", response_model=Completions)
-    async def complete(
-        q: Annotated[str, Query(max_length=LONGEST_QUERY)], k: Annotated[int, Query(ge=1, le=MOST_HITS)] = 6
-    ) -> Reply:
+    async def complete(asked: Annotated[Completing, Query()]) -> Reply:
         """The query with its last word completed in several ways, the most frequent first."""
-        return await answer(_complete, q, k)
+        return await worker.run(lambda: Reply(_complete(index, asked.q, asked.k)))
 
-    return router
+    return router, {"/search": (Search, search), "/similar": (Similar, similar), "/complete": (Completing, complete)}
 
 
 def _search(index: Index, asked: Search) -> Results:
@@ -141,14 +139,20 @@ def _page(hits: Sequence[Hit], asked: Ranking) -> Page:
     return {"hits": [_found(hit, asked) for hit in hits[: asked.k]], "has_more": has_more}
 
 
+def _snippet(text: str, highlights: list[tuple[int, int]]) -> list[Piece]:
+    if not highlights and 0 < len(text) <= _SNIPPET_CHARACTERS:
+        return [{"text": text, "marked": False}]
+    return pieces(snippet_stretches(text, highlights, _SNIPPET_CHARACTERS))
+
+
 def _found(hit: Hit, asked: Ranking) -> Found:
     highlights = hit.highlights[:_MOST_HIGHLIGHTS] if asked.highlight else []
     found: Found = {
         "id": hit.id,
         "score": hit.score,
-        "snippet": pieces(snippet_stretches(hit.text, highlights, _SNIPPET_CHARACTERS)),
+        "snippet": _snippet(hit.text, highlights),
         "metadata": hit.metadata,
-        "file": hit.source and os.path.basename(hit.source),
+        "file": file_name(hit.source),
         "location": hit.location,
     }
     if asked.highlight:
