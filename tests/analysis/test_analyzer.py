@@ -161,6 +161,13 @@ def test_offsets_slice_the_original_text(fold, options, text):
     assert covered == {position for position, character in enumerate(text) if not character.isspace()}
 
 
+@pytest.mark.parametrize("options", [{}, {"tags": "all"}, {"stop_words": ["사과"]}])
+@given(texts)
+def test_a_sentence_alone_has_the_spans_tags_and_words_that_it_has_in_a_batch(options, text):
+    alone, batch = (Analyzer(**options).analyze(texts) for texts in ([text], [text, ""]))
+    np.testing.assert_equal((alone.spans(), alone.tags(), alone.words()), (batch.spans(), batch.tags(), batch.words()))
+
+
 def test_offsets_are_tight():
     text = f"㈜ Straße {nfd('사과를 먹었다')} 1,000"
     found = [(token.term, text[token.start : token.end], token.tag) for token in Analyzer().tokens(text)]

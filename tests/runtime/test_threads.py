@@ -15,6 +15,13 @@ def test_results_keep_their_order_and_errors_reach_the_caller(threads):
         map_threads(lambda number: 1 / number, [1, 0, 2], threads)
 
 
+def test_the_first_error_stops_the_work_that_is_waiting():
+    begun = []
+    with pytest.raises(IndexError, match="list index"):
+        map_threads(lambda place: begun.append(place) or [][place], range(1000), 3)
+    assert len(begun) <= 3
+
+
 def test_a_stream_reads_only_a_few_items_ahead():
     items = itertools.count()
     assert list(itertools.islice(stream_threads(str, items, 2), 3)) == ["0", "1", "2"]

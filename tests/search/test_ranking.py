@@ -65,7 +65,7 @@ def test_pruning_changes_nothing_in_a_large_collection(large, metric):
     asked = ["w0", "w0 w7 w7", "w1 w2 w3 w900 unseen", " ".join(words[:1000]), " ".join(words[:1800] + words[:40])]
     for query in asked:
         expected = reference.scores(query, metric)
-        assert_ranking(index, query, metric, expected, [(1, 0), (10, 0), (30, 170)])
+        assert_ranking(index, query, metric, expected, [(1, 0), (10, 0), (30, 170), (1500, 0)])
         few = {id: score for id, score in expected.items() if id.isdecimal() and int(id) % 500 == 3}
         assert_ranking(index, query, metric, few, [(5, 0)], {"lot": 3})
 

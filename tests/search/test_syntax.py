@@ -43,6 +43,11 @@ def test_clauses(index, query, expected):
     assert "".join(sorted(hit.id for hit in index.search(query, syntax=True, fuzzy=False))) == expected
 
 
+@pytest.mark.parametrize(("query", "expected"), [("물가 +상숭", "0123"), ('"물가 상숭"', "02"), ("상승 -믈가", "0123")])
+def test_what_is_required_may_be_misspelt_and_what_is_excluded_is_never_corrected(index, query, expected):
+    assert "".join(sorted(hit.id for hit in index.search(query, syntax=True))) == expected
+
+
 def test_signs_are_plain_text_unless_asked_for(index):
     assert index.search('-물가, +"상승"') == index.search("물가, 상승")
 

@@ -1,11 +1,12 @@
 """Which documents meet a query's clauses. Postings rule most in or out; the text decides the rest."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from sqlite3 import Connection
 
 import numpy as np
 
+from textsim.engine.correcting import replace_words
 from textsim.engine.intake import field_text
 from textsim.engine.view import View
 from textsim.runtime.compiler import Array
@@ -55,18 +56,25 @@ class _Test:
         return found == self.clause.wanted
 
 
-def narrow(connection: Connection, view: View, clauses: Sequence[Clause]) -> tuple[Array, Callable[[int, Hit], bool]]:
-    """The documents that may meet the clauses, and the final test for one of them."""
-    tests = [_Test(connection, view, clause) for clause in dict.fromkeys(clauses)]
-    flags = view.snapshot.live.copy()
-    for test in tests:
-        flags &= test.possibly if test.clause.wanted else ~test.surely
+def narrow(
+    connection: Connection, view: View, clauses: Sequence[Clause], corrections: Mapping[str, str]
+) -> tuple[Array, Callable[[int, Hit], bool]]:
+    """The documents that may meet the clauses, and the final test for one of them.
+
+    What is required is also met with its misspelt words corrected.
+    """
+    flags, choices = view.snapshot.live.copy(), []
+    for clause in dict.fromkeys(clauses):
+        corrected = replace_words(clause.text, corrections)
+        texts = dict.fromkeys([clause.text, corrected] if clause.wanted else [clause.text])
+        choices.append([_Test(connection, view, clause._replace(text=text)) for text in texts])
+        flags &= np.any([test.possibly if clause.wanted else ~test.surely for test in choices[-1]], axis=0)
 
     def accepts(number: int, hit: Hit) -> bool:
         def folded_texts() -> list[str]:
             texts = [hit.text, *(field_text(hit.metadata.get(name)) for name in view.state.fields)]
             return list(map(view.analyzer.folding, texts))
 
-        return all(test.is_met(number, folded_texts) for test in tests)
+        return all(any(test.is_met(number, folded_texts) for test in tests) for tests in choices)
 
     return flags, accepts

@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -109,7 +109,7 @@ class Corrector:
                 near = _neighbours(connection, view, word.typed, _FUZZY_NEIGHBOURS, 1) if 0 < count <= rare else []
                 for form, term, _ in [each for each in near if each[2] >= count * _MUCH_MORE_FREQUENT][:1]:
                     better[word.typed] = term + word.typed[len(form) :]
-        return _WORD.sub(lambda word: better.get(word[0], word[0]), typed_query) if better else None
+        return replace_words(typed_query, better) if better else None
 
     def _occurs(self, connection: Connection, view: View, typed: str) -> bool:
         """As a word, inside a compound, or spaced otherwise."""
@@ -131,6 +131,10 @@ class Corrector:
                 return True
         unseen_places = len(found) == _PAIR_WITNESSES or view.state.fields
         return bool(unseen_places) and any(view.spellings(connection).frequency(form) > 0 for form in forms)
+
+
+def replace_words(text: str, replacements: Mapping[str, str]) -> str:
+    return _WORD.sub(lambda word: replacements.get(word[0], word[0]), text)
 
 
 def _forms(typed: str) -> list[str]:

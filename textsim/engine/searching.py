@@ -23,7 +23,7 @@ from textsim.search.evidence import QueryEvidence
 from textsim.search.fusion import Fusion, rank_fused
 from textsim.search.masks import bit_mask
 from textsim.search.questions import pose_questions
-from textsim.search.results import Hit, Hits, Rankings
+from textsim.search.results import Hit, Hits, Rankings, corrections_among
 from textsim.search.scoring import BM25, RANKINGS
 from textsim.search.syntax import parse_query
 from textsim.search.topk import Ranking, query_ranges, rank_range
@@ -66,18 +66,17 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
         typed = query = (
             folding(case_and_width=False)(query) if isinstance(query, str) and _DECOMPOSED.search(query) else query
         )
-        if syntax and isinstance(query, str):
-            query, clauses = parse_query(query)
-            if len(clauses) > MOST_CLAUSES:
-                raise InputError(f"A query can require or exclude at most {MOST_CLAUSES} words and phrases.")
-            if clauses:
-                from textsim.engine.clauses import narrow
-
-                flags, accepts = narrow(connection, view, clauses)
-                allowed = allowed & bit_mask(flags)
+        query, clauses = parse_query(query) if syntax and isinstance(query, str) else (query, [])
+        if len(clauses) > MOST_CLAUSES:
+            raise InputError(f"A query can require or exclude at most {MOST_CLAUSES} words and phrases.")
         prepared = prepare_query(
             connection, view, query, request.measure, Widening() if request.vectors == "dense" else widening
         )
+        if clauses:
+            from textsim.engine.clauses import narrow
+
+            flags, accepts = narrow(connection, view, clauses, corrections_among(prepared.expansions))
+            allowed = allowed & bit_mask(flags)
         ranker = (
             _fusions(connection, view, [prepared.evidence], [query], request, allowed)[0]
             if request.vectors

@@ -99,6 +99,10 @@ class Expansion(NamedTuple):
     reason: str
 
 
+def corrections_among(expansions: Iterable[Expansion]) -> dict[str, str]:
+    return {each.typed: each.searched for each in expansions if each.reason == "spelling"}
+
+
 class Hits(list[Hit]):
     """The hits of one query, with what was added to it."""
 
@@ -114,7 +118,7 @@ class Hits(list[Hit]):
     @property
     def corrections(self) -> dict[str, str]:
         """Each typed word that occurs nowhere, with the near word that was searched for too."""
-        return {each.typed: each.searched for each in self.expansions if each.reason == "spelling"}
+        return corrections_among(self.expansions)
 
     @functools.cached_property
     def did_you_mean(self) -> str | None:
