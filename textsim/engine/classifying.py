@@ -35,18 +35,22 @@ def _label(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False, sort_keys=True) if isinstance(value, list | dict) else value
 
 
-def _among_labelled(current: tuple[Connection, View] | None, field: str, request: Request) -> Request:
-    labelled = parse_where({check_text(field, "label"): {"!=": None}})
-    if current is None or not current[1].allowed(current[0], labelled).any():
+def _among_labelled(field: str, request: Request) -> Request:
+    return request._replace(conditions=request.conditions + parse_where({check_text(field, "label"): {"!=": None}}))
+
+
+def _require_labels(current: tuple[Connection, View] | None, request: Request) -> None:
+    if current is None or not current[1].allowed(current[0], request.conditions[-1:]).any():
+        field = request.conditions[-1].field
         raise InputError(f"No document has a label in the field {field!r}. Check its spelling and letter case.")
-    return request._replace(conditions=request.conditions + labelled)
 
 
 def classify_text(session: Session, text: str, field: str, request: Request, vote: str) -> Classification:
-    power = check_vote(vote, DEFAULT_POWER)
-    with session.reading() as current:
-        request = _among_labelled(current, field, request)
+    power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
     hits = list(search(session, text, request, False, Widening()))
+    if not hits:
+        with session.reading() as current:
+            _require_labels(current, request)
     return Classification(
         *count_votes([_label(hit.metadata[field]) for hit in hits], [hit.score for hit in hits], power), hits
     )
@@ -54,9 +58,9 @@ def classify_text(session: Session, text: str, field: str, request: Request, vot
 
 def held_out_accuracy(session: Session, field: str, request: Request, vote: str, sample: int | None) -> Accuracy:
     """Each sampled document is classified by all the others."""
-    power = check_vote(vote, DEFAULT_POWER)
+    power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
     with session.reading() as current:
-        request = _among_labelled(current, field, request)
+        _require_labels(current, request)
         assert current is not None
         connection, view = current
         numbers = view.snapshot.in_order()

@@ -61,6 +61,16 @@ class Columns:
                 self._columns[stamp, field] = _read_column(connection, roster.rows, live, field)
         return [self._columns[stamp, field] for stamp in self._snapshot.rosters]
 
+    def unread(self, conditions: Sequence[Condition]) -> int:
+        """How many documents `passing` would have to read."""
+        fields = {condition.field for condition in conditions}
+        return sum(
+            each.live
+            for each in self._snapshot.segments
+            for field in fields
+            if (each.stamp, field) not in self._columns
+        )
+
     def column(self, connection: Connection, field: str) -> Column:
         """For all document numbers. A value may be listed once for each segment."""
         values: list[Any] = []

@@ -13,6 +13,7 @@ from textsim.analysis.folding import folding
 from textsim.arguments import check_choice, check_count
 from textsim.document import Document
 from textsim.engine.expanding import Widening, prepare_query
+from textsim.engine.filtering import allowed_for
 from textsim.engine.session import Session
 from textsim.engine.view import View
 from textsim.errors import InputError
@@ -62,7 +63,6 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
         if current is None:
             return Hits()
         connection, view = current
-        allowed, accepts = view.allowed(connection, request.conditions), None
         typed = query = (
             folding(case_and_width=False)(query) if isinstance(query, str) and _DECOMPOSED.search(query) else query
         )
@@ -71,6 +71,12 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
             raise InputError(f"A query can require or exclude at most {MOST_CLAUSES} words and phrases.")
         prepared = prepare_query(
             connection, view, query, request.measure, Widening() if request.vectors == "dense" else widening
+        )
+        accepts, is_plain = None, not (clauses or request.vectors) and prepared.exact is None
+        allowed = (
+            allowed_for(connection, view, request.conditions, prepared.evidence, request.offset + request.k)
+            if is_plain
+            else view.allowed(connection, request.conditions)
         )
         if clauses:
             from textsim.engine.clauses import narrow
@@ -96,10 +102,12 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
 
 def find_similar(connection: Connection, view: View, document: Document, request: Request) -> list[Hit]:
     evidence = prepare_query(connection, view, document.text, request.measure, Widening()).evidence
-    allowed = view.allowed(connection, request.conditions)
-    ranker = (
-        _fusions(connection, view, [evidence], [document.text], request, allowed)[0] if request.vectors else evidence
-    )
+    ranker: QueryEvidence | Fusion = evidence
+    if request.vectors:
+        allowed = view.allowed(connection, request.conditions)
+        ranker = _fusions(connection, view, [evidence], [document.text], request, allowed)[0]
+    else:
+        allowed = allowed_for(connection, view, request.conditions, evidence, request.offset + request.k + 1)
     return _hits(connection, view, ranker, request, allowed, lambda _, other: other.id != document.id)
 
 

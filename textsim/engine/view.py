@@ -90,6 +90,10 @@ class View:
             mask = self._masks[conditions] = bit_mask(self.columns.passing(connection, conditions))
         return mask
 
+    def is_frugal(self) -> bool:
+        """Whether so few queries have come that no more may follow."""
+        return self._frugal_left >= 0
+
     def uses_bigrams(self, measure: int) -> bool:
         return measure == BM25 and self._with_bigrams
 
@@ -120,7 +124,7 @@ class View:
     ) -> tuple[Lists, Queries]:
         terms = questions.terms.vocabulary
         self._frugal_left -= 1
-        frugal = self._frugal_left >= 0 and len(terms) + len(questions.pairs) <= _FRUGAL_TERMS
+        frugal = self.is_frugal() and len(terms) + len(questions.pairs) <= _FRUGAL_TERMS
         numbers = find_terms(connection, terms) if frugal and self._vocabulary is None else self.vocabulary(connection)
         term_ids = np.fromiter(map(numbers.get, terms, repeat(-1)), np.int64, len(terms))
         if frugal and measure == BM25 and BM25 not in self._lists:
