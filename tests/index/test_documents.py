@@ -84,9 +84,16 @@ def test_frames_and_metadata():
     assert [index[id].metadata for id in "abc"] == [stored, {}, stored | {"none": None}]
 
 
+def test_metadata_may_hold_what_separates_it_in_a_batch():
+    index, values = Index(), [{"a": [{}, None, {}]}, {}, {"b": "},null,{\n"}, {"c": None}]
+    for start in (0, 1):
+        ids = index.add(Document("", "", each) for each in values[start:])
+        assert [document.metadata for document in index.fetch(ids)] == values[start:]
+
+
 def test_large_metadata_ends_a_batch():
     documents = [{"text": "가", "body": "나" * intake.BATCH_CHARACTERS}] * 40
-    assert max(map(len, intake.batched(documents))) < 10
+    assert max(len(batch.ids) for batch in intake.whole_batches(intake.row_parts(documents))) < 10
 
 
 @pytest.mark.parametrize(

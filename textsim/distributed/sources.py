@@ -17,7 +17,7 @@ from textsim.distributed.jobs import Job, Refs
 from textsim.distributed.pieces import Piece, cut_file
 from textsim.distributed.tables import TEXT, column, row_of
 from textsim.document import Document
-from textsim.engine.intake import Batch, as_document
+from textsim.engine.intake import as_document, rows_of
 from textsim.errors import InputError
 from textsim.reading import ReadOptions, find_files, frame_documents, is_frame, replacing, write_table
 from textsim.reading.columns import Notify
@@ -77,10 +77,10 @@ def read_partition(partition: Any, options: ReadOptions, notify: Notify) -> tupl
     else:
         given = frame_documents(partition, options) if is_frame(partition) else partition
         items = [as_document(item, row) for row, item in enumerate(given)]
-    rows = Batch(items, ()).rows
+    rows = rows_of(items)
     texts = {"id": rows.ids, "text": rows.texts, "metadata": rows.metadata, "location": rows.locations}
     try:
-        columns = {name: pa.array(values if items else [], TEXT) for name, values in texts.items()}
+        columns = {name: pa.array(values, TEXT) for name, values in texts.items()}
     except UnicodeEncodeError as error:
         raise InputError(f"The text {error.object[:40]!a} holds half an emoji, a lone surrogate. Remove it.") from None
     table = pa.table(columns | {"whole_row": pa.array([item.whole_row for item in items], pa.bool_())})

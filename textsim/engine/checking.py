@@ -5,7 +5,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from textsim.engine.encoders import Encoders
-from textsim.engine.intake import Batch
+from textsim.engine.intake import field_texts, rows_of
 from textsim.engine.view import View
 from textsim.engine.words import sum_words
 from textsim.errors import DamagedIndexError
@@ -39,7 +39,7 @@ def _check_segment(connection: Connection, view: View, segment: SegmentEntry) ->
     live = np.flatnonzero(snapshot.live).astype(np.int32)
     documents = fetch_rows(connection, snapshot.rows[live].tolist())
     spaces = []
-    for texts in Batch(documents, view.state.fields).field_texts:
+    for texts in field_texts(rows_of(documents), view.state.fields):
         analysis, known = view.analyzer.analyze(texts), view.vocabulary(connection)
         vocabulary, numbers, bounds = analysis.terms
         if any(term not in known for term in vocabulary):

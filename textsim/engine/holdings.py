@@ -11,7 +11,7 @@ from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.checks import check_collection
 from textsim.arguments import PathName, check_count
 from textsim.document import Document
-from textsim.engine.intake import batched, check_documents, check_id
+from textsim.engine.intake import check_documents, check_id, row_parts, whole_batches
 from textsim.engine.session import Session, check_fields
 from textsim.errors import InputError, UnknownIdError
 from textsim.store import documents as stored
@@ -40,7 +40,7 @@ class Holdings:
 
         A document replaces one with the same id. Returns the ids.
         """
-        batches, ids = batched(check_documents(documents)), list[str]()
+        batches, ids = whole_batches(row_parts(check_documents(documents))), list[str]()
         opening = list(islice(batches, 1))  # most bad input is met here, before any file is made
         with self._session.writing() as writer:
             writer.add(chain(opening, batches), ids.extend)

@@ -4,7 +4,6 @@ import contextlib
 import datetime
 import json
 import numbers
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from operator import length_hint
 from typing import Any, cast
@@ -49,14 +48,16 @@ def _metadata_json(document: Document) -> str:
 
 
 def _metadata_texts(documents: list[Document]) -> list[str | None]:
-    """Starting the encoder costs more than a small object does, so all go through it at once, between marks."""
-    objects, mark = [document.metadata for document in documents], uuid.uuid4().hex
-    if set(map(type, objects)) == {dict}:
-        marked: list[Any] = [mark] * (2 * len(objects) - 1)
-        marked[::2] = objects
+    """Starting the encoder costs more than a small object does, so all go through it at once, between nulls."""
+    objects = [document.metadata for document in documents]
+    if set(map(type, objects)) == {dict} and any(objects):
+        spaced: list[Any] = [None] * (2 * len(objects) - 1)
+        spaced[::2] = objects
         with contextlib.suppress(TypeError, ValueError, RecursionError):  # one by one, the culprit is named
-            if len(joined := _to_json(marked)) <= LONGEST_TEXT:
-                return [None if text == "{}" else text for text in joined[1:-1].split(f',"{mark}",')]
+            joined = _to_json(spaced)
+            texts = joined[1:-1].replace("},null,{", "}\n{").split("\n")
+            if len(joined) <= LONGEST_TEXT and len(texts) == len(objects):  # or an object holds the same characters
+                return [None if text == "{}" else text for text in texts]
     return [_metadata_json(document) if document.metadata else None for document in documents]
 
 
@@ -107,27 +108,28 @@ def check_documents(items: Any) -> Iterable[Any]:
     return cast(Iterable[Any], items)
 
 
-class Batch:
-    """Documents by column, with the text of each of the index's fields."""
+def rows_of(items: list[Any]) -> Rows:
+    """Checked strings and Documents, by column."""
+    count = len(items)
+    if set(map(type, items)) == {str}:
+        return Rows([""] * count, items, [None] * count, [None] * count, [None] * count, [False] * count)
+    documents = [Document("", item) if type(item) is str else item for item in items]
+    return Rows(
+        [document.id for document in documents],
+        [document.text for document in documents],
+        _metadata_texts(documents),
+        [document.source for document in documents],
+        [document.location for document in documents],
+        [document.whole_row for document in documents],
+    )
 
-    def __init__(self, items: list[Any], fields: Iterable[str]) -> None:
-        if all(type(item) is str for item in items):
-            self.rows = Rows(ids=[""] * len(items), texts=items)
-            self.field_texts = [items, *([""] * len(items) for _ in fields)]
-            return
-        documents = [Document("", item) if type(item) is str else item for item in items]
-        self.rows = Rows(
-            [document.id for document in documents],
-            [document.text for document in documents],
-            _metadata_texts(documents),
-            [document.source for document in documents],
-            [document.location for document in documents],
-            [document.whole_row for document in documents],
-        )
-        self.field_texts = [self.rows.texts]
-        for name in fields:  # from the stored form, so that a rebuild sees the same text
-            values = (json.loads(metadata or "{}").get(name) for metadata in self.rows.metadata)
-            self.field_texts.append([field_text(value) for value in values])
+
+def field_texts(rows: Rows, fields: Iterable[str]) -> list[list[str]]:
+    """The texts, and then those of each field. These come from the stored form, so that a rebuild sees the same."""
+    return [rows.texts] + [
+        [field_text(json.loads(metadata).get(name)) if metadata else "" for metadata in rows.metadata]
+        for name in fields
+    ]
 
 
 def field_text(value: Any) -> str:
@@ -136,10 +138,10 @@ def field_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def batched(items: Iterable[Any]) -> Iterator[list[Any]]:
-    """Checked strings and Documents, in lists of bounded size."""
+def batched(items: Iterable[Any], share: float = 1) -> Iterator[list[Any]]:
+    """Checked strings and Documents, in lists that hold a share of a batch."""
     batch: list[Any] = []
-    size = 0
+    size, most = 0, BATCH_CHARACTERS * share
     for row, item in enumerate(items):
         if type(item) is str and len(item) <= LONGEST_TEXT:
             size += len(item) + _ROW_WEIGHT
@@ -148,8 +150,28 @@ def batched(items: Iterable[Any]) -> Iterator[list[Any]]:
             extras = sum(map(length_hint, item.metadata.values())) if type(item.metadata) is dict else 0
             size += len(item.text) + (len(item.id) + extras) // 8 + _ROW_WEIGHT
         batch.append(item)
-        if size >= BATCH_CHARACTERS:
+        if size >= most:
             yield batch
             batch, size = [], 0
     if batch:
+        yield batch
+
+
+def row_parts(items: Iterable[Any]) -> Iterator[Rows]:
+    """Small, so that each document is taken apart and freed while it is still in the processor's cache."""
+    return map(rows_of, batched(items, share=0.01))
+
+
+def whole_batches(parts: Iterable[Rows]) -> Iterator[Rows]:
+    """Join parts until they make a batch, which becomes one segment."""
+    batch, size = Rows(), 0
+    for part in parts:
+        for name, column in vars(part).items():
+            getattr(batch, name).extend(column)
+        extras = sum(map(len, part.ids)) + sum(map(len, filter(None, part.metadata)))
+        size += sum(map(len, part.texts)) + extras // 8 + _ROW_WEIGHT * len(part.ids)
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = Rows(), 0
+    if size:
         yield batch

@@ -10,7 +10,7 @@ from typing import Any
 
 from textsim.arguments import PathName
 from textsim.document import Document
-from textsim.engine.intake import batched
+from textsim.engine.intake import row_parts, whole_batches
 from textsim.engine.session import Session
 from textsim.engine.surveying import survey_files
 from textsim.engine.writer import Writer
@@ -18,6 +18,7 @@ from textsim.errors import ClaimedIdError, InputError
 from textsim.reading import ReadOptions, find_files, read_file, source_path
 from textsim.reading.paths import File
 from textsim.store import sources
+from textsim.store.documents import Rows
 
 Progress = Callable[[int, int, int], object]  # documents read, files finished, files in all
 _MOST_OWNERS = 1_000_000
@@ -83,7 +84,7 @@ class _Run:
         self._finished_count = self._read_count = 0
         self._complete: list[str] = []
         self._claimed: dict[File, str] = {}
-        self._large: tuple[File, Iterator[list[Document]]] | None = None
+        self._large: tuple[File, Iterator[Rows]] | None = None
 
     def run(self) -> None:
         self._remove_stale(self._report.pruned)
@@ -97,7 +98,7 @@ class _Run:
     def _read_all(self, files: Iterable[File]) -> None:
         queue = deque(files)
         while queue:
-            self._writer.add(batched(self._small_files(queue)))
+            self._writer.add(whole_batches(self._small_files(queue)))
             if self._large:
                 (file, batches), self._large = self._large, None
                 try:
@@ -110,33 +111,30 @@ class _Run:
         sources.mark_complete(self._writer.connection, self._complete)
         self._complete = []
 
-    def _small_files(self, queue: deque[File]) -> Iterator[Document]:
+    def _small_files(self, queue: deque[File]) -> Iterator[Rows]:
         """Ends at the first large file, or once it has many ids to remember."""
         owners: dict[str, str] = {}  # of this stream's ids, which may not be in the table yet
         while queue and len(owners) < _MOST_OWNERS:
             file = queue.popleft()
             try:
-                rest = self._counted(read_file(file, self._due[file]))
-                documents = next(batched(rest), [])
-                following = list(islice(rest, 1))
+                parts = row_parts(self._counted(read_file(file, self._due[file])))
+                rows, following = next(whole_batches(parts), Rows()), list(islice(parts, 1))
                 if following or not file.source_path:
-                    self._large = file, filter(None, chain(iter([documents]), batched(chain(following, rest))))
+                    self._large = file, whole_batches(chain(iter([rows, *following]), parts))
                     return
-                self._claim(documents, owners)
+                self._claim(file.source_path, rows.ids, owners)
             except InputError as error:
                 self._fail(file, error)
                 continue
-            yield from documents
-            self._succeed(file, len(documents))
+            yield rows
+            self._succeed(file, len(rows.ids))
 
-    def _claim(self, documents: list[Document], owners: dict[str, str]) -> None:
-        if documents and (source := documents[0].source):
-            ids = [document.id for document in documents]
-            recent = ((id, owners[id]) for id in ids if id in owners)
-            for id, owner in chain(recent, sources.owners_of(self._writer.connection, ids)):
-                if owner != source.path:
-                    raise sources.claimed_error(id, source.path, owner)
-            owners.update(dict.fromkeys(ids, source.path))
+    def _claim(self, path: str, ids: list[str], owners: dict[str, str]) -> None:
+        recent = ((id, owners[id]) for id in ids if id in owners)
+        for id, owner in chain(recent, sources.owners_of(self._writer.connection, ids)):
+            if owner != path:
+                raise sources.claimed_error(id, path, owner)
+        owners.update(dict.fromkeys(ids, path))
 
     def _counted(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:

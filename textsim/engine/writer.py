@@ -6,7 +6,6 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from sqlite3 import Connection
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 from textsim.analysis.analyzer import Analyzer
 from textsim.document import Document
 from textsim.engine.drafts import Draft, draft_segment, word_counts
-from textsim.engine.intake import Batch, batched
+from textsim.engine.intake import batched, field_texts, rows_of
 from textsim.engine.merging import merge_segments
 from textsim.errors import InputError
 from textsim.runtime.threads import stream_threads
@@ -34,26 +33,26 @@ class Writer:
         self.connection, self.state, self.analyzer = connection, state, analyzer
         self._first_row = state.next_row
 
-    def add(self, batches: Iterable[list[Any]], note_ids: Callable[[list[str]], object] = len) -> int:
+    def add(self, batches: Iterable[stored.Rows], note_ids: Callable[[list[str]], object] = len) -> int:
         """Add or replace documents, and return how many. This thread does the SQL while others analyse."""
         replaced_rows, count = list[int](), 0
         waiting: deque[tuple[list[str], stored.Stored]] = deque()
-        unstored: list[Batch] = []
+        unstored: list[stored.Rows] = []
 
         def store_waiting() -> None:
             while unstored:
-                new = unstored.pop().rows
+                new = unstored.pop()
                 self._number(new.ids)
                 note_ids(new.ids)
                 waiting.append((new.ids, stored.store_documents(self.connection, self.state, new, self._first_row)))
 
-        def field_texts() -> Iterator[list[list[str]]]:
-            for items in batches:
-                unstored.append(Batch(items, self.state.fields))
-                yield unstored[0].field_texts
+        def texts() -> Iterator[list[list[str]]]:
+            for batch in batches:
+                unstored.append(batch)
+                yield field_texts(batch, self.state.fields)
                 store_waiting()
 
-        for draft in self._drafts(field_texts()):
+        for draft in self._drafts(texts()):
             store_waiting()
             ids, (rows, places, replaced) = waiting.popleft()
             count += len(rows)
@@ -94,13 +93,13 @@ class Writer:
         self._first_row = self.state.next_row = max(self.state.next_row, int(rows.max(initial=-1)) + 1)
         waiting: deque[list[str]] = deque()
 
-        def field_texts() -> Iterator[list[list[str]]]:
+        def texts() -> Iterator[list[list[str]]]:
             for items in batched(stored.stream_rows(self.connection, rows.tolist(), verify=not accept_altered)):
                 waiting.append([document.id for document in items])
-                yield Batch(items, fields).field_texts
+                yield field_texts(rows_of(items), fields)
 
         start = 0
-        for draft in self._drafts(field_texts()):
+        for draft in self._drafts(texts()):
             part = slice(start, start := start + len(draft.order))
             self._write(draft, waiting.popleft(), rows[part], places[part], [])
         altered = stored.reseal_documents(self.connection) if accept_altered else 0
@@ -125,8 +124,8 @@ class Writer:
             ids[:] = [id or next(numbers) for id in ids]
 
     def _lost_words(self, documents: list[Document]) -> list[WordCounts]:
-        field_texts = Batch(documents, self.state.fields).field_texts if documents else []
-        return [word_counts(self.analyzer.analyze(texts), sign=-1) for texts in field_texts]
+        fields = field_texts(rows_of(documents), self.state.fields) if documents else []
+        return [word_counts(self.analyzer.analyze(texts), sign=-1) for texts in fields]
 
     def _write(
         self, draft: Draft, ids: list[str], rows: ArrayLike, places: ArrayLike, lost_words: list[WordCounts]

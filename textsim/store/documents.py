@@ -26,7 +26,7 @@ _FETCHED_AT_ONCE = 200
 
 @dataclass
 class Rows:
-    """Documents by column, on their way into the table. For bare strings, all but the first two stay empty."""
+    """Documents by column, on their way into the table."""
 
     ids: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
@@ -40,9 +40,7 @@ def _metadata_checksum(metadata: str | None) -> int:
     return checksum(metadata.encode("utf-8", "surrogatepass")) if metadata else 0
 
 
-def _checksum(
-    id: str, text: str, metadata: str | None = None, path: str | None = None, location: str | None = None
-) -> int:
+def _checksum(id: str, text: str, metadata: str | None, path: str | None, location: str | None) -> int:
     """The high half is for the metadata alone, which filters read without the text."""
     content = f"{id}\0{text}" if path is None and location is None else f"{id}\0{text}\0{path}\0{location}"
     low = checksum(content.encode("utf-8", "surrogatepass"))
@@ -130,9 +128,9 @@ def store_documents(connection: Connection, state: State, new: Rows, first_row: 
         "location": new.locations,
         "whole_row": new.whole_rows,
     }
-    extras = (new.metadata, [source and source.path for source in new.sources], new.locations) if new.metadata else ()
+    paths = [source and source.path for source in new.sources]
     columns: dict[str, Sequence[Any]] = {"row": rows, "id": new.ids, "text": new.texts}
-    columns |= {"checksum": list(map(_checksum, new.ids, new.texts, *extras))}
+    columns |= {"checksum": list(map(_checksum, new.ids, new.texts, new.metadata, paths, new.locations))}
     columns |= {name: column for name, column in optional.items() if any(column)}
     if insert_rows(connection, "documents", columns, "ON CONFLICT (id) DO NOTHING") == len(rows):
         return Stored(rows, rows, {})
@@ -143,7 +141,7 @@ def store_documents(connection: Connection, state: State, new: Rows, first_row: 
     old_places = dict(where_in(connection, "SELECT row, coalesce(place, row) FROM documents WHERE row IN", old_rows))
     replaced = dict(zip(old_rows, fetch_rows(connection, old_rows), strict=True))
     for number, old_row, row in zip(refused, old_rows, _take_rows(state, len(refused)), strict=True):
-        source, old = new.sources[number] if new.sources else None, replaced[old_row]
+        source, old = new.sources[number], replaced[old_row]
         if source and old.source and source.path != old.source.path:
             raise claimed_error(old.id, source.path, old.source.path)
         if old_row >= first_row or old_row not in old_places:

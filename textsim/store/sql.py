@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from sqlite3 import Connection, Cursor
 from typing import Any
 
@@ -47,9 +46,11 @@ def insert_rows(connection: Connection, table: str, columns: dict[str, Sequence[
     start = f"INSERT OR FAIL INTO {table} ({','.join(columns)}) VALUES"
     row, inserted = f"({','.join('?' * len(columns))})", 0
     for part in _round_parts(len(next(iter(columns.values())))):
-        parts = [column[part] for column in columns.values()]
-        statement = f"{start} {','.join([row] * len(parts[0]))} {on_conflict}"
-        inserted += execute(connection, statement, list(chain.from_iterable(zip(*parts, strict=True)))).rowcount
+        count = part.stop - part.start
+        values: list[Any] = [None] * (count * len(columns))
+        for place, column in enumerate(columns.values()):
+            values[place :: len(columns)] = column[part]
+        inserted += execute(connection, f"{start} {','.join([row] * count)} {on_conflict}", values).rowcount
     return inserted
 
 
