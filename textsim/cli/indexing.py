@@ -47,7 +47,7 @@ def index_files(
             print_json([dataclasses.asdict(report)])
         else:
             _summarise(report)
-            _name_files_gone_elsewhere(index, report)
+            _name_files_gone_elsewhere(index, paths, report)
             click.echo(printable(f"{path} holds {counted(len(index), 'document')}."))
 
 
@@ -69,11 +69,14 @@ def _summarise(report: "SyncReport") -> None:
             complain(f"{label}: {', '.join(names[:_NAMES_SHOWN])}{more}")
 
 
-def _name_files_gone_elsewhere(index: "textsim.Index", report: "SyncReport") -> None:
+def _name_files_gone_elsewhere(index: "textsim.Index", paths: tuple[str, ...], report: "SyncReport") -> None:
     """They would go on turning up in searches, with no sign of why."""
-    from textsim.reading.paths import is_gone
+    from textsim.reading.paths import is_gone, source_folders
 
-    if gone := sorted(filter(is_gone, set(index.files()) - set(report.missing))):
+    surveyed, named = source_folders(paths), set(report.missing)
+    if gone := [
+        path for path in index.files() if not path.startswith(surveyed) and path not in named and is_gone(path)
+    ]:
         complain(
             f"The index also holds {counted(len(gone), 'file')} no longer on the disk, such as {gone[0]}. "
             "To delete them, use --prune on a folder above them or, if it is gone, on an empty one of its name."

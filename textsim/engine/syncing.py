@@ -1,7 +1,6 @@
 """Bring an index into line with files and folders."""
 
 import contextlib
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,8 +14,8 @@ from textsim.engine.session import Session
 from textsim.engine.surveying import survey_files
 from textsim.engine.writer import Writer
 from textsim.errors import ClaimedIdError, InputError
-from textsim.reading import ReadOptions, find_files, read_file, source_path
-from textsim.reading.paths import File
+from textsim.reading import ReadOptions, find_files, read_file
+from textsim.reading.paths import File, source_folders
 from textsim.store import sources
 from textsim.store.documents import Rows
 
@@ -52,10 +51,9 @@ def sync_files(
     checked = ReadOptions(**options)
     given = {name: getattr(checked, name) for name, value in options.items() if value is not None}
     listing = find_files(paths, exclude, checked.format)
-    folders = tuple(os.path.join(source_path(path), "") for path in paths if os.path.isdir(path))
     with session.reading() as current:
         remembered = (sources.known_files(current[0]), current[1].state.folders) if current else ({}, {})
-    due, unchanged, gone, folder_options = survey_files(listing.files, folders, given, *remembered)
+    due, unchanged, gone, folder_options = survey_files(listing.files, source_folders(paths), given, *remembered)
     report = SyncReport(
         unchanged=unchanged, unsupported=listing.unsupported, excluded=listing.excluded, errors=listing.errors
     )

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import unicodedata
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -35,8 +36,13 @@ def given_name(path: PathName) -> str:
 
 
 def source_path(path: PathName) -> str:
-    """The `Source.path` of a file, or the start of those beneath a folder, without reading anything."""
+    """The `Source.path` of a file, without reading anything."""
     return storable(os.path.realpath(path))
+
+
+def source_folders(paths: Iterable[PathName]) -> tuple[str, ...]:
+    """For each folder among the paths, how the `Source.path` of a file beneath it starts."""
+    return tuple(os.path.join(source_path(path), "") for path in paths if os.path.isdir(path))
 
 
 def file_at(path: PathName) -> File:
