@@ -14,7 +14,7 @@ from sklearn.utils import estimator_checks
 
 import textsim
 from tests.cluster.reference import METRICS, edited_rows, scores
-from textsim.cluster import join, neighbourhoods
+from textsim.cluster import join, neighbourhoods, probing
 
 
 def assert_is_dbscan(model, distances, slack=0.0):
@@ -40,14 +40,24 @@ def blobs(seed, dimensions=2):
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("seed", range(3))
-def test_sparse_measures(metric, seed, monkeypatch):
-    monkeypatch.setattr(join, "_SMALLEST_PIECE", 20)
+@pytest.mark.parametrize(("seed", "piece"), [(0, 20), (1, 20), (2, 500), (3, 10**6)])
+def test_sparse_measures(metric, seed, piece, monkeypatch):
+    monkeypatch.setattr(join, "_SMALLEST_PIECE", piece)
     X = edited_rows(seed, 90, 25)
     distances = 1 - scores(metric, X, X)
     for eps, min_samples in [(0, 2), (0.1, 1), (0.2, 2), (0.2, 4), (0.3, 3), (0.4, 9), (1, 2)]:
         model = textsim.DBSCAN(eps, min_samples=min_samples, metric=metric).fit(sparse.csr_matrix(X))
         assert_is_dbscan(model, distances, slack=1e-12)
+
+
+@pytest.mark.parametrize("min_samples", [2, 5])
+def test_where_every_pair_passes_few_are_scored(min_samples, monkeypatch):
+    count, edges = 6000, []
+    points = [{*range(30), -1 - row} for row in range(count)]
+    monkeypatch.setattr(join, "_PAIRS_A_PIECE", 20_000)
+    monkeypatch.setattr(join, "probe", lambda *given: edges.append(found := probing.probe(*given)) or found)
+    assert not textsim.DBSCAN(0.2, min_samples=min_samples, metric="jaccard").fit_predict(points).any()
+    assert count <= sum(len(found[0].scores) for found in edges) < count * 50
 
 
 @pytest.mark.parametrize(

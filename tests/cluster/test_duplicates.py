@@ -178,6 +178,9 @@ def test_short_texts_with_equal_terms_are_not_copies(texts):
         (1, "두 달 치", "세 달 치"),
         (2, "할 수 있습니다", "할 수 없습니다"),
         (2, "합니다", " 안 합니다"),
+        (2, "할 수 있습니다", "합니다"),
+        (2, " we do", " we don't"),
+        (1, "$30", "€30"),
         (2, "합니다", "못합니다"),
         (2, "합니다", "하지 않습니다"),
         (2, "하세요", "하지 마세요"),
@@ -213,7 +216,9 @@ def test_the_spacing_of_a_figure_does_not_matter(dates):
 def test_huge_texts_are_compared_in_time_that_follows_their_changes(insertion, is_copy):
     """A quadratic alignment of these takes minutes."""
     text = "".join(random.Random(0).choices("가나다라바자차카타파", k=1_000_000 if len(insertion) == 1 else 20_000))
-    assert copies.reads_alike(text, f"강{text[:9000]}{insertion}{text[9000:]}강") == is_copy
+    other = f"강{text[:9000]}{insertion}{text[9000:]}강"
+    changes = copies.few_changes(text, other)
+    assert (changes is not None and not copies.are_telling(text, other, changes)) == is_copy
 
 
 def test_hits_of_one_document_share_its_text():

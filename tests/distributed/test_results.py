@@ -1,5 +1,7 @@
 """A cluster's groups, scores and matrices are those of one machine, to the last bit."""
 
+import itertools
+
 import dask.bag
 import dask.dataframe
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from distributed import get_task_stream
 
 import textsim
+from tests.cluster.test_names import CONTRACT
 from textsim.distributed import duplicates, vectorize
 
 
@@ -29,6 +32,15 @@ def test_every_option_gives_the_result_of_one_machine(client, records, on_one_ma
     assert found.collect() == expected
     assert (found.group_count, found.dropped_count) == (len(expected.groups), len(expected.dropped))
     assert found.compared == len(expected.keep) + len(expected.dropped)
+
+
+def test_names_part_a_crowd_of_templates_as_on_one_machine(client, on_one_machine):
+    people = map("".join, itertools.product("김이박", "민서준지현우영수", "진희은호철연아태"))
+    texts = [CONTRACT.format("", f"{person} 고객님이 빌린다.", "") for person in people]
+    texts += [text.replace("정말", "진짜") for text in texts[::4]] + texts[::3]
+    found = duplicates(dask.bag.from_sequence(texts, npartitions=3), metric="jaccard", keep="last").collect()
+    assert found == on_one_machine(texts, metric="jaccard", keep="last")
+    assert len(found.keep) == 192
 
 
 def test_a_frame_gives_labels_and_a_cleaned_frame(client, records, on_one_machine, tmp_path):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.cluster.join import all_edges
-from textsim.cluster.probing import Edges
+from textsim.cluster.probing import Edges, Forest
 from textsim.runtime.compiler import Array, inline, kernel
 
 NOISE = -1
@@ -59,6 +59,7 @@ class Components:
     def __init__(self, weights: Array, min_samples: int) -> None:
         self._weights, self._min_samples = weights.astype(np.int64), min(min_samples, np.iinfo(np.int64).max)
         self.parents = np.arange(len(weights), dtype=np.int32)
+        self.forest = Forest(self.parents, self._min_samples)
 
     def cluster(self, stream: Iterable[Edges]) -> Clusters:
         """Each pair comes once. A border point joins its highest-scoring core point, or the first of several."""

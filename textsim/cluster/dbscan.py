@@ -45,7 +45,7 @@ class DBSCAN(Estimator):
             eps = check_number(self.eps, "eps", 0, math.inf)
         classes = points.classes(eps)
         components = Components(classes.sizes, min_samples)
-        clusters = components.cluster(points.pairs_within(eps, classes, components.parents) if points.count else ())
+        clusters = components.cluster(points.pairs_within(eps, classes, components.forest) if points.count else ())
         labels, is_core = (array[classes.of_row] for array in clusters)
         self.eps_, self.labels_ = eps, labels
         self.core_sample_indices_ = np.flatnonzero(is_core)

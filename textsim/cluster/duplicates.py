@@ -33,11 +33,11 @@ def find_duplicates(
     vectors[termless] = vectors[termless[first_of_equals(keys)]]
     rows = prepare_rows(matrix, policy.measure, firsts)
     components = Components(np.bincount(vectors, minlength=len(firsts)), policy.min_samples)
-    edges = stream_pairs(
-        rows if parts is None else set_apart(rows, parts[firsts]), policy.threshold, 0, components.parents
-    )
-    labels = components.cluster(edges).labels[vectors]
+    apart = rows if parts is None else set_apart(rows, parts[firsts])
+    labels = components.cluster(stream_pairs(apart, policy.threshold, forest=components.forest)).labels[vectors]
     grouped = np.flatnonzero((labels != NOISE) & (np.bincount(labels - NOISE)[labels - NOISE] > 1))
+    if not len(grouped):
+        return Duplicates([], list(ids), [], Tally(0, 0, 0))
     groups, dropped, tally, gone = judge_groups(fetch(grouped), labels[grouped], rows, vectors[grouped], policy)
     kept = np.ones(len(ids), bool)
     kept[grouped[gone]] = False
@@ -64,7 +64,7 @@ def judge_groups(
     )
     kept_by = keepers[policy.drop][gone]
     dropped = [
-        Dropped(ids[place], ids[keeper], score, members.kind(ranks[place], ranks[keeper]))
+        Dropped(ids[place], ids[keeper], score, members.kind(ranks[place], ranks[keeper], policy.drop))
         for place, keeper, score in zip(gone.tolist(), kept_by.tolist(), scores(gone, kept_by), strict=True)
     ]
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from textsim.cluster.prefixes import Entries, Plan, list_entries, plan_probes
-from textsim.cluster.probing import Edges, probe
+from textsim.cluster.probing import Edges, Forest, probe
 from textsim.cluster.products import columns_of, multiply
 from textsim.cluster.rows import Rows
 from textsim.cluster.sketches import sketch_rows
@@ -19,19 +19,20 @@ _SMALLEST_PIECE = 20_000
 _WORTH_COMPARING = 2_000_000  # below this many steps, either kernel is instant
 _SAMPLED_PROBES = 2000
 _PROBING_STEP_COST = 2  # a sketch's line or a merged term, in products
+_CROWDED = 500  # with so many edges a row, probing passes over most pairs, as they are in one cluster already
 
 Task = Callable[[], Edges]
 
 
 def stream_pairs(
-    rows: Rows, threshold: float, split: int = 0, joined: Array | None = None, owned: Array | None = None
+    rows: Rows, threshold: float, split: int = 0, forest: Forest | None = None, owned: Array | None = None
 ) -> Iterator[Edges]:
-    """With `split`, only pairs of a row before it and a row from it on. Pairs that are `joined` may be left out.
+    """With `split`, only pairs of a row before it and a row from it on. With a `forest`, only what DBSCAN needs.
 
     With `owned`, a flag for each of `rows.terms`, only pairs whose first common term it marks.
     Pieces come in no fixed order, but a pair's score is the same to the last bit however it was found.
     """
-    tasks = _tasks(rows, threshold, split, np.zeros(0, np.int32) if joined is None else joined, owned)
+    tasks = _tasks(rows, threshold, split, forest, owned)
     return stream_threads(lambda task: task(), tasks, thread_count() if len(tasks) > 1 else 1)
 
 
@@ -47,8 +48,8 @@ def _pieces(sizes: Array) -> list[tuple[int, int, int]]:
     return [(first, last, int(bounds[last] - bounds[first])) for first, last in share_out(bounds, size, 1 << 30)]
 
 
-def _tasks(rows: Rows, threshold: float, split: int, joined: Array, owned: Array | None) -> list[Task]:
-    entries, sketches = list_entries(rows, threshold), sketch_rows(rows)
+def _tasks(rows: Rows, threshold: float, split: int, forest: Forest | None, owned: Array | None) -> list[Task]:
+    entries, sketches = list_entries(rows, threshold), sketch_rows(rows, threshold)
     if owned is not None:
         wanted = owned[rows.bounds[entries.rows] + entries.offsets]
         entries = Entries(*(array[wanted] for array in entries))
@@ -56,25 +57,32 @@ def _tasks(rows: Rows, threshold: float, split: int, joined: Array, owned: Array
     sides = [(before, ~before), (~before, before)] if split else [(~before, ~before)]
     plans = [plan_probes(rows, entries, threshold, probing, met & entries.indexed) for probing, met in sides]
 
-    def run(plan: Plan, chosen: slice) -> tuple[Edges, int]:
+    count = len(rows.masses)
+    no_clusters = Forest(np.arange(count, dtype=np.int32), count + 2)
+
+    def run(plan: Plan, chosen: slice, known: Forest) -> tuple[Edges, int]:
         probes, firsts, lasts = (np.ascontiguousarray(array[chosen]) for array in plan[:3])
-        part = Plan(probes, firsts, lasts, plan.indexed)
-        return probe(rows, entries, part, sketches, threshold, joined, int((part.lasts - part.firsts).sum()) + 1)
+        start = firsts[0] if len(firsts) else 0
+        part = Plan(probes, firsts - start, lasts - start, plan.indexed[start : lasts.max(initial=0)])
+        return probe(rows, entries, part, sketches, threshold, known, int((lasts - firsts).sum()))
 
     steps = sum(int((plan.lasts - plan.firsts).sum()) for plan in plans) * sketches.width // LANES
     if steps > _WORTH_COMPARING and owned is None:
+        found = 0
         for plan in plans:  # how much gets past the sketches shows only by trying
             stride = max(
                 len(plan.probes) // _SAMPLED_PROBES, int((plan.lasts - plan.firsts).sum()) // _PAIRS_A_PIECE, 50
             )
-            steps += run(plan, slice(stride // 2, None, stride))[1] * stride
+            edges, work = run(plan, slice(stride // 2, None, stride), no_clusters)
+            steps, found = steps + work * stride, found + len(edges.scores) * stride
         frequencies = np.bincount(rows.terms[rows.bounds[split] :], minlength=rows.terms.max() + 1).astype(np.float64)
         products = frequencies[rows.terms[: rows.bounds[split]]].sum() if split else frequencies @ frequencies / 2
-        if products < steps * _PROBING_STEP_COST:
+        is_crowded = forest is not None and found > count * max(_CROWDED, forest.min_samples)
+        if products < steps * _PROBING_STEP_COST and not is_crowded:
             return _product_tasks(rows, threshold, split, frequencies)
 
     def piece(plan: Plan, first: int, last: int) -> Edges:
-        return run(plan, slice(first, last))[0]
+        return run(plan, slice(first, last), forest or no_clusters)[0]
 
     return [partial(piece, plan, first, last) for plan in plans for first, last, _ in _pieces(plan.lasts - plan.firsts)]
 

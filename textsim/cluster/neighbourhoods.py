@@ -10,7 +10,7 @@ from scipy import sparse
 from textsim.cluster.identical import Classes, collapse_rows
 from textsim.cluster.join import stream_pairs
 from textsim.cluster.pairs import sparse_rows
-from textsim.cluster.probing import Edges
+from textsim.cluster.probing import Edges, Forest
 from textsim.cluster.rows import lowest_passing, prepare_rows
 from textsim.errors import InputError
 from textsim.metrics.catalog import DENSE, find_measure
@@ -44,7 +44,7 @@ class Points:
     def _blocks(self) -> Iterator[tuple[int, Array]]:
         return distance_blocks(self.values, None, self.metric, **self.params)
 
-    def pairs_within(self, eps: float, classes: Classes, joined: Array) -> Iterator[Edges]:
+    def pairs_within(self, eps: float, classes: Classes, forest: Forest) -> Iterator[Edges]:
         """A higher score is nearer."""
         if self.metric != "precomputed" and find_measure(self.metric).is_similarity:
             eps = 1 - lowest_passing(1 - eps)
@@ -69,10 +69,10 @@ class _SparsePoints(Points):
     def classes(self, eps: float) -> Classes:
         return collapse_rows(self.values, MEASURES[self.metric]) if _prunes(eps) else super().classes(eps)
 
-    def pairs_within(self, eps: float, classes: Classes, joined: Array) -> Iterator[Edges]:
+    def pairs_within(self, eps: float, classes: Classes, forest: Forest) -> Iterator[Edges]:
         if not _prunes(eps):
-            return super().pairs_within(eps, classes, joined)
-        return stream_pairs(prepare_rows(self.values, MEASURES[self.metric], classes.firsts), 1 - eps, joined=joined)
+            return super().pairs_within(eps, classes, forest)
+        return stream_pairs(prepare_rows(self.values, MEASURES[self.metric], classes.firsts), 1 - eps, forest=forest)
 
     def kth_distances(self, k: int, chosen: Array) -> Array:
         return nearest_rows(self.values[chosen], self.values, k + 1, self.metric)[0][:, k]
@@ -95,7 +95,7 @@ class _TreePoints(Points):
         order = np.argsort(firsts)
         return Classes(np.argsort(order)[of_row.ravel()], firsts[order], sizes[order])
 
-    def pairs_within(self, eps: float, classes: Classes, joined: Array) -> Iterator[Edges]:
+    def pairs_within(self, eps: float, classes: Classes, forest: Forest) -> Iterator[Edges]:
         from scipy.spatial import cKDTree
 
         tree = cKDTree(self.values[classes.firsts])
@@ -147,7 +147,7 @@ class _GivenSparseDistances(_GivenDistances):
         nearer = order[np.unique((edges.firsts.astype(np.int64) << 32 | edges.seconds)[order], return_index=True)[1]]
         return Edges(*(array[nearer] for array in edges))
 
-    def pairs_within(self, eps: float, classes: Classes, joined: Array) -> Iterator[Edges]:
+    def pairs_within(self, eps: float, classes: Classes, forest: Forest) -> Iterator[Edges]:
         yield Edges(*(array[-self._pairs.scores <= eps] for array in self._pairs))
 
     def kth_distances(self, k: int, chosen: Array) -> Array:

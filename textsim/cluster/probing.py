@@ -9,9 +9,11 @@ from textsim.cluster.rows import Rows, lowest_passing, score_from
 from textsim.cluster.sketches import TOP_BYTE, Sketches
 from textsim.metrics.sparse import COSINE, OVERLAP, shared_needed
 from textsim.runtime.bits import LANES, dot_bytes, prefetch
+from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, inline, kernel
 
 _AHEAD = 6
+_BATCH = 16
 
 
 class Edges(NamedTuple):
@@ -20,6 +22,13 @@ class Edges(NamedTuple):
     firsts: Array
     seconds: Array
     scores: Array
+
+
+class Forest(NamedTuple):
+    """Rows with equal `parents` are connected core points, and need no edge. Another thread may be joining more."""
+
+    parents: Array
+    min_samples: int
 
 
 @inline
@@ -50,7 +59,7 @@ def _dot(sketches: Sketches, row: int, other: int) -> int:
 
 @inline
 def _may_pass(rows: Rows, entries: Entries, threshold: float, dot: int, row: int, other_entry: int) -> bool:
-    bound = dot / (TOP_BYTE * TOP_BYTE)
+    bound, threshold = dot / (TOP_BYTE * TOP_BYTE), threshold * SLACK
     if rows.measure == COSINE:
         return bound >= threshold
     mass, other_mass = rows.masses[row], rows.masses[entries.rows[other_entry]]
@@ -58,42 +67,70 @@ def _may_pass(rows: Rows, entries: Entries, threshold: float, dot: int, row: int
     return bool(shared >= shared_needed(rows.measure, threshold, mass, other_mass))
 
 
+@inline
+def _past_run(labels: Array, ends: Array, slot: int, last: int) -> int:
+    """Where a run of equal labels ends. `ends` remembers, so that no run is walked twice."""
+    end = ends[slot]
+    while end < last and labels[end] == labels[slot]:
+        end = ends[end]
+    ends[slot] = end
+    return int(end)
+
+
 @kernel
 def probe(
-    rows: Rows, entries: Entries, plan: Plan, sketches: Sketches, threshold: float, joined: Array, room: int
+    rows: Rows, entries: Entries, plan: Plan, sketches: Sketches, threshold: float, forest: Forest, room: int
 ) -> tuple[Edges, int]:
     """The plan's pairs that reach the threshold, each in the list of its first common term, and the terms compared.
 
-    Rows with equal values in `joined`, unless that is empty, need no edge. Another thread may be changing it.
+    Each of `plan.indexed` has a slot. Slots with equal labels are core points of one cluster, so a probe that has
+    joined it passes over them all: where every pair passes, time is still linear.
     """
     firsts, seconds, scores = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    survivors, dots = np.empty(room + 1, np.int64), np.empty(room + 1, np.int64)
+    survivors, dots, size = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64), len(plan.indexed)
+    others, labels, ends = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int64)
+    for each in range(size):
+        others[each], ends[each] = entries.rows[plan.indexed[each]], each + 1
+        labels[each] = forest.parents[others[each]]
     # Overlap aside, two rows need the smallest dot product when their masses are equal.
     least_dot = int(shared_needed(rows.measure, threshold * SLACK, 1.0, 1.0) * TOP_BYTE**2) * (rows.measure != OVERLAP)
     count = work = 0
     for number, entry in enumerate(plan.probes):
         ahead = min(number + _AHEAD, len(plan.probes) - 1)
         _fetch_sketch(sketches, entries.rows[plan.probes[ahead]])
-        _fetch_sketch(sketches, entries.rows[plan.indexed[plan.lasts[ahead] - 1]])
-        row, left = entries.rows[entry], 0
-        for other_entry in plan.indexed[plan.firsts[number] : plan.lasts[number]]:
-            dot = _dot(sketches, row, entries.rows[np.uint64(other_entry)])
-            survivors[np.uint64(left)], dots[np.uint64(left)] = other_entry, dot
-            left += dot >= least_dot
-        for survivor in range(left):
-            other_entry = survivors[survivor]
-            other = entries.rows[other_entry]
-            if len(joined) > 0 and joined[row] == joined[other]:
-                continue
-            if not _may_pass(rows, entries, threshold * SLACK, dots[survivor], row, other_entry):
-                continue
-            start, other_start = rows.bounds[row], rows.bounds[other]
-            place, other_place = start + entries.offsets[entry], other_start + entries.offsets[other_entry]
-            work += 8
-            if _previous_common(rows, start, place, other_start, other_place):
-                continue
-            work += rows.bounds[row + 1] - place + rows.bounds[other + 1] - other_place
-            score = score_from(rows, row, place, other, other_place)
-            firsts[count], seconds[count], scores[count] = min(row, other), max(row, other), score
-            count += score >= lowest_passing(threshold) and score > 0
+        _fetch_sketch(sketches, others[plan.lasts[ahead] - 1])
+        row, slot, last, count_before = entries.rows[entry], plan.firsts[number], plan.lasts[number], count
+        label = forest.parents[row]
+        while slot < last:
+            left = 0
+            while slot < last and left < _BATCH:
+                if labels[np.uint64(slot)] == label:
+                    slot = _past_run(labels, ends, slot, last)
+                    continue
+                dot = _dot(sketches, row, others[np.uint64(slot)])
+                survivors[np.uint64(left)], dots[np.uint64(left)] = slot, dot
+                left += dot >= least_dot
+                slot += 1
+            for survivor in range(left):
+                other_slot = survivors[survivor]
+                other_entry, other, other_label = plan.indexed[other_slot], others[other_slot], labels[other_slot]
+                if other_label == label or not _may_pass(rows, entries, threshold, dots[survivor], row, other_entry):
+                    continue
+                start, other_start = rows.bounds[row], rows.bounds[other]
+                place, other_place = start + entries.offsets[entry], other_start + entries.offsets[other_entry]
+                work += 8
+                if _previous_common(rows, start, place, other_start, other_place):
+                    continue
+                work += rows.bounds[row + 1] - place + rows.bounds[other + 1] - other_place
+                score = score_from(rows, row, place, other, other_place)
+                if score >= lowest_passing(threshold) and score > 0:
+                    firsts[count], seconds[count], scores[count] = min(row, other), max(row, other), score
+                    count += 1
+                    is_core = count - count_before >= forest.min_samples - 1
+                    if is_core and (forest.min_samples <= 2 or other_label != other):
+                        label = other_label
+        if count > count_before:
+            own = first_not_below(plan.indexed, np.int64(0), size, entry)
+            if own < size and plan.indexed[own] == entry:
+                labels[own] = label
     return Edges(firsts[:count], seconds[:count], scores[:count]), work

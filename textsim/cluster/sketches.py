@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.cluster.rows import Rows, mass_at
+from textsim.metrics.sparse import shared_needed
 from textsim.runtime.bits import LANES
 from textsim.runtime.buffers import aligned_zeros
 from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import map_threads, share_out
 
 TOP_BYTE = 254.0
-_BUCKETS_PER_TERM = 2
+_BUCKETS_PER_TERM = 2, 8  # at least and at most
 _MOST_BUCKETS = 2048
 
 
@@ -38,9 +39,11 @@ def _fill(rows: Rows, sketches: Sketches, first: int, last: int) -> None:
             sums[bucket] = 0
 
 
-def sketch_rows(rows: Rows) -> Sketches:
-    count = len(rows.masses)
-    wanted = int(_BUCKETS_PER_TERM * len(rows.terms) / max(count, 1))
+def sketch_rows(rows: Rows, threshold: float) -> Sketches:
+    """Terms that meet in a bucket by chance add to every bound, so a lower threshold needs more buckets."""
+    count, (fewest, most) = len(rows.masses), _BUCKETS_PER_TERM
+    needed = max(shared_needed(rows.measure, threshold, 1.0, 1.0), 0.1)
+    wanted = int(min(max(1.25 / needed**2, fewest), most) * len(rows.terms) / max(count, 1))
     width = min(max(1 << wanted.bit_length(), LANES), _MOST_BUCKETS)
     sketches = Sketches(width, aligned_zeros(count * width, np.uint8))
     map_threads(lambda block: _fill(rows, sketches, *block), share_out(rows.bounds, 200_000))

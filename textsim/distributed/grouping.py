@@ -39,7 +39,7 @@ def join_rows(vectors: pa.Table, task: int, routes: Routes, scales: Scales, poli
     positions, sizes = column(vectors, "position"), column(vectors, "size")
     components, rows, parts = Components(sizes, policy.min_samples), scales.rows(vectors), codes_of(vectors, "part")
     owned, rows = routes.owned(task, rows.terms), set_apart(rows, parts) if parts.any() else rows
-    stream = stream_pairs(rows, policy.threshold, split, components.parents, owned) if has_pairs else ()
+    stream = stream_pairs(rows, policy.threshold, split, components.forest, owned) if has_pairs else ()
     counts, waiting = components.gather(stream)
     children = np.flatnonzero(components.parents != np.arange(len(sizes)))
     firsts, seconds, scores = all_edges([waiting, (components.parents[children], children, np.ones(len(children)))])

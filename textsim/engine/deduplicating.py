@@ -45,7 +45,8 @@ def index_duplicates(
     connection: Connection, view: View, policy: Policy, within: str | None, conditions: tuple[Condition, ...]
 ) -> Duplicates:
     """The idf is that of the whole index, so a filter changes no score."""
-    matrix, numbers = count_matrix(connection, view)[0], view.snapshot.in_order()
+    numbers = view.snapshot.in_order()
+    matrix = count_matrix(connection, view, numbers)[0]
     if is_weighted(policy.measure):
         idf = smooth_idf(len(numbers), np.bincount(matrix.indices, minlength=matrix.shape[1]))
         matrix.data = sublinear(matrix.data) * idf[matrix.indices]

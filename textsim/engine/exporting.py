@@ -1,5 +1,6 @@
 """An index's counts as a SciPy matrix."""
 
+from itertools import compress
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -8,6 +9,8 @@ from scipy import sparse
 
 from textsim.engine.view import View
 from textsim.errors import DamagedIndexError
+from textsim.runtime.compiler import Array, kernel
+from textsim.vectors.counting import Counts
 from textsim.vectors.vectorizer import Vectorizer
 
 
@@ -17,31 +20,49 @@ class LabelledMatrix(NamedTuple):
     terms: list[str]
 
 
-def _live_terms(connection: Connection, view: View) -> dict[str, int]:
-    """The terms of the live documents in sorted order, each with its place in the postings."""
-    postings = view.morphs(connection)
-    spelling = {number: term for term, number in view.vocabulary(connection).items()}
-    used = np.flatnonzero(np.diff(postings.bounds))
-    try:
-        places = dict(zip(map(spelling.__getitem__, postings.keys[used].tolist()), used.tolist(), strict=True))
-    except KeyError:
-        raise DamagedIndexError("a term was removed outside textsim") from None
-    return {term: places[term] for term in sorted(places)}
+def _live_terms(connection: Connection, view: View) -> tuple[list[str], Array]:
+    """The terms of the live documents in sorted order, and their places in the postings."""
+    postings, vocabulary = view.morphs(connection), view.vocabulary(connection)
+    used = np.flatnonzero(postings.bounds[1:] > postings.bounds[:-1])
+    by_number, terms = np.full(len(vocabulary), -1), sorted(vocabulary)  # terms are numbered from 0, without gaps
+    numbers = postings.keys[used]  # in rising order
+    if len(used) and not 0 <= numbers[0] <= numbers[-1] < len(terms):
+        raise DamagedIndexError("a term was removed outside textsim")
+    by_number[numbers] = used
+    places = by_number[np.fromiter(map(vocabulary.__getitem__, terms), np.int64, len(terms))]
+    return list(compress(terms, (places >= 0).tolist())), places[places >= 0]
 
 
-def count_matrix(connection: Connection, view: View) -> tuple[sparse.csr_matrix, list[str]]:
-    """A row for each document in the order of insertion, and a column for each term in sorted order."""
-    postings, terms, order = view.morphs(connection), _live_terms(connection, view), view.snapshot.in_order()
-    places = np.zeros(len(view.snapshot.live), np.int32)
-    places[order] = np.arange(len(order))
-    by_term = sparse.csr_matrix(
-        (postings.counts, places[postings.members], postings.bounds), (len(postings.keys), len(order))
-    )
-    return by_term[list(terms.values())].T.tocsr(), list(terms)
+@kernel
+def _by_document(postings: Counts, places: Array, rows: Array, bounds: Array) -> tuple[Array, Array]:
+    """The postings at `places` as columns, with each member in its row. `bounds` come as zeros, two more than rows."""
+    for member in postings.members:
+        bounds[rows[member] + 2] += 1
+    for row in range(2, len(bounds)):
+        bounds[row] += bounds[row - 1]
+    columns, counts = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.int32)
+    for column, place in enumerate(places):
+        for entry in range(postings.bounds[place], postings.bounds[place + 1]):
+            cursor = rows[postings.members[entry]] + 1
+            columns[bounds[cursor]], counts[bounds[cursor]] = column, postings.counts[entry]
+            bounds[cursor] += 1
+    return counts, columns
+
+
+def count_matrix(connection: Connection, view: View, order: Array) -> tuple[sparse.csr_matrix, list[str]]:
+    """A row for each live document in this order, and a column for each term in sorted order."""
+    terms, places = _live_terms(connection, view)
+    rows, bounds = np.zeros(len(view.snapshot.live), np.int32), np.zeros(len(order) + 2, np.int64)
+    rows[order] = np.arange(len(order))
+    entries = _by_document(view.morphs(connection), places, rows, bounds)
+    return sparse.csr_matrix((*entries, bounds[:-1]), (len(order), len(terms))), terms
 
 
 def export_matrix(current: tuple[Connection, View] | None, **options: Any) -> LabelledMatrix:
-    counts, terms = count_matrix(*current) if current else (sparse.csr_matrix((0, 0), dtype=np.int32), [])
-    ids = current[1].snapshot.ids_of(current[1].snapshot.in_order()) if current else []
+    if current:
+        order = current[1].snapshot.in_order()
+        (counts, terms), ids = count_matrix(*current, order), current[1].snapshot.ids_of(order)
+    else:
+        counts, terms, ids = sparse.csr_matrix((0, 0), dtype=np.int32), [], []
     vectorizer = Vectorizer(**options)
     return LabelledMatrix(vectorizer.fit_transform_counts(counts, terms), ids, list(vectorizer.vocabulary_))
