@@ -77,3 +77,28 @@ def test_refuses_values_that_are_not_finite(name, bad):
     for form in (np.array, list, sparse.csr_matrix)[: 2 + (SPARSE in CATALOG[name].inputs)]:
         with pytest.raises(textsim.TextsimError, match="NaN"):
             textsim.pairwise_distances(form([[1, 2]]), form([[1, bad]]), name)
+
+
+@pytest.mark.parametrize(("name", "params", "kind"), [case for case in CASES if case[2] != SPARSE])
+def test_one_pair_is_a_cell_of_the_table(name, params, kind):
+    points, table = sample(CATALOG[name], kind)[0], measured(name, params, kind)[0]
+    rows = [0, 1, 2, 3, 4, 21, 22, 38, 39]
+    found = [
+        [textsim.distance(points[a], points[b], name, analyzer="whitespace", **params) for b in rows] for a in rows
+    ]
+    np.testing.assert_allclose(found, table[np.ix_(rows, rows)], rtol=1e-10, atol=1e-14)
+
+
+@pytest.mark.parametrize("name", [name for name in CATALOG if STRINGS in CATALOG[name].inputs])
+def test_compare_gives_the_distance(name):
+    texts = "사과 사과 배 포도", "사과 배 배 배 귤"
+    assert textsim.compare(*texts, name).distances == {
+        name: pytest.approx(textsim.pairwise_distances(texts, None, name)[0, 1])
+    }
+
+
+def test_one_pair_of_extreme_or_bad_values():
+    assert textsim.distance(np.array([1e-200, 0]), np.array([1e-200, 1e-200])) == pytest.approx(1 - 0.5**0.5)
+    for name, bad in (("cosine", np.nan), ("jaccard", np.inf), ("euclidean", 1e200), ("weighted_jaccard", -1.0)):
+        with pytest.raises(textsim.TextsimError, match=r"NaN|Negative"):
+            textsim.distance(np.ones(2), np.array([1, bad]), name)

@@ -12,8 +12,10 @@ from textsim.metrics.catalog import CATALOG, STRINGS
 from textsim.metrics.edits import composed
 from textsim.metrics.inputs import as_analyzer
 from textsim.metrics.pairwise import distance, similarity_from
+from textsim.metrics.single import bag_distance
 
 _USUAL = ("cosine", "jaccard", "dice", "overlap", "weighted_jaccard", "levenshtein")
+_FOR_TEXTS = [name for name, measure in CATALOG.items() if STRINGS in measure.inputs]
 _MOST_CELLS = 10**10  # Levenshtein's time grows with the product of the lengths
 
 
@@ -39,12 +41,14 @@ def compare(first: str, second: str, metrics: str | Iterable[str] | None = None,
         metrics = _USUAL if len(first) * len(second) <= _MOST_CELLS else _USUAL[:-1]
     if not isinstance(metrics, Iterable):
         raise InputError(f"metrics is {metrics!r}; it must be a measure's name, or a list of names.")
-    one, other = map(Counter[str], as_analyzer(analyzer).many(texts))
+    one, other = map(Counter[str], map(as_analyzer(analyzer), texts))
     similarities, distances = {}, {}
     for name in [metrics] if isinstance(metrics, str) else metrics:
-        check_choice(name, "metric", [each for each, measure in CATALOG.items() if STRINGS in measure.inputs])
-        a, b = texts if CATALOG[name].is_edit else (one, other)
-        distances[name] = distance(a, b, name)
+        check_choice(name, "metric", _FOR_TEXTS)
+        if CATALOG[name].is_edit:
+            distances[name] = distance(texts[0], texts[1], name)
+        else:
+            distances[name] = bag_distance(one, other, "euclidean" if name == "minkowski" else name)  # as p is 2
         similarities[name] = similarity_from(CATALOG[name], distances[name], max(map(len, texts)))
     return Comparison(
         similarities,

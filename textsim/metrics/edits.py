@@ -11,7 +11,7 @@ from rapidfuzz.distance import Hamming, Levenshtein
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
 
-_SCORERS: dict[str, Any] = {"hamming": Hamming.distance, "levenshtein": Levenshtein.distance}
+SCORERS: dict[str, Any] = {"hamming": Hamming.distance, "levenshtein": Levenshtein.distance}
 
 
 def composed(point: Any) -> Any:
@@ -26,7 +26,7 @@ def edit_distances(name: str, x: Sequence[Any], y: Sequence[Any]) -> Callable[[i
     rows, others = points[: len(x)], points[len(x) :]
 
     def fill(first: int, out: Array) -> None:
-        out[:] = process.cdist(rows[first : first + len(out)], others, scorer=_SCORERS[name])
+        out[:] = process.cdist(rows[first : first + len(out)], others, scorer=SCORERS[name])
 
     return fill
 

@@ -1,5 +1,6 @@
 """Check what callers hand in, and turn it into matrices of floats or into sequences."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
@@ -107,6 +108,13 @@ def term_matrix(points: Sequence[Any], analyzer: Any, columns: dict[Any, int]) -
 
 
 def as_analyzer(analyzer: Any) -> Any:
+    if analyzer is None:
+        return _default_analyzer()
     from textsim.analysis.analyzer import Analyzer  # numbers alone need not load it
 
-    return analyzer if isinstance(analyzer, Analyzer) else Analyzer(analyzer or "okt")
+    return analyzer if isinstance(analyzer, Analyzer) else Analyzer(analyzer)
+
+
+@functools.cache
+def _default_analyzer() -> Any:
+    return as_analyzer("okt")

@@ -1,5 +1,6 @@
 """Distances and similarities under every measure, for every kind of input that the measure suits."""
 
+import math
 from collections.abc import Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from textsim.errors import InputError
 from textsim.metrics.catalog import DENSE, SETS, SPARSE, STRINGS, Measure, find_measure
 from textsim.metrics.edits import composed, edit_distances
 from textsim.metrics.inputs import as_matrix, as_rows, check_suits, check_weights, term_matrix
+from textsim.metrics.single import plain_distance
 from textsim.metrics.vectors import Fill, vector_distances
 from textsim.runtime.blas import single_threaded_blas
 from textsim.runtime.compiler import Array
@@ -62,6 +64,9 @@ def distance_blocks(X: Any, Y: Any = None, metric: str = "cosine", **params: Any
 
 def distance(a: Any, b: Any, metric: str = "cosine", **params: Any) -> float:
     """The distance between two vectors, sets, texts or token lists. See `pairwise_distances` for the parameters."""
+    find_measure(metric, **params)
+    if not math.isnan(apart := plain_distance(a, b, metric, params.get("analyzer"))):
+        return apart
     if metric == "mahalanobis" and params.get("covariance") is None:
         raise InputError("Two points tell nothing of a covariance. Pass covariance=numpy.cov(X, rowvar=False).")
     return float(pairwise_distances(_one_row(a, "a"), _one_row(b, "b"), metric, **params)[0, 0])

@@ -1,10 +1,10 @@
-"""Distances between sparse rows. Work goes only into the columns that two rows share; their sizes do the rest."""
+"""Kernels for distances. Of sparse rows, they visit only the columns that two share; their sizes do the rest."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsim.metrics.sparse import similarity
+from textsim.metrics.sparse import COSINE, similarity
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
 PRODUCT, MINIMUM, SQUARES, ABSOLUTE, POWER, RELATIVE, UNEQUAL, LARGEST = range(8)
@@ -127,10 +127,15 @@ def fill_gaps(
 
 
 @inline
+def _distance(formula: int, shared: float, size: float, other_size: float, highest: float) -> float:
+    distance = 1.0 - similarity(formula, shared, size, other_size)
+    return 0.0 if distance < ROUNDING else min(distance, highest)
+
+
+@inline
 def _to_distances(formula: int, shared: Array, size: float, other_sizes: Array, highest: float) -> None:
     for other in range(len(shared)):
-        distance = 1.0 - similarity(formula, shared[other], size, other_sizes[other])
-        shared[other] = 0.0 if distance < ROUNDING else min(distance, highest)
+        shared[other] = _distance(formula, shared[other], size, other_sizes[other], highest)
 
 
 @kernel
@@ -155,3 +160,31 @@ def fill_similar(
         for other in range(len(others.offsets)):
             sums[other] -= own.offsets[row] * others.offsets[other]
         _to_distances(formula, sums, own.sizes[row], others.sizes, highest)
+
+
+@inline
+def _is_ordinary(rule: int, value: float) -> bool:
+    return (value == 0) | (1e-50 < (value if rule == MINIMUM else abs(value)) < 1e50)
+
+
+@kernel
+def measure_pair(x: Array, y: Array, rule: int, formula: int, is_binary: bool, highest: float) -> float:
+    """The gaps between two dense vectors or, under a formula, their distance. NaN unless all values are ordinary."""
+    total = size = other_size = 0.0
+    for place in range(len(x)):
+        a, b = x[place], y[place]
+        if not (_is_ordinary(rule, a) and _is_ordinary(rule, b)):
+            return np.nan
+        if is_binary:
+            a, b = 1.0 * (a != 0), 1.0 * (b != 0)
+        if rule == PRODUCT:
+            total, size, other_size = total + a * b, size + a * a, other_size + b * b
+        elif rule == MINIMUM:
+            total, size, other_size = total + min(a, b), size + a, other_size + b
+        elif a != b:
+            total = max(total, abs(a - b)) if rule == LARGEST else total + _gap(rule, 0.0, a, b)
+    if formula < 0:
+        return total
+    if formula == COSINE:
+        size, other_size = np.sqrt(size), np.sqrt(other_size)
+    return _distance(formula, total, size, other_size, highest) if total else 1.0

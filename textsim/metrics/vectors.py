@@ -19,9 +19,9 @@ Fill = Callable[[int, Array], None]  # writes the distances of the rows from the
 
 _TINY = 1e-200
 _CROWDED_SHARE, _MOST_CROWDED, _FEWEST_BLAS_ROWS = 0.03, 64, 128  # a share of the pairs of rows
-_FORMULAS = {**MEASURES, "pearson": COSINE, "tanimoto": JACCARD}
+FORMULAS = {**MEASURES, "pearson": COSINE, "tanimoto": JACCARD}
 _MINKOWSKI = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
-_GAP_RULES = {
+GAP_RULES = {
     "euclidean": products.SQUARES,
     "sqeuclidean": products.SQUARES,
     "manhattan": products.ABSOLUTE,
@@ -44,7 +44,7 @@ def vector_distances(measure: Measure, x: Any, y: Any, params: dict[str, Any]) -
 
 
 def _sparse_gaps(name: str, p: float, x: Any, y: Any) -> Fill:
-    rule, rows, others = _GAP_RULES[name], rows_of(x), rows_of(y)
+    rule, rows, others = GAP_RULES[name], rows_of(x), rows_of(y)
     columns, begin = _shared_columns(rule, x, y)
     sizes, other_sizes = products.gap_sizes(rule, p, rows), products.gap_sizes(rule, p, others)
     return lambda first, out: products.fill_gaps(
@@ -105,9 +105,12 @@ def _mend_powers(x: Array, y: Array, p: float, out: Array) -> None:
         out[row, doubtful[row]] = scales[:, 0] * ((gaps / np.where(scales, scales, 1)) ** p).sum(axis=1) ** (1 / p)
 
 
+def shared_rule(similarity: str) -> int:
+    return products.MINIMUM if similarity == "weighted_jaccard" else products.PRODUCT
+
+
 def _similarities(measure: Measure, x: Any, y: Any) -> Fill:
-    formula, highest = _FORMULAS[measure.name], measure.range[1]
-    rule = products.MINIMUM if measure.name == "weighted_jaccard" else products.PRODUCT
+    rule, formula, highest = shared_rule(measure.name), FORMULAS[measure.name], measure.range[1]
     if rule == products.MINIMUM:  # BLAS has no sum of minima
         x, y = sparse.csr_matrix(x), sparse.csr_matrix(y)
     (x, own), (y, others) = sized(measure, x), sized(measure, y)
@@ -129,13 +132,13 @@ def sized(measure: Measure, matrix: Any) -> tuple[Any, Sizes]:
     if measure.is_binary:
         matrix = with_values(matrix, np.ones(matrix.nnz)) if sparse.issparse(matrix) else (matrix != 0) * 1.0
     matrix, offsets, sizes = _summed(measure, matrix)
-    if _FORMULAS[measure.name] == COSINE and stored_values(matrix[sizes < _TINY]).any():
+    if FORMULAS[measure.name] == COSINE and stored_values(matrix[sizes < _TINY]).any():
         lifts = np.where(sizes < _TINY, 2.0**600, 1)[:, None]  # an angle stays the same, and squares no longer vanish
         matrix, offsets, sizes = _summed(
             measure, matrix.multiply(lifts).tocsr() if sparse.issparse(matrix) else matrix * lifts
         )
     sizes[sizes == 0] = 1  # an empty row shares nothing, so any size gives it a similarity of 0
-    return matrix, Sizes(np.sqrt(sizes) if _FORMULAS[measure.name] == COSINE else sizes, offsets)
+    return matrix, Sizes(np.sqrt(sizes) if FORMULAS[measure.name] == COSINE else sizes, offsets)
 
 
 def _summed(measure: Measure, matrix: Any) -> tuple[Any, Array, Array]:

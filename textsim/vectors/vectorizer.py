@@ -1,5 +1,6 @@
 """`Vectorizer`: texts to sparse matrices."""
 
+import copy
 import dataclasses
 import numbers
 from collections.abc import Callable, Iterable, Sequence
@@ -156,7 +157,9 @@ class Vectorizer(Estimator):
         values, sizes = counts.data, np.diff(counts.indptr)
 
         def with_values(new_values: Array) -> sparse.csr_matrix:
-            return sparse.csr_matrix((new_values, counts.indices, counts.indptr), shape=counts.shape)
+            matrix = copy.copy(counts)  # SciPy's constructor would check the structure again
+            matrix.data = new_values
+            return matrix
 
         def row_sums(of_values: Array) -> Any:
             return with_values(of_values) @ np.ones(counts.shape[1])
