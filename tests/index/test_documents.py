@@ -1,8 +1,11 @@
 """Ids, what `add` takes, settings and limits."""
 
 import datetime
+import enum
+import json
 import math
 import threading
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,7 @@ import pytest
 
 from textsim import Analyzer, Document, Index, TextsimError, Vectorizer
 from textsim.analysis import analyzer as analyzer_module
+from textsim.document import Source
 from textsim.engine import intake, session
 
 
@@ -84,11 +88,26 @@ def test_frames_and_metadata():
     assert [index[id].metadata for id in "abc"] == [stored, {}, stored | {"none": None}]
 
 
-def test_metadata_may_hold_what_separates_it_in_a_batch():
-    index, values = Index(), [{"a": [{}, None, {}]}, {}, {"b": "},null,{\n"}, {"c": None}]
-    for start in (0, 1):
-        ids = index.add(Document("", "", each) for each in values[start:])
-        assert [document.metadata for document in index.fetch(ids)] == values[start:]
+@pytest.mark.parametrize("rare", [{}, {"big": 10**30}, {"half": "\ud83d"}, {"tuple": Source("a", "b")}], ids=ascii)
+def test_metadata_reads_back_alike_whichever_encoder_takes_it(rare):
+    plain = {
+        "floats": [1e16, 1e-7, 0.1, -0.0, 5e-324],
+        "whole": 2**63,
+        "text": '\0\x7f\u2028"\\',
+        "flags": [True, None],
+    }
+    converted = [
+        (-math.inf, None),
+        (np.float64(0.1), 0.1),
+        (np.array([np.nan]), [None]),
+        (datetime.datetime(2024, 1, 5, tzinfo=datetime.UTC), "2024-01-05T00:00:00+00:00"),
+        (uuid.UUID(int=0), "00000000-0000-0000-0000-000000000000"),
+        (enum.Enum("Colour", "RED").RED, 1),
+    ]
+    given, expected = zip(*converted, strict=True)
+    index = Index()
+    index.add([Document("a", "", plain | rare | {"converted": given})])
+    assert repr(index["a"].metadata) == repr(json.loads(json.dumps(plain | rare | {"converted": expected})))
 
 
 def test_large_metadata_ends_a_batch():

@@ -105,6 +105,16 @@ def test_a_fingerprint_of_the_callers_own_holds_no_options(index, write, fingerp
     assert (index.sync("a.txt").changed, texts(index)) == (["a.txt"], ["사과"])
 
 
+def test_progress_counts_documents_and_files(index, write):
+    calls = []
+    index.sync(
+        [write("a.txt", "사과\n포도\n배"), write("b.txt", "감")],
+        split="line",
+        progress=lambda *call: calls.append(call),
+    )
+    assert (calls[-1], sorted(calls)) == ((4, 2, 2), calls)
+
+
 def test_an_emptied_file_loses_its_documents(index, write):
     index.sync(write("a.txt", "사과"))
     assert (index.sync(write("a.txt", "")).removed, len(index), index.files()) == (1, 0, [])

@@ -1,14 +1,16 @@
 """Whatever callers pass to `add`, as checked batches of columns."""
 
-import contextlib
 import datetime
+import enum
 import json
 import numbers
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from operator import length_hint
 from typing import Any, cast
 
 import numpy as np
+import orjson
 
 from textsim.analysis.checks import LONGEST_TEXT, check_collection, check_text, describe
 from textsim.document import Document
@@ -18,6 +20,7 @@ from textsim.store.documents import Rows
 BATCH_CHARACTERS = 4_000_000
 LONGEST_ID = 4096
 _ROW_WEIGHT = 4  # so that a stream of empty documents still ends a batch
+_ONLY_PLAIN_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_SUBCLASS
 
 
 def _plain(value: Any) -> Any:
@@ -25,40 +28,26 @@ def _plain(value: Any) -> Any:
         return value.isoformat()
     if isinstance(value, np.datetime64):  # its `tolist` may give nanoseconds
         return None if np.isnat(value) else str(value)
+    if isinstance(value, uuid.UUID | enum.Enum):  # as orjson writes them
+        return value.value if isinstance(value, enum.Enum) else str(value)
     if hasattr(value, "tolist"):  # numpy's arrays and numbers
         return value.tolist()
     raise TypeError(f"a value of type {type(value).__name__} has no JSON form")
 
 
-_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain).encode
-
-
 def _metadata_json(document: Document) -> str:
+    """JSON has no NaN, which tables use for an empty cell, so it becomes null."""
     try:
         if not isinstance(document.metadata, dict):
             raise TypeError("it is not a dict")
         try:
-            text = _to_json(document.metadata)
-        except ValueError:  # JSON has no NaN, which tables use for an empty cell
-            lenient = json.dumps(document.metadata, default=_plain)
-            text = _to_json(json.loads(lenient, parse_constant=lambda _: None))
+            text = orjson.dumps(document.metadata, _plain, _ONLY_PLAIN_TYPES).decode()
+        except TypeError:  # it refuses half an emoji, a huge integer, and a key that is no string
+            plain = json.loads(json.dumps(document.metadata, default=_plain), parse_constant=lambda _: None)
+            text = json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"The metadata of {document.id or 'a document'!r} cannot be stored: {error}.") from None
-    return check_text(text, "A document's metadata")
-
-
-def _metadata_texts(documents: list[Document]) -> list[str | None]:
-    """Starting the encoder costs more than a small object does, so all go through it at once, between nulls."""
-    objects = [document.metadata for document in documents]
-    if set(map(type, objects)) == {dict} and any(objects):
-        spaced: list[Any] = [None] * (2 * len(objects) - 1)
-        spaced[::2] = objects
-        with contextlib.suppress(TypeError, ValueError, RecursionError):  # one by one, the culprit is named
-            joined = _to_json(spaced)
-            texts = joined[1:-1].replace("},null,{", "}\n{").split("\n")
-            if len(joined) <= LONGEST_TEXT and len(texts) == len(objects):  # or an object holds the same characters
-                return [None if text == "{}" else text for text in texts]
-    return [_metadata_json(document) if document.metadata else None for document in documents]
+    return text if len(text) <= LONGEST_TEXT else check_text(text, "A document's metadata")
 
 
 def check_id(id: Any, name: str = "The id") -> str:
@@ -117,7 +106,7 @@ def rows_of(items: list[Any]) -> Rows:
     return Rows(
         [document.id for document in documents],
         [document.text for document in documents],
-        _metadata_texts(documents),
+        [_metadata_json(document) if document.metadata else None for document in documents],
         [document.source for document in documents],
         [document.location for document in documents],
         [document.whole_row for document in documents],

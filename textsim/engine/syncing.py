@@ -8,7 +8,6 @@ from itertools import chain, islice
 from typing import Any
 
 from textsim.arguments import PathName
-from textsim.document import Document
 from textsim.engine.intake import row_parts, whole_batches
 from textsim.engine.session import Session
 from textsim.engine.surveying import survey_files
@@ -115,7 +114,7 @@ class _Run:
         while queue and len(owners) < _MOST_OWNERS:
             file = queue.popleft()
             try:
-                parts = row_parts(self._counted(read_file(file, self._due[file])))
+                parts = map(self._counted, row_parts(read_file(file, self._due[file])))
                 rows, following = next(whole_batches(parts), Rows()), list(islice(parts, 1))
                 if following or not file.source_path:
                     self._large = file, whole_batches(chain(iter([rows, *following]), parts))
@@ -134,12 +133,10 @@ class _Run:
                 raise sources.claimed_error(id, path, owner)
         owners.update(dict.fromkeys(ids, path))
 
-    def _counted(self, documents: Iterable[Document]) -> Iterator[Document]:
-        for document in documents:
-            self._read_count += 1
-            if self._read_count % 1000 == 0:
-                self._show_progress()
-            yield document
+    def _counted(self, part: Rows) -> Rows:
+        self._read_count += len(part.ids)
+        self._show_progress()
+        return part
 
     def _succeed(self, file: File, count: int) -> None:
         report = self._report
