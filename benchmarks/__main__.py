@@ -33,6 +33,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the data folder that docs/benchmarks.md describes")
     parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}; by default all")
     parser.add_argument("--cores", type=int, help="use only this many cores, for textsim and its peers alike")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        default=(),
+        metavar="part",
+        help="for everywhere: collections such as reviews-100 or kolaw, and any of library, command and http",
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {min(unknown)}")
@@ -41,8 +48,8 @@ def main() -> None:
     print(f"{cores()} cores, {platform.machine()}, Python {platform.python_version()}")
     for suite in arguments.suites or SUITES:
         print(f"\n### {suite}\n\n| Job | Data | textsim | Peer | Result | Target |\n|---|---|---|---|---|---|")
-        for row in importlib.import_module(f"benchmarks.{suite}").run(Data(arguments.data)):
-            print(row.markdown(), flush=True)
+        for row in importlib.import_module(f"benchmarks.{suite}").run(Data(arguments.data, tuple(arguments.only))):
+            print(row if isinstance(row, str) else row.markdown(), flush=True)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,7 @@ import time
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein, Levenshtein
-from symspellpy import SymSpell, Verbosity
-from symspellpy.editdistance import DistanceAlgorithm, EditDistance
+from symspellpy import Verbosity
 
 import textsim
 from benchmarks.harness import (
@@ -22,7 +21,7 @@ from benchmarks.harness import (
     reset_peak_memory,
     timed,
 )
-from textsim.analysis.hangul import FINALS, INITIALS, VOWELS, is_syllable, make_syllable, split_syllable, with_final
+from benchmarks.rivals.spellers import Completer, jamo, symspell, with_slip
 from textsim.fuzzy.keyboard import compose
 from textsim.fuzzy.spelling import spell
 from textsim.fuzzy.words import fold
@@ -34,26 +33,6 @@ SCANNED = 200  # a full scan is slow, so it answers only the first queries
 def _words(data):
     with lzma.open(data.folder / "words" / "words.txt.xz", "rt", encoding="utf-8") as lines:
         return list(dict.fromkeys(fold(lines.read()).splitlines()))
-
-
-def _jamo(text):
-    return "".join("".join(split_syllable(each)) if is_syllable(each) else each for each in text)
-
-
-def _with_slip(word, generator):
-    place = generator.randrange(len(word))
-    if not is_syllable(word[place]):
-        return word
-    parts, part = list(split_syllable(word[place])), generator.randrange(3)
-    parts[part] = generator.choice((INITIALS, VOWELS, FINALS)[part])
-    return word[:place] + with_final(make_syllable(*parts[:2]), parts[2]) + word[place + 1 :]
-
-
-def _symspell(spelt, algorithm=DistanceAlgorithm.LEVENSHTEIN_FAST):
-    speller = SymSpell(max_dictionary_edit_distance=2, distance_comparer=EditDistance(algorithm))
-    for word in spelt:
-        speller.create_dictionary_entry(word, 1)
-    return speller
 
 
 def _ready_lookup(words):
@@ -83,7 +62,7 @@ def _first_answer(lines, counts):
 
 def _building(words, spelt, label):
     ours, our_memory = in_new_process(_measure_our_build, words)
-    theirs, their_memory = in_new_process(_time_and_memory, _symspell, spelt)
+    theirs, their_memory = in_new_process(_time_and_memory, symspell, spelt)
     yield race("Build", label, ours, "symspellpy", theirs, 10)
     sizes = f"{our_memory / 1e6:.0f} MB", f"symspellpy {their_memory / 1e6:.0f} MB"
     share = our_memory / their_memory
@@ -103,9 +82,9 @@ def _each(function, queries, repeats=5):
 def _speed(lookup, words, spelt, label):
     generator = random.Random(0)
     meant = generator.sample(words, QUERIES)
-    queries = [_with_slip(word, generator) for word in meant]
-    spelt_queries = list(map(_jamo, queries))
-    speller, matcher = _symspell(spelt), process.Matcher(spelt, scorer=Levenshtein.distance)
+    queries = [with_slip(word, generator) for word in meant]
+    spelt_queries = list(map(jamo, queries))
+    speller, matcher = symspell(spelt), process.Matcher(spelt, scorer=Levenshtein.distance)
 
     def scan(query):
         return process.extract(query, spelt, scorer=Levenshtein.distance, score_cutoff=2, limit=None)
@@ -130,9 +109,10 @@ def _speed(lookup, words, spelt, label):
 
     keys = [spell(word, "keys") for word in meant]
     keystrokes = [compose(each[:size]) for each in keys for size in range(1, len(each) + 1)]
-    yield race("Complete, each keystroke", label, _each(lookup.complete, keystrokes), "our lookup", ours, 1)
     first_keys, initials = [each[0] for each in keys], [spell(word, "initials") for word in meant]
-    yield race("Complete, first keystroke alone", label, _each(lookup.complete, first_keys), "our lookup", ours)
+    completer = Completer(dict.fromkeys(words, 1))
+    for job, typed in (("Complete, each keystroke", keystrokes), ("Complete, first keystroke alone", first_keys)):
+        yield race(job, label, _each(lookup.complete, typed), "bisect", _each(completer.complete, typed, 1), 2)
     yield race("Complete, initial consonants", label, _each(lookup.complete, initials), "our lookup", ours, 1)
 
 
@@ -140,15 +120,13 @@ def _misspellings(data, lookup, words, spelt):
     """The list holds some of the misspellings, so each tool's answer is read without the word as typed."""
     lines = (data.folder / "words" / "misspellings.tsv").read_text("utf-8").splitlines()
     pairs = [line.split("\t") for line in lines]
-    speller, word_of = _symspell(spelt, DistanceAlgorithm.DAMERAU_OSA_FAST), dict(zip(spelt, words, strict=True))
+    speller, word_of = symspell(spelt, swaps=True), dict(zip(spelt, words, strict=True))
     tools = {
         "textsim": lambda typed: [match.term for match in lookup.suggest(typed)],
         "rapidfuzz on syllables": lambda typed: [
             found[0] for found in process.extract(typed, words, scorer=DamerauLevenshtein.normalized_distance, limit=6)
         ],
-        "symspellpy on jamo": lambda typed: [
-            word_of[each.term] for each in speller.lookup(_jamo(typed), Verbosity.ALL)
-        ],
+        "symspellpy on jamo": lambda typed: [word_of[each.term] for each in speller.lookup(jamo(typed), Verbosity.ALL)],
     }
     answers = {
         name: [([word for word in tool(typed) if word != typed], right) for typed, right in pairs]
@@ -163,7 +141,7 @@ def _misspellings(data, lookup, words, spelt):
 
 def run(data):
     words = _words(data)
-    spelt, label = list(map(_jamo, words)), f"{len(words):,} words"
+    spelt, label = list(map(jamo, words)), f"{len(words):,} words"
     lookup = _ready_lookup(words)
     lookup.complete("ㄱㅊ")
     yield from _building(words, spelt, label)

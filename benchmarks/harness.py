@@ -1,4 +1,4 @@
-"""What every suite shares. A suite is a module whose `run(data)` yields Rows."""
+"""What every suite shares. A suite is a module whose `run(data)` yields Rows, and perhaps Markdown after them."""
 
 import functools
 import gc
@@ -20,6 +20,7 @@ LARGE = ("reviews", "statutes")
 @dataclass(frozen=True)
 class Data:
     folder: Path
+    only: tuple[str, ...] = ()  # the parts to run, in a suite that has parts
 
     def records(self, corpus):
         with lzma.open(self.folder / corpus / "docs.jsonl.xz") as lines:
@@ -60,8 +61,18 @@ def race(job, data, ours, peer_name, peer, target=None):
     ratio = peer / ours
     wanted = f"{target:g}x" if target else ""
     return Row(
-        job, data, duration(ours), f"{peer_name} {duration(peer)}", f"{ratio:.1f}x", wanted, ratio >= (target or 0)
+        job,
+        data,
+        duration(ours),
+        f"{peer_name} {duration(peer)}",
+        f"{speed_up(ratio)}x",
+        wanted,
+        ratio >= (target or 0),
     )
+
+
+def speed_up(ratio):
+    return f"{ratio:.1f}" if ratio >= 1 else f"{ratio:.2f}"
 
 
 def duration(seconds):

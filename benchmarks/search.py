@@ -3,13 +3,12 @@
 import tempfile
 from pathlib import Path
 
-import bm25s
 import numpy as np
 from sparse_dot_topn import sp_matmul_topn
 
 import textsim
 from benchmarks.harness import LARGE, Row, cores, duration, median_seconds, race
-from benchmarks.peers import mecab_content_words, mecab_morphs, tantivy_index, tantivy_search
+from benchmarks.peers import bm25s_index, mecab_content_words, mecab_morphs, tantivy_index, tantivy_search
 from textsim.vectors.weighting import DEFAULT_B, DEFAULT_K1
 
 
@@ -27,8 +26,7 @@ def _batches(corpus, path, texts, raw_queries):
         search()
         return median_seconds(search, 9) / len(queries)
 
-    peer = bm25s.BM25(k1=DEFAULT_K1, b=DEFAULT_B, backend="numba")
-    peer.index(documents, show_progress=False)
+    peer = bm25s_index(documents, k1=DEFAULT_K1, b=DEFAULT_B)
 
     def retrieve():
         return peer.retrieve(queries, k=10, n_threads=cores(), show_progress=False)

@@ -1,14 +1,10 @@
 """`textsim serve` over loopback: what a request adds to the library call, and many clients during writes."""
 
 import asyncio
-import contextlib
-import http.client
 import itertools
 import json
 import multiprocessing
 import re
-import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -16,54 +12,15 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
-import uvicorn
-from fastapi import FastAPI
 
 import textsim
 from benchmarks.harness import Row, duration
+from benchmarks.loopback import EMPTY_SERVER, caller, server
 
-EMPTY_SERVER = ("-c", "from benchmarks.serving import _serve_nothing; _serve_nothing()")
 CLIENTS, SECONDS = 32, 30
 WRITE_PAUSES = (1, 0.25)
 MARK, MARKED = "zzyzx", 5  # every commit replaces all the documents that hold this word
 AS_THE_PAGE = {"highlight": True, "explain": True, "suggest": True}
-
-
-def _serve_nothing():
-    app = FastAPI()
-
-    @app.get("/")
-    async def nothing():
-        return None
-
-    config = uvicorn.Config(app, port=0, log_level="warning")
-    listener = config.bind_socket()
-    listener.listen()
-    print(f"http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
-    uvicorn.Server(config).run([listener])
-
-
-@contextlib.contextmanager
-def server(*arguments):
-    """Its port and its process id."""
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield int(re.search(r":(\d+)/", process.stdout.readline())[1]), process.pid
-        finally:
-            process.terminate()
-
-
-def caller(port):
-    connection = http.client.HTTPConnection("127.0.0.1", port)
-
-    def call(path, body=None):
-        connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
-        response = connection.getresponse()
-        content = response.read()
-        assert response.status == 200, content
-        return content
-
-    return call
 
 
 def _search_path(query, **options):

@@ -7,12 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
-import bm25s
 import numpy as np
 
 import textsim
 from benchmarks.harness import LARGE, Row, duration, race, timed
-from benchmarks.peers import mecab_morphs, tantivy_document, tantivy_index, tantivy_search
+from benchmarks.peers import bm25s_index, mecab_morphs, tantivy_document, tantivy_index, tantivy_search
 
 CHANGES = 15
 FILES = 1000
@@ -67,7 +66,7 @@ def _tantivy_changes(folder, texts, queries):
 
 def _one_change(corpus, path, texts, queries):
     terms = textsim.Analyzer().many(texts)  # bm25s is not charged for these
-    rebuild = timed(bm25s.BM25(backend="numba").index, terms, show_progress=False)[0]
+    rebuild = timed(bm25s_index, terms)[0]
     del terms
     theirs = _tantivy_changes(path.with_name("tantivy"), texts, queries)
     with textsim.Index(shutil.copy(path, path.with_name("changed.db"))) as index:
