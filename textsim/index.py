@@ -9,6 +9,7 @@ from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
 from textsim.analysis.checks import check_collection, check_text
 from textsim.arguments import PathName, check_count, check_number
+from textsim.cluster import defaults
 from textsim.engine.encoders import Encoders
 from textsim.engine.expanding import Widening
 from textsim.engine.holdings import Holdings, check_analyzer, require_rows, unknown_id
@@ -138,13 +139,13 @@ class Index(Holdings):
 
     def duplicates(
         self,
-        threshold: float = 0.8,
-        metric: str = "cosine",
-        drop: str = "copies",
+        threshold: float = defaults.THRESHOLD,
+        metric: str = defaults.METRIC,
+        drop: str = defaults.DROP,
         within: str | None = None,
         *,
-        keep: str = "first",
-        min_samples: int = 2,
+        keep: str = defaults.KEEP,
+        min_samples: int = defaults.MIN_SAMPLES,
         where: Where = None,
         prefer: Iterable[str] = (),
     ) -> "Duplicates":

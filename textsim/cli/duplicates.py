@@ -11,6 +11,7 @@ from textsim.cli.cleaning import plan_outputs
 from textsim.cli.distributing import cluster_duplicates
 from textsim.cli.hits import line_width, snippet
 from textsim.cli.output import complain, counted, print_json, print_table, printable, width, working
+from textsim.cluster import defaults
 from textsim.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,23 +27,26 @@ _CHAIN_SIZE = 10
 @options.paths_argument
 @options.index_option
 @click.option(
-    "--threshold", type=click.FloatRange(0.01, 1), default=0.8, help="The lowest score that links two documents."
+    "--threshold",
+    type=click.FloatRange(0.01, 1),
+    default=defaults.THRESHOLD,
+    help="The lowest score that links two documents.",
 )
-@click.option("--metric", type=click.Choice(options.SIMILARITIES, False), default="cosine")
+@click.option("--metric", type=click.Choice(options.SIMILARITIES, False), default=defaults.METRIC)
 @click.option(
     "--min-samples",
     type=click.IntRange(1),
-    default=2,
+    default=defaults.MIN_SAMPLES,
     help="The documents, itself included, that one needs near it to start a group.",
 )
 @click.option("--within", metavar="FIELD", help="Compare only documents that agree in this field.")
 @click.option(
     "--drop",
     type=click.Choice(["copies", "similar", "identical"]),
-    default="copies",
+    default=defaults.DROP,
     help="Drop real copies, everything within the threshold, or only identical texts.",
 )
-@click.option("--keep", default="first", help="Which to keep: first, last, longest, max:FIELD or min:FIELD.")
+@click.option("--keep", default=defaults.KEEP, help="Which to keep: first, last, longest, max:FIELD or min:FIELD.")
 @options.where_option
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="Write the cleaned corpus, and beside it what was dropped."
