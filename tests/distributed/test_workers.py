@@ -1,8 +1,9 @@
+import dataclasses
 import os
 
 import dask.bag
 import pytest
-from distributed import WorkerPlugin
+from distributed import Client, WorkerPlugin
 
 from textsim.analysis.okt import lexicon
 from textsim.distributed import duplicates, jobs
@@ -61,3 +62,30 @@ def test_a_worker_that_dies_during_the_join_changes_nothing(client, records, on_
     client.wait_for_workers(2)
     client.unregister_worker_plugin("die-once")
     assert len(before - set(client.run(os.getpid).values())) == 1
+
+
+def test_a_partition_that_comes_back_in_another_order_loses_no_row(client, tmp_path):
+    """As a shuffled frame's does, once the worker that held it has gone."""
+    texts = ["사과", "사과", "바다", "기차"]
+
+    def unsteady():
+        return texts[::-1] if (tmp_path / "again").exists() else texts
+
+    found = duplicates(dask.bag.from_delayed([dask.delayed(unsteady)()]))
+    assert found.cleaned().compute() == ["사과", "바다", "기차"]
+    only_input_lost = dataclasses.replace(found, _partitions=found._partitions._replace(inputs=[texts[::-1]]))
+    with pytest.raises(TextsimError, match="their order changed"):
+        only_input_lost.cleaned().compute()
+    (tmp_path / "again").touch()
+    client.restart_workers(list(client.nthreads()))
+    with pytest.raises(TextsimError, match="their order changed"):
+        found.collect()
+
+
+def test_a_client_that_cannot_work_is_named(client):
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        found = duplicates(dask.bag.from_sequence(["글", "글"]), client=own)
+        assert own.compute(found.cleaned()).result() == ["글"]  # it is left open
+    for unfit in (own, "local"):
+        with pytest.raises(TextsimError, match="open, synchronous"):
+            duplicates(dask.bag.from_sequence(["글"]), client=unfit)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from textsim.cli import options
 from textsim.cli.output import complain, working
-from textsim.errors import InputError, TextsimError
+from textsim.errors import InputError
 
 if TYPE_CHECKING:
     from textsim.distributed import DistributedDuplicates
@@ -26,7 +26,7 @@ def cluster_duplicates(
 ) -> Iterator["DistributedDuplicates"]:
     """Find the duplicates and write the output. The result can be used until the block ends."""
     from textsim.distributed import duplicates
-    from textsim.distributed.results import check_output
+    from textsim.distributed.cleaning import check_output
 
     if output:
         check_output(output)
@@ -45,8 +45,6 @@ def cluster_duplicates(
 
 @contextmanager
 def _connect(scheduler: str) -> Iterator[Any]:
-    from concurrent.futures import CancelledError
-
     from distributed import Client, LocalCluster
 
     from textsim.runtime.threads import thread_count
@@ -73,7 +71,4 @@ def _connect(scheduler: str) -> Iterator[Any]:
             ) from error
         if not client.nthreads():
             complain("The cluster has no workers yet. Waiting for one.")
-        try:
-            yield client
-        except CancelledError as error:
-            raise TextsimError(f"The cluster gave up the job ({error}). Check its scheduler, and run again.") from error
+        yield client

@@ -1,5 +1,6 @@
 """Read and analyse the partitions, and agree on ids and on a vocabulary."""
 
+import operator
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from textsim.analysis.analyzer import Analyzer
 from textsim.distributed.jobs import Job, Ref, Refs
 from textsim.distributed.pieces import UNNAMED
 from textsim.distributed.repeats import Repeats, find_repeats, keyed
-from textsim.distributed.sources import read_partition, report
+from textsim.distributed.sources import check_unchanged, digest_of, read_partition, report
 from textsim.distributed.tables import TEXT, column, positions_in, sum_by_term, with_columns
 from textsim.errors import InputError
 from textsim.reading import ReadOptions
@@ -38,6 +39,10 @@ class _Notes(NamedTuple):
     highest_count: int
     layout: tuple[str, ...] | None
     notices: list[str]
+    digest: int
+
+
+_Analysed = tuple[pa.Table, Counted, _Notes]
 
 
 class Corpus(NamedTuple):
@@ -45,15 +50,18 @@ class Corpus(NamedTuple):
     counted: Refs
     vocabulary: Ref  # the sorted terms, with the documents that have each and its occurrences in all
     sizes: list[int]
+    digests: list[int]
     entries: int  # of the matrix
     highest_count: int
 
 
 def load_corpus(job: Job, partitions: Refs, options: ReadOptions, analyzer: Analyzer) -> Corpus:
-    documents, counted, notes = job.unzip(job.map(_analyse, partitions, options, analyzer), 3)
-    vocabulary = job.merge(sum_by_term, job.map(_terms_of, counted))
-    documents, counted, vocabulary, notes = job.start(documents, counted, vocabulary, notes)
+    analysed = job.map(_analyse, partitions, options, analyzer)
+    vocabulary = job.merge(sum_by_term, job.map(_terms_of, analysed))
+    analysed, vocabulary, notes = job.start(analysed, vocabulary, job.map(operator.getitem, analysed, 2))
     notes = job.fetch(notes)
+    digests = [each.digest for each in notes]
+    documents, counted = (job.map(_as_at_first, analysed, digests, place) for place in range(2))
     report(notice for each in notes for notice in each.notices)
     if len({each.layout for each in notes} - {None}) > 1:
         raise InputError("The partitions suggest different text or id columns. Pass text_column and id_column.")
@@ -67,10 +75,10 @@ def load_corpus(job: Job, partitions: Refs, options: ReadOptions, analyzer: Anal
         repeats = find_repeats(job, job.map(_key_ids, documents, numbers, names))
         documents = job.map(_settle_ids, documents, numbers, names, repeats)
     entries, highest_count = sum(each.entries for each in notes), max(each.highest_count for each in notes)
-    return Corpus(documents, counted, vocabulary, sizes, entries, highest_count)
+    return Corpus(documents, counted, vocabulary, sizes, digests, entries, highest_count)
 
 
-def _analyse(partition: Any, options: ReadOptions, analyzer: Analyzer) -> tuple[pa.Table, Counted, _Notes]:
+def _analyse(partition: Any, options: ReadOptions, analyzer: Analyzer) -> _Analysed:
     notices: list[str] = []
     documents, layout = read_partition(partition, options, notices.append)
     batches = analyzer.map(lambda analysis: analysis.terms, documents["text"].to_pylist())
@@ -82,12 +90,18 @@ def _analyse(partition: Any, options: ReadOptions, analyzer: Analyzer) -> tuple[
         "occurrences": np.bincount(matrix.indices, matrix.data, len(terms)).astype(np.int64),
     }
     without_id = documents["id"].to_pylist().count("")
-    notes = _Notes(len(documents), without_id, matrix.nnz, int(matrix.data.max(initial=0)), layout, notices)
+    highest_count = int(matrix.data.max(initial=0))
+    notes = _Notes(len(documents), without_id, matrix.nnz, highest_count, layout, notices, digest_of(documents))
     return documents, Counted(matrix, pa.table(frequencies)), notes
 
 
-def _terms_of(counted: Counted) -> pa.Table:
-    return counted.terms
+def _terms_of(analysed: _Analysed) -> pa.Table:
+    return analysed[1].terms
+
+
+def _as_at_first(analysed: _Analysed, digest: int, place: int) -> Any:
+    check_unchanged(analysed[2].digest, digest)
+    return analysed[place]
 
 
 def _number_ids(documents: pa.Table, first: int) -> pa.Table:

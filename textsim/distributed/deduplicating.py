@@ -5,6 +5,7 @@ from typing import Any
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.checks import check_collection
+from textsim.cluster import defaults
 from textsim.cluster.policy import check_policy
 from textsim.cluster.results import Tally
 from textsim.distributed.corpus import load_corpus
@@ -27,13 +28,13 @@ from textsim.search.conditions import parse_where
 
 def duplicates(
     source: Any,
-    threshold: float = 0.8,
-    metric: str = "cosine",
-    drop: str = "copies",
+    threshold: float = defaults.THRESHOLD,
+    metric: str = defaults.METRIC,
+    drop: str = defaults.DROP,
     within: str | None = None,
     *,
-    keep: str = "first",
-    min_samples: int = 2,
+    keep: str = defaults.KEEP,
+    min_samples: int = defaults.MIN_SAMPLES,
     where: Any = None,
     prefer: Iterable[str] = (),
     analyzer: Analyzer | None = None,
@@ -55,6 +56,7 @@ def duplicates(
     inputs = partitions_of(job, source, options, exclude, partition_bytes)
     corpus = load_corpus(job, inputs, options, analyzer or Analyzer())
     count, numbers, sizes = len(inputs), list(range(len(inputs))), tuple(corpus.sizes)
+    digests = corpus.digests
 
     selected, terms, censuses = job.unzip(job.map(select_rows, corpus.documents, corpus.counted, selection), 3)
     ranked = job.merge(sum_by_term, terms) if selection.conditions else corpus.vocabulary
@@ -85,7 +87,7 @@ def duplicates(
     (group_count, identical, copies, similar), (followers, dropped) = (
         map(sum, zip(*each, strict=True)) for each in job.fetch([totals, counts])
     )
-    partitions = Partitions(job, source, inputs, documents, vectors, labels)
+    partitions = Partitions(job, source, options, inputs, digests, documents, vectors, labels)
     return DistributedDuplicates(
         compared, group_count, dropped, Tally(identical + followers, copies, similar), partitions
     )

@@ -7,12 +7,13 @@ import operator
 import os
 import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
 from dask.task_spec import Task, TaskRef
-from distributed import KilledWorker, default_client
+from distributed import Client, KilledWorker, default_client
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.errors import InputError, TextsimError
@@ -42,9 +43,9 @@ def _worker_version() -> str:
     return _version()
 
 
-def _run(version: str, client_process: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def _run(version: str, client_process: tuple[str, int], function: Callable[..., Any], *arguments: Any) -> Any:
     _check_version(_version(), version, "A worker")  # it may have joined after the job began
-    if client_process != _THIS_PROCESS:
+    if client_process != (_THIS_PROCESS, os.getpid()):  # a forked worker has the same token
         os.environ["TEXTSIM_THREADS"] = "1"  # Dask gives each of a worker's threads a task of its own
         pa.set_cpu_count(1)
         pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps what is freed, against the worker's limit
@@ -52,13 +53,15 @@ def _run(version: str, client_process: str, function: Callable[..., Any], *argum
 
 
 class Job:
-    """Collects tasks until `start`. All are deterministic, so Dask can redo those of a lost worker."""
+    """Collects tasks until `start`. Nothing is scattered, so Dask can redo whatever a lost worker held."""
 
     def __init__(self, client: Any) -> None:
         try:
             self._client = client or default_client()
         except ValueError:
             raise InputError("There is no Dask client. Start one with distributed.Client(ADDRESS).") from None
+        if not isinstance(self._client, Client) or self._client.asynchronous or self._client.status != "running":
+            raise InputError("client must be an open, synchronous distributed.Client. Start one with Client(ADDRESS).")
         self._graph: dict[Any, Any] = {}
         self._token, self._count = uuid.uuid4().hex, 0
         workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
@@ -80,7 +83,7 @@ class Job:
     def add(self, function: Callable[..., Any], *arguments: Any) -> Ref:
         self._count += 1
         key = f"{function.__name__.lstrip('_')}-{self._token}", self._count
-        self._graph[key] = Task(key, _run, _version(), _THIS_PROCESS, function, *arguments)
+        self._graph[key] = Task(key, _run, _version(), (_THIS_PROCESS, os.getpid()), function, *arguments)
         return TaskRef(key)
 
     def map(self, function: Callable[..., Any], *arguments: Any) -> Refs:
@@ -110,8 +113,12 @@ class Job:
             return self._client.gather(futures)
         except KilledWorker as error:
             raise TextsimError(
-                f"Several workers died in the task {error.task}, most likely for lack of memory. "
-                "Use smaller partitions or larger workers."
+                f"Several workers died in the task {error.task}. If they lacked memory, use smaller partitions or "
+                "larger workers; if they were taken away, raise Dask's distributed.scheduler.allowed-failures."
+            ) from error
+        except CancelledError as error:
+            raise TextsimError(
+                f"The cluster gave up the job ({error}). Check its scheduler, keep the client open, and run again."
             ) from error
 
 

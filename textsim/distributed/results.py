@@ -1,9 +1,8 @@
 """What a search for duplicates leaves on the cluster, and the ways to get it from there."""
 
 import os
-import tempfile
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import Any, NamedTuple
 
 import dask
@@ -11,20 +10,20 @@ import pyarrow as pa
 from pyarrow import compute
 
 from textsim.cluster.results import Dropped, Duplicates, Group, Tally
+from textsim.distributed.cleaning import check_output, dropped_of, kept_items, write_folder
 from textsim.distributed.jobs import Job, Refs
 from textsim.distributed.judging import LABELS
-from textsim.distributed.sources import kept_items, write_kept
 from textsim.distributed.tables import column, row_of
 from textsim.errors import InputError
-from textsim.reading import write_table
-
-_FOLDERS = ("cleaned", "groups")
+from textsim.reading import ReadOptions
 
 
 class Partitions(NamedTuple):
     job: Job
     source: Any
+    options: ReadOptions
     inputs: Refs
+    digests: list[int]
     documents: Refs
     vectors: Refs
     labels: Refs
@@ -51,10 +50,11 @@ class DistributedDuplicates:
         """The DataFrame or Bag without its dropped documents."""
         from dask import bag, dataframe
 
-        _, source, inputs, _, _, labels = self._partitions
+        parts, source = self._partitions, self._partitions.source
         if not dask.is_dask_collection(source):
             raise InputError("The input was files, not a DataFrame or a Bag. Call `write` to clean them.")
-        kept = list(map(dask.delayed(kept_items), inputs, labels))
+        clean = dask.delayed(partial(kept_items, options=parts.options))
+        kept = list(map(clean, parts.inputs, parts.digests, parts.labels))
         return bag.from_delayed(kept) if isinstance(source, bag.Bag) else dataframe.from_delayed(kept, source._meta)
 
     def groups(self) -> tuple[list[Group], list[Dropped]]:
@@ -72,38 +72,17 @@ class DistributedDuplicates:
 
     def collect(self) -> Duplicates:
         """The very result of `Index.duplicates`. It brings every id to the client, though no text."""
-        job, _, _, documents, vectors, labels = self._partitions
-        kept = job.fetch(job.start(job.map(_kept_ids, documents, vectors, labels))[0])
+        parts, job = self._partitions, self._partitions.job
+        kept = job.fetch(job.start(job.map(_kept_ids, parts.documents, parts.vectors, parts.labels))[0])
         groups, dropped = self.groups()
         return Duplicates(groups, [id for ids in kept for id in ids], dropped, self.tally)
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Make a new folder, with the partitions in cleaned/ and groups/. It appears whole or not at all."""
-        folder, (job, _, inputs, documents, _, labels) = check_output(folder), self._partitions
-        with tempfile.TemporaryDirectory(
-            prefix=".textsim-unfinished-", dir=folder.parent, ignore_cleanup_errors=True
-        ) as temporary:
-            # Only files that a task has reported move on, and not what a killed worker left behind.
-            draft, finished = Path(temporary, "draft"), Path(temporary, "finished")
-            for name in _FOLDERS:
-                (draft / name).mkdir(parents=True)
-                (finished / name).mkdir(parents=True)
-            digits = max(len(str(len(inputs))), 5)
-            names = [f"part-{number:0{digits}}" for number in range(len(inputs))]
-            written = job.map(_write_partition, inputs, documents, labels, draft, names)
-            for paths in job.fetch(job.start(written)[0]):
-                for path in paths:
-                    path.rename(finished / path.relative_to(draft))
-            finished.rename(check_output(folder))
-
-
-def check_output(folder: str | os.PathLike[str]) -> Path:
-    path = Path(folder).absolute()
-    if os.path.lexists(path):
-        raise InputError(f"{folder} exists, and is never overwritten. Name a new folder for the partitions.")
-    if not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
-        raise InputError(f"Cannot write {folder}: {path.parent} is no folder that you can write to.")
-    return path
+        parts = self._partitions
+        write_folder(
+            parts.job, check_output(folder), parts.options, parts.inputs, parts.digests, parts.documents, parts.labels
+        )
 
 
 def _as_frame(labels: pa.Table) -> Any:
@@ -111,17 +90,6 @@ def _as_frame(labels: pa.Table) -> Any:
 
 
 def _kept_ids(documents: pa.Table, vectors: pa.Table, labels: pa.Table) -> list[str]:
-    dropped = labels.filter(labels["kept_by"].is_valid())["position"].combine_chunks()
+    dropped = dropped_of(labels)["position"].combine_chunks()
     kept = vectors.select(["position"]).filter(compute.invert(compute.is_in(vectors["position"], dropped)))
     return list(documents["id"].take(row_of(column(kept, "position"))).to_pylist())
-
-
-def _write_partition(
-    partition: Any, documents: pa.Table, labels: pa.Table, draft: Path, name: str
-) -> tuple[Path, Path]:
-    if not draft.is_dir():
-        raise InputError(f"A worker cannot see {draft.parents[1]}. Write to a folder that all machines share.")
-    cleaned, groups = (draft / folder / name for folder in _FOLDERS)
-    rows = zip(*(labels[each].to_pylist() for each in LABELS.names), strict=True)
-    write_table(groups := groups.with_suffix(".jsonl"), LABELS.names, rows)
-    return write_kept(partition, documents, labels, cleaned), groups

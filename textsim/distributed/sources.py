@@ -4,22 +4,21 @@ import json
 import logging
 import os
 from collections.abc import Iterable
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import dask
-import numpy as np
 import pyarrow as pa
+import xxhash
 
 from textsim.arguments import check_count
 from textsim.distributed.jobs import Job, Refs
 from textsim.distributed.pieces import Piece, cut_file
-from textsim.distributed.tables import TEXT, column, row_of
+from textsim.distributed.tables import TEXT
 from textsim.document import Document
 from textsim.engine.intake import as_document, rows_of
 from textsim.errors import InputError
-from textsim.reading import ReadOptions, find_files, frame_documents, is_frame, replacing, write_table
+from textsim.reading import ReadOptions, find_files, frame_documents, is_frame
 from textsim.reading.columns import Notify
 from textsim.reading.formats import format_of
 
@@ -95,22 +94,17 @@ def as_documents(table: pa.Table) -> list[Document]:
     ]
 
 
-def kept_items(partition: Any, labels: pa.Table) -> Any:
-    """A frame or a list without its dropped documents."""
-    kept = np.ones(len(partition), bool)
-    kept[row_of(column(labels.filter(labels["kept_by"].is_valid()), "position"))] = False
-    return partition[kept] if is_frame(partition) else list(compress(partition, kept))
+def digest_of(documents: pa.Table) -> int:
+    digest = xxhash.xxh3_128()
+    for name in ("id", "text", "metadata"):
+        digest.update("\0".join(documents[name].fill_null("").to_pylist()).encode())
+    return digest.intdigest()
 
 
-def write_kept(partition: Any, documents: pa.Table, labels: pa.Table, stem: Path) -> Path:
-    if isinstance(partition, Piece):
-        dropped = labels.filter(labels["kept_by"].is_valid())["location"].to_pylist()
-        partition.copy_without(set(dropped), path := stem.with_suffix(f".{partition.format}"))
-    elif is_frame(partition):
-        with replacing(path := stem.with_suffix(".parquet")) as draft:
-            kept_items(partition, labels).to_parquet(draft)
-    else:
-        kept = kept_items(as_documents(documents), labels)
-        rows = ((each.id, each.text, each.metadata) for each in kept)
-        write_table(path := stem.with_suffix(".jsonl"), ["id", "text", "metadata"], rows)
-    return path
+def check_unchanged(digest: int, first_digest: int) -> None:
+    """Dask computes a lost partition again, and a shuffle then gives another order. Rows are known by their places."""
+    if digest != first_digest:
+        raise InputError(
+            "A partition was computed again, and its rows or their order changed. "
+            "Sort each partition by a unique column, or save the input to files and pass those."
+        )
