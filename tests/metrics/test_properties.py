@@ -51,7 +51,7 @@ def test_keeps_its_declaration(name, params, kind):
     measure = find_measure(name, **params)
     found, vectors = measured(name, params, kind)
     assert measure.range[0] <= found.min() <= found.max() <= measure.range[1]
-    assert np.allclose(found, found.T, rtol=1e-12, atol=1e-14) == measure.is_symmetric
+    assert np.allclose(found, found.T, rtol=1e-12, atol=1e-14)
     assert not np.diag(found)[np.ptp(vectors, axis=1) > 0].any()
     detours = (found[:, :, None] + found[None]).min(axis=1)
     if measure.is_metric or kind == DENSE:  # on sets, some others happen to be metrics too

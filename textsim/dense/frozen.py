@@ -1,4 +1,4 @@
-"""What every dense model shares: how it encodes texts, and the plain form in which it is stored."""
+"""What every dense model shares: rows of unit length, and the plain form in which it is stored."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.errors import InputError
 from textsim.runtime.compiler import Array
 
 FORMAT = 1
@@ -19,15 +18,6 @@ class Frozen(NamedTuple):
 
 def freeze(model: str, analyzer: Analyzer, words: Mapping[str, list[str]], arrays: dict[str, Array]) -> Frozen:
     return Frozen({"model": model, "format": FORMAT, "analyzer": analyzer.settings(), **words}, arrays)
-
-
-def stored_analyzer(settings: Mapping[str, Any], given: Analyzer | None) -> Analyzer:
-    stored = settings["analyzer"]
-    if given is None and not isinstance(stored["tokenizer"], str):
-        raise InputError(f"The model was fitted with the function {stored['tokenizer']['function']}. Pass analyzer=.")
-    if given is not None and given.settings() != stored:
-        raise InputError("The model was fitted with other analyzer settings. Pass the same analyzer, or refit it.")
-    return given or Analyzer(**stored)
 
 
 def unit_rows(vectors: Array) -> Array:

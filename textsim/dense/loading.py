@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.dense.frozen import FORMAT, stored_analyzer
+from textsim.dense.frozen import FORMAT
 from textsim.dense.lsa import LSA
 from textsim.dense.words import WordVectors
 from textsim.errors import InputError
@@ -19,6 +19,15 @@ def from_arrays(
         raise InputError("This is not a model that this version of textsim stored. Fit it again.")
     try:
         model = LSA if settings["model"] == "lsa" else WordVectors
-        return model.restore(settings, arrays, stored_analyzer(settings, analyzer))
+        return model.restore(settings, arrays, _stored_analyzer(settings, analyzer))
     except KeyError as error:
         raise InputError(f"The stored model lacks {error}. Fit it again.") from error
+
+
+def _stored_analyzer(settings: Mapping[str, Any], given: Analyzer | None) -> Analyzer:
+    stored = settings["analyzer"]
+    if given is None and not isinstance(stored["tokenizer"], str):
+        raise InputError(f"The model was fitted with the function {stored['tokenizer']['function']}. Pass analyzer=.")
+    if given is not None and given.settings() != stored:
+        raise InputError("The model was fitted with other analyzer settings. Pass the same analyzer, or refit it.")
+    return given or Analyzer(**stored)

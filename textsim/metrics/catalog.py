@@ -12,7 +12,7 @@ DENSE, SPARSE, SETS, STRINGS = "dense", "sparse", "sets", "strings"
 
 @dataclass(frozen=True)
 class Measure:
-    """`range`, `is_symmetric` and `is_metric` describe the distance.
+    """`range` and `is_metric` describe the distance, which is always symmetric.
 
     is_similarity: the distance is 1 - similarity. An empty vector is then similar to nothing, another one included.
     is_metric: the triangle inequality holds.
@@ -26,7 +26,6 @@ class Measure:
     range: tuple[float, float] = (0.0, math.inf)
     is_similarity: bool = False
     is_metric: bool = False
-    is_symmetric: bool = True
     inputs: tuple[str, ...] = (DENSE, SPARSE, SETS, STRINGS)
     p: float | None = None
     parameters: tuple[str, ...] = ()
