@@ -1,7 +1,8 @@
 """Fuzzy lookup over the words of one commit.
 
 The words of large segments take a while to gather and seldom change, so they outlive commits; those of small segments,
-which may be negative, are gathered anew and added on top.
+which may be negative, are gathered anew and added on top. One tier answers far quicker than two, so all segments count
+as large until this process has seen the index change.
 """
 
 from collections.abc import Callable, Sequence
@@ -54,11 +55,11 @@ class Spellings:
         are_folded: bool,
         tiers: dict[tuple[str, ...], _Tier],
     ) -> None:
+        large = [segment for segment in segments if segment.size >= _LARGE_BYTES or not tiers]
         current: dict[tuple[str, ...], _Tier] = {}
-        for is_large in (True, False):
-            if chosen := [segment for segment in segments if (segment.size >= _LARGE_BYTES) == is_large]:
-                key = tuple(segment.stamp for segment in chosen)
-                current[key] = tiers.get(key) or _read_tier(connection, chosen, are_folded)
+        for chosen in filter(None, (large, [segment for segment in segments if segment not in large])):
+            key = tuple(segment.stamp for segment in chosen)
+            current[key] = tiers.get(key) or _read_tier(connection, chosen, are_folded)
         tiers.clear()
         tiers.update(current)
         self._gained = [tier.gained for tier in current.values() if len(tier.gained)]
