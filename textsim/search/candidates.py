@@ -160,6 +160,7 @@ def find_candidates(
     for level in range(LEVELS):
         tally[level] = 0
     count = bar_level = tallied = 0  # so many lower bounds are at the bar's level or above
+    lowest_level = LEVELS
     for window in range(len(lists.window_sizes)):
         base = window * WINDOW
         allowed_here = allowed[base // LANES : (base + WINDOW) // LANES]
@@ -194,8 +195,9 @@ def find_candidates(
                     level = (float_bits(np.float32(lower * (1 / highest))) >> _LEVEL_SHIFT) - _FIRST_LEVEL
                     if bar_level <= level < LEVELS:
                         tally[np.uint64(level)] += 1
-                        tallied += 1
+                        tallied, lowest_level = tallied + 1, min(lowest_level, level)
             if tallied >= k:
+                bar_level = max(bar_level, lowest_level)
                 while tallied - tally[np.uint64(bar_level)] >= k:
                     tallied -= tally[np.uint64(bar_level)]
                     bar_level += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, repeat
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -16,11 +16,11 @@ from textsim.store.schema import State, checksum
 from textsim.store.sources import claimed_error, number_source
 from textsim.store.sql import as_text, insert_rows, where_in
 
-_COLUMNS, _TABLES = "row, id, text, metadata, path, location, checksum", "documents LEFT JOIN sources USING (source)"
-_SELECT_ENTRIES, _SELECT = (
-    f"SELECT {_COLUMNS} FROM {_TABLES}",
-    f"SELECT {_COLUMNS}, fingerprint, whole_row FROM {_TABLES}",
-)
+# The text comes as bytes, which its checksum needs: encoding it again would take as long as fetching it.
+_COLUMNS = "row, id, CAST(text AS BLOB), metadata, path, location, checksum"
+_TABLES = "documents LEFT JOIN sources USING (source)"
+_SELECT_ENTRIES = f"SELECT {_COLUMNS} FROM {_TABLES}"
+_SELECT = f"SELECT {_COLUMNS}, fingerprint, whole_row FROM {_TABLES}"
 _FETCHED_AT_ONCE = 200
 
 
@@ -40,23 +40,24 @@ def _metadata_checksum(metadata: str | None) -> int:
     return checksum(metadata.encode("utf-8", "surrogatepass")) if metadata else 0
 
 
-def _checksum(id: str, text: str, metadata: str | None, path: str | None, location: str | None) -> int:
+def _checksum(id: str, text: bytes, metadata: str | None, path: str | None, location: str | None) -> int:
     """The high half is for the metadata alone, which filters read without the text."""
-    content = f"{id}\0{text}" if path is None and location is None else f"{id}\0{text}\0{path}\0{location}"
-    low = checksum(content.encode("utf-8", "surrogatepass"))
+    origin = b"" if path is None and location is None else f"\0{path}\0{location}".encode("utf-8", "surrogatepass")
+    low = checksum(b"%b\0%b%b" % (id.encode("utf-8", "surrogatepass"), text, origin))
     return _metadata_checksum(metadata) << 31 | low if metadata else low
 
 
 def _entry(cells: Sequence[Any], verify: bool = True) -> Entry:
-    id, text, metadata, path, location, expected = cells[1:7]
-    if not (type(id) is type(text) is str) or bytes in (type(metadata), type(path), type(location)):
-        try:
-            id, text, metadata, path, location = map(as_text, (id, text, metadata, path, location))
-        except ValueError:
-            raise altered_error(id, repairable=False) from None
-    if not (type(id) is type(text) is str) or "\0" in id or not (metadata is None or type(metadata) is str):
+    id, encoded, metadata, path, location, expected = cells[1:7]
+    try:
+        text = encoded.decode("utf-8", "surrogatepass")
+        if type(id) is not str or bytes in (type(metadata), type(path), type(location)):
+            id, metadata, path, location = map(as_text, (id, metadata, path, location))
+    except (AttributeError, ValueError):
+        raise altered_error(id, repairable=False) from None
+    if type(id) is not str or "\0" in id or not (metadata is None or type(metadata) is str):
         raise altered_error(id, repairable=False)
-    if verify and _checksum(id, text, metadata, path, location) != expected:
+    if verify and _checksum(id, encoded, metadata, path, location) != expected:
         stored_metadata(id, metadata)  # what cannot be read cannot be repaired either
         raise altered_error(id, repairable=True)
     return id, text, metadata, path, location
@@ -103,8 +104,8 @@ def rows_in_order(connection: Connection) -> Array:
 def reseal_documents(connection: Connection) -> int:
     """Accept the stored text as it now stands, and return the number of documents that had been altered."""
     seals = []
-    for row, *cells, expected in connection.execute(f"{_SELECT_ENTRIES} WHERE id IS NOT NULL"):
-        if (found := _checksum(*map(as_text, cells))) != expected:
+    for row, id, text, *others, expected in connection.execute(f"{_SELECT_ENTRIES} WHERE id IS NOT NULL"):
+        if (found := _checksum(as_text(id), text or b"", *map(as_text, others))) != expected:
             seals.append((found, row))
     connection.executemany("UPDATE documents SET checksum = ? WHERE row = ?", seals)
     return len(seals)
@@ -130,7 +131,8 @@ def store_documents(connection: Connection, state: State, new: Rows, first_row: 
     }
     paths = [source and source.path for source in new.sources]
     columns: dict[str, Sequence[Any]] = {"row": rows, "id": new.ids, "text": new.texts}
-    columns |= {"checksum": list(map(_checksum, new.ids, new.texts, new.metadata, paths, new.locations))}
+    encoded = map(str.encode, new.texts, repeat("utf-8"), repeat("surrogatepass"))
+    columns |= {"checksum": list(map(_checksum, new.ids, encoded, new.metadata, paths, new.locations))}
     columns |= {name: column for name, column in optional.items() if any(column)}
     if insert_rows(connection, "documents", columns, "ON CONFLICT (id) DO NOTHING") == len(rows):
         return Stored(rows, rows, {})
