@@ -42,7 +42,7 @@ def _ready_lookup(words):
 
 
 def _measure_our_build(words):
-    _ready_lookup(words[:10])
+    _ready_lookup(["김치", *words[:10]])  # with a match, so that every kernel is loaded
     return _time_and_memory(_ready_lookup, words)
 
 

@@ -55,7 +55,7 @@ def _lsa(trial):
 
 def _embedding(trial):
     index = trial.enter_context(textsim.Index(trial.copy(trial.path)))
-    return best(partial(index.embed, textsim.LSA(DIMENSIONS).fit(trial.texts[:_FITTED])))[0], index
+    return best(partial(index.embed, textsim.LSA(DIMENSIONS).fit(trial.texts[:_FITTED])))[0], trial.settled(index)
 
 
 def _their_embedding(trial):

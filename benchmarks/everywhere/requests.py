@@ -35,6 +35,9 @@ def servers(trial):
     path, folder, language = trial.copy(trial.path), trial.copy(trial.their_path), "korean" * trial.is_korean
     our_start, ours = once(lambda: start("-m", "textsim", "serve", "-i", path, "--port", 0, "--writable"))
     their_start, theirs = once(lambda: start("-m", "benchmarks.rivals.server", folder, language, words))
+    for call in (ours(), theirs()):  # as `Trial.settled` does
+        for query in trial.warm_up * 3:
+            call(f"/api/search?{urlencode({'q': query, 'k': 100})}")
     return Servers(ours, theirs, Timing(our_start, "tantivy", their_start))
 
 
@@ -52,7 +55,8 @@ def _race(route, peer, parameters, trial):
 
 def _queries(first, count, trial, **options):
     """The server is another process, which has not met the library's queries."""
-    return Inputs(trial.queries[:60], trial.queries[first : first + count]).map(lambda query: {"q": query, **options})
+    timed = trial.queries[len(trial.warm_up) + first :][:count]
+    return Inputs(trial.warm_up, timed).map(lambda query: {"q": query, **options})
 
 
 def _ids(inputs):
@@ -83,8 +87,8 @@ def _duplicates(trial):
 
 
 _RACES = {
-    "GET /api/search": ("tantivy", partial(_queries, 60, 200)),
-    "GET /api/search, with highlights": ("tantivy + re", partial(_queries, 260, 50, highlight=True)),
+    "GET /api/search": ("tantivy", partial(_queries, 0, 200)),
+    "GET /api/search, with highlights": ("tantivy + re", partial(_queries, 200, 50, highlight=True)),
     "GET /api/similar": ("tantivy", lambda trial: _ids(trial.rows(0, 60))),
     "GET /api/complete": ("bisect", lambda trial: prefixes(trial, 0).map(lambda prefix: {"q": prefix})),
     "GET /api/documents": ("tantivy", lambda trial: _ids(trial.rows(0, 80))),

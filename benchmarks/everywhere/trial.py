@@ -31,7 +31,8 @@ class Trial(contextlib.ExitStack):
         self.labels = [row % _LABELS for row in range(len(self.texts))]
         self.is_large = len(self.texts) > 10_000  # for work that is quadratic, or as slow
         self._folder, self._names = Path(self.enter_context(tempfile.TemporaryDirectory())), itertools.count()
-        self._unasked, self._shared = self.queries[_WARM_UP_QUERIES:], {}
+        self.warm_up, self._unasked = self.queries[:_WARM_UP_QUERIES], self.queries[_WARM_UP_QUERIES:]
+        self._shared = {}
 
     def shared(self, make):
         """`make(trial)`, which is called once."""
@@ -49,7 +50,7 @@ class Trial(contextlib.ExitStack):
         """To be timed are queries that no job has asked."""
         timed, self._unasked = self._unasked[:count], self._unasked[count:]
         assert len(timed) == count, "the jobs ask for more queries than there are"
-        return Inputs(self.queries[:_WARM_UP_QUERIES], timed)
+        return Inputs(self.warm_up, timed)
 
     def rows(self, first, count):
         """Even the smallest collection has 80 beside those that warm up."""
@@ -81,8 +82,13 @@ class Trial(contextlib.ExitStack):
 
     @cached_property
     def index(self):
-        index = self.enter_context(textsim.Index(self.path))
-        index.suggest("준비")  # or the first query with a misspelt word would pay for the word list
+        return self.settled(self.enter_context(textsim.Index(self.path)))
+
+    def settled(self, index):
+        """An index loads its word list, postings and documents only once it has been used enough."""
+        index.suggest("준비")
+        for query in self.warm_up:
+            index.search(query, 1000)
         return index
 
     @cached_property
