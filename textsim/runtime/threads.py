@@ -1,5 +1,6 @@
 """Run kernels side by side. Pools live for one call, so nothing is left to break after a fork."""
 
+import _thread
 import contextlib
 import os
 import threading
@@ -63,15 +64,20 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item], threa
                 except BaseException as error:
                     errors[place] = error
 
-    others = [threading.Thread(target=take_turns) for _ in work[1:threads]]
+    def join_in(busy: _thread.LockType) -> None:
+        with busy:
+            take_turns()
+
+    others = [threading.Lock() for _ in work[1:threads]]
     try:
-        for thread in others:
-            thread.start()
+        for busy in others:
+            _thread.start_new_thread(join_in, (busy,))  # a Thread would wait until another core has woken
         take_turns()
     finally:
         waiting.clear()
-        for thread in filter(threading.Thread.is_alive, others):
-            thread.join()
+        for busy in others:
+            with busy:
+                pass
     if errors:
         raise errors[min(errors)]
     return [results[place] for place in range(len(work))]
