@@ -37,6 +37,15 @@ def test_another_writer_outdates_kept_documents_ids_and_corrections(tmp_path):
         assert index.search("떡복이").corrections == {}
 
 
+def test_facets_follow_the_limit_and_the_latest_commit():
+    index = Index()
+    index.add(DOCUMENTS)
+    index.facets(3)["lot"].values.clear()
+    assert [len(index.facets(limit)["lot"].values) for limit in (3, 0, 5, 1)] == [3, 0, 5, 1]
+    index.add([{"id": "0", "text": "사과", "lot": 7}])
+    assert index.facets(1) == {"lot": ("number", 29, [(7, 2)])}
+
+
 def test_a_damaged_document_fails_only_the_searches_that_find_it(tmp_path):
     with Index(tmp_path / "index.db") as index:
         index.add([*DOCUMENTS, {"id": "snack", "text": "떡볶이"}])

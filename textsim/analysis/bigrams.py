@@ -18,6 +18,9 @@ class Bigrams(NamedTuple):
     ends: Array
 
 
+NO_BIGRAMS = Bigrams(np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int32))
+
+
 @kernel
 def _find_bigrams(codes: Array, text_bounds: Array, kinds: Array, with_spans: bool) -> Bigrams:
     numbers, bounds = np.empty(len(codes), np.int32), np.empty(len(text_bounds), np.int64)
@@ -52,4 +55,4 @@ def bigrams_of(syllables: str) -> list[int]:
 
 
 def spell_bigram(number: int) -> str:
-    return "".join(chr(FIRST_SYLLABLE + syllable) for syllable in divmod(number, SYLLABLE_COUNT))
+    return chr(FIRST_SYLLABLE + number // SYLLABLE_COUNT) + chr(FIRST_SYLLABLE + number % SYLLABLE_COUNT)

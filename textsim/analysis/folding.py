@@ -46,7 +46,8 @@ class Folding:
 
     def _clusters(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The span and the folded form of each part of a text that the table cannot fold."""
-        for cluster in _CLUSTER.finditer(self._roles.take(encode(text), mode="clip").tobytes()):
+        roles = self._roles.take(encode(text), mode="clip").tobytes()
+        for cluster in _CLUSTER.finditer(roles) if b"c" in roles or b"e" in roles else ():
             start, end = cluster.span()
             yield start, end, self._fold_cluster(text[start:end])
 
@@ -79,10 +80,10 @@ class Folding:
 
     def original_spans(self, text: str, starts: Array, ends: Array) -> tuple[Array, Array]:
         """Where spans of the folded text lie in `text`."""
-        found = ((start, end, len(folded)) for start, end, folded in self._clusters(text))
-        clusters = np.fromiter(itertools.chain((0, 0, 0), itertools.chain.from_iterable(found)), np.int64)
-        if len(clusters) == 3:
+        found = itertools.chain.from_iterable((start, end, len(folded)) for start, end, folded in self._clusters(text))
+        if (first := next(found, None)) is None:
             return starts, ends
+        clusters = np.fromiter(itertools.chain((0, 0, 0, first), found), np.int64)
         # An empty cluster comes first, so that every position has a cluster at or before it.
         firsts, lasts, sizes = clusters.reshape(-1, 3).T
         shifts = np.cumsum(lasts - firsts - sizes)  # how far the original is ahead after each cluster

@@ -44,7 +44,7 @@ class Tokens:
                 start = text.find(token, position, min(position + len(token) + 1000, end - 1))
                 spans.append((position, position) if start < 0 else (start, start + len(token)))
                 position = spans[-1][1]
-        starts, ends = np.array(spans, np.int32).reshape(-1, 2).T
+        starts, ends = np.array(spans, np.int32).reshape(-1, 2).T.copy()
         return starts, ends
 
     def tags(self) -> Array:

@@ -23,6 +23,15 @@ class Facet(NamedTuple):
 
 
 def find_facets(connection: Connection, view: View, limit: int) -> dict[str, Facet]:
+    """A commit keeps the most values that it has been asked for."""
+    kept_limit, facets = view.facets
+    if kept_limit < limit:
+        facets = _count_facets(connection, view, limit)
+        view.facets = limit, facets
+    return {field: Facet(kind, distinct, values[:limit]) for field, (kind, distinct, values) in facets.items()}
+
+
+def _count_facets(connection: Connection, view: View, limit: int) -> dict[str, Facet]:
     """Each item of a list counts as a value, as it does for `where`. Missing and empty values are left out."""
     rows = np.sort(view.snapshot.rows[view.snapshot.live])
     counts = defaultdict[str, Counter[tuple[Any, bool]]](Counter)

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 # That costs as much as some 30 such queries, so an index that is seen to change waits for as many.
 _FRUGAL_QUERIES, _FRUGAL_AFTER_CHANGE = 8, 30
 _FRUGAL_TERMS = 300
+_SMALL_BYTES = 8_000_000
 _MASKS_KEPT = 128
 
 
@@ -70,6 +71,7 @@ class View:
         self._frugal_left = _FRUGAL_AFTER_CHANGE if earlier else _FRUGAL_QUERIES
         self._vocabulary: dict[str, int] | None = None
         self.corrections: dict[str, str | None] = {}  # for typed words that were suspected of being misspelt
+        self.facets: tuple[int, dict[str, Any]] = -1, {}
         self._morphs: Counts | None = None
         self._lists: dict[int, Lists] = {}
         self._preparing = threading.RLock()  # threads that arrive together wait for one copy of the lists
@@ -118,6 +120,13 @@ class View:
         if self._morphs is None:
             self._morphs = self.snapshot.postings(connection, spaces=1)
         return self._morphs
+
+    def bigram_postings(self, connection: Connection, keys: Array) -> Counts:
+        """Postings with at least these sorted keys. All are loaded for this alone only if that is quick."""
+        is_small = not self.is_frugal() and sum(segment.size for segment in self.state.segments) <= _SMALL_BYTES
+        if self._with_bigrams and (BM25 in self._lists or is_small):
+            return self._whole_lists(connection, BM25).postings
+        return self.snapshot.postings(connection, keys)
 
     def weigh(
         self, connection: Connection, questions: Questions, measure: int, strict: bool = False

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
+from dataclasses import dataclass
+from functools import cached_property
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import spell_bigram
 from textsim.runtime.compiler import Array
 from textsim.search.exact import contributions
+from textsim.search.highlights import Highlighter
 from textsim.search.lists import Lists
 from textsim.search.queries import Queries
 from textsim.search.questions import Questions
@@ -18,7 +18,8 @@ from textsim.search.topk import Ranking, rank_range
 from textsim.vectors.keys import BIGRAMS, NUMBER_MASK, SPACE_SHIFT, SPACES_PER_FIELD
 
 
-class QueryEvidence(NamedTuple):
+@dataclass
+class QueryEvidence:
     analyzer: Analyzer
     fields: Sequence[str]
     lists: Lists
@@ -26,51 +27,37 @@ class QueryEvidence(NamedTuple):
     queries: Queries
     query: int
 
-    def _members(self) -> list[int]:
-        first, last = self.queries.bounds[self.query : self.query + 2]
-        members: list[int] = self.queries.members[first:last].tolist()
-        return members
-
     def rank(self, k: int, allowed: Array) -> Ranking:
         return rank_range(self.lists, self.queries, self.query, self.query + 1, k, allowed, 0.0)
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
-        vocabulary, numbers, bounds = self.questions.terms
-        asked = [vocabulary[number] for number in numbers[bounds[self.query] : bounds[self.query + 1]].tolist()]
-        analysis, wanted = self.analyzer.analyze([text]), set(asked)
-        matched = np.array([term in wanted for term in analysis.terms.vocabulary], bool)[analysis.terms.numbers]
-        starts, ends = (each[matched] for each in analysis.spans())
-        if pairs := [member & NUMBER_MASK for member in self._members() if member >> SPACE_SHIFT == BIGRAMS]:
-            # Pairs from particles and endings are marked only where nothing else explains the hit.
-            bigrams, content = analysis.bigrams(with_spans=True), "".join(asked)
-            inside = {content[start : start + 2] for start in range(len(content))}
-            matched = np.isin(bigrams.numbers, [pair for pair in pairs if spell_bigram(pair) in inside])
-            # But one syllable may extend a match, as Okt takes the 서 of 계획서 for a particle.
-            joined = (bigrams.ends - bigrams.starts == 2) & np.isin(bigrams.starts + 1, ends)
-            matched |= joined & np.isin(bigrams.numbers, pairs)
-            if len(starts) == 0 and not matched.any():
-                matched = np.isin(bigrams.numbers, pairs)
-            starts, ends = np.append(starts, bigrams.starts[matched]), np.append(ends, bigrams.ends[matched])
-        starts, ends = self.analyzer.folding.original_spans(text, starts[ends > starts], ends[ends > starts])
-        spans: list[tuple[int, int]] = []
-        for start, end in sorted(zip(starts.tolist(), ends.tolist(), strict=True)):
-            if spans and start <= spans[-1][1]:
-                spans[-1] = spans[-1][0], max(end, spans[-1][1])
-            else:
-                spans.append((start, end))
-        return spans
+        return self._highlighter(text)
 
     def explain(self, document: int, score: float) -> list[TermScore]:
-        shares = contributions(self.lists, self.queries, self.query, document)
-        keys = self.lists.postings.keys[self.queries.terms[self.queries.bounds[self.query] :][: len(shares)]]
-        explained = []
-        for member, key, share in zip(
-            self._members(), keys.tolist(), (shares * score / math.fsum(shares)).tolist(), strict=True
-        ):
+        shares = contributions(self.lists, self.queries, self.query, document).tolist()
+        whole, names = math.fsum(shares), self._names
+        explained = [(-share, *name) for share, name in zip(shares, names, strict=True) if share > 0]
+        return [TermScore(term, -share * score / whole, kind, field) for share, term, kind, field in sorted(explained)]
+
+    def _entries(self) -> slice:
+        return slice(*self.queries.bounds[self.query : self.query + 2].tolist())
+
+    @cached_property
+    def _highlighter(self) -> Highlighter:
+        vocabulary, numbers, bounds = self.questions.terms
+        terms = [vocabulary[number] for number in numbers[bounds[self.query] : bounds[self.query + 1]].tolist()]
+        members = self.queries.members[self._entries()].tolist()
+        return Highlighter(
+            self.analyzer, terms, (each & NUMBER_MASK for each in members if each >> SPACE_SHIFT == BIGRAMS)
+        )
+
+    @cached_property
+    def _names(self) -> list[tuple[str, str, str]]:
+        """Each entry's term, kind and field."""
+        entries, names = self._entries(), []
+        keys = self.lists.postings.keys[self.queries.terms[entries]]
+        for member, key in zip(self.queries.members[entries].tolist(), keys.tolist(), strict=True):
             field, kind = divmod(key >> SPACE_SHIFT, SPACES_PER_FIELD)
-            if share > 0:
-                term = (
-                    spell_bigram(member & NUMBER_MASK) if kind == BIGRAMS else self.questions.terms.vocabulary[member]
-                )
-                explained.append(TermScore(term, share, "bigram" if kind == BIGRAMS else "morph", self.fields[field]))
-        return sorted(explained, key=lambda each: (-each.score, each.term))
+            term = spell_bigram(member & NUMBER_MASK) if kind == BIGRAMS else self.questions.terms.vocabulary[member]
+            names.append((term, "bigram" if kind == BIGRAMS else "morph", self.fields[field]))
+        return names

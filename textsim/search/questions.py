@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textsim.analysis.bigrams import NO_BIGRAMS
 from textsim.analysis.pipeline import Analysis
 from textsim.analysis.terms import Terms
 from textsim.runtime.compiler import Array
 from textsim.vectors.keys import BIGRAMS, SPACE_SHIFT, SPACES_PER_FIELD
-
-_NO_PAIRS = np.zeros(0, np.int32), np.zeros(0, np.int64)
 
 
 class Questions(NamedTuple):
@@ -25,4 +24,4 @@ class Questions(NamedTuple):
 
 
 def pose_questions(analysis: Analysis, with_bigrams: bool) -> Questions:
-    return Questions(analysis.terms, *(analysis.bigrams()[:2] if with_bigrams else _NO_PAIRS))
+    return Questions(analysis.terms, *(analysis.bigrams() if with_bigrams else NO_BIGRAMS)[:2])
