@@ -50,6 +50,20 @@ def test_sparse_measures(metric, seed, piece, monkeypatch):
         assert_is_dbscan(model, distances, slack=1e-12)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_crowds_with_strays_between_them(seed, monkeypatch):
+    for name, value in {"_WORTH_COMPARING": 0, "_CROWDED": 3, "_PAIRS_A_PIECE": 50 * 10**seed}.items():
+        monkeypatch.setattr(join, name, value)
+    monkeypatch.setenv("TEXTSIM_THREADS", "3")
+    random = np.random.default_rng(seed)
+    models = random.random((4, 40)) < 0.5
+    X = (models[random.integers(4, size=400)] ^ (random.random((400, 40)) < random.uniform(0, 0.2, (400, 1)))) * 1.0
+    distances = cdist(X, X, "jaccard")
+    for eps, min_samples in [(0.15, 2), (0.3, 2), (0.3, 1), (0.2, 3), (0.35, 20)]:
+        model = textsim.DBSCAN(eps, min_samples=min_samples, metric="jaccard").fit(sparse.csr_matrix(X))
+        assert_is_dbscan(model, distances, slack=1e-12)
+
+
 @pytest.mark.parametrize("min_samples", [2, 5])
 def test_where_every_pair_passes_few_are_scored(min_samples, monkeypatch):
     count, edges = 6000, []

@@ -18,7 +18,7 @@ _PAIRS_A_PIECE = 2_000_000
 _SMALLEST_PIECE = 20_000
 _WORTH_COMPARING = 2_000_000  # below this many steps, either kernel is instant
 _SAMPLED_PROBES = 2000
-_PROBING_STEP_COST = 2  # a sketch's line or a merged term, in products
+_PROBING_STEP_COST = 3  # a sketch's line or a merged term, in products
 _CROWDED = 500  # with so many edges a row, probing passes over most pairs, as they are in one cluster already
 
 Task = Callable[[], Edges]
@@ -60,12 +60,13 @@ def _tasks(rows: Rows, threshold: float, split: int, forest: Forest | None, owne
     count = len(rows.masses)
     no_clusters = Forest(np.arange(count, dtype=np.int32), count + 2)
 
-    def run(plan: Plan, chosen: slice, known: Forest) -> tuple[Edges, int]:
+    def run(plan: Plan, chosen: slice, known: Forest, room: int) -> tuple[Edges, int]:
         probes, firsts, lasts = (np.ascontiguousarray(array[chosen]) for array in plan[:3])
         start = firsts[0] if len(firsts) else 0
         part = Plan(probes, firsts - start, lasts - start, plan.indexed[start : lasts.max(initial=0)])
-        return probe(rows, entries, part, sketches, threshold, known, int((lasts - firsts).sum()))
+        return probe(rows, entries, part, sketches, threshold, known, room)
 
+    is_crowded = False
     steps = sum(int((plan.lasts - plan.firsts).sum()) for plan in plans) * sketches.width // LANES
     if steps > _WORTH_COMPARING and owned is None:
         found = 0
@@ -73,7 +74,7 @@ def _tasks(rows: Rows, threshold: float, split: int, forest: Forest | None, owne
             stride = max(
                 len(plan.probes) // _SAMPLED_PROBES, int((plan.lasts - plan.firsts).sum()) // _PAIRS_A_PIECE, 50
             )
-            edges, work = run(plan, slice(stride // 2, None, stride), no_clusters)
+            edges, work = run(plan, slice(stride // 2, None, stride), no_clusters, _SMALLEST_PIECE)
             steps, found = steps + work * stride, found + len(edges.scores) * stride
         frequencies = np.bincount(rows.terms[rows.bounds[split] :], minlength=rows.terms.max() + 1).astype(np.float64)
         products = frequencies[rows.terms[: rows.bounds[split]]].sum() if split else frequencies @ frequencies / 2
@@ -81,10 +82,12 @@ def _tasks(rows: Rows, threshold: float, split: int, forest: Forest | None, owne
         if products < steps * _PROBING_STEP_COST and not is_crowded:
             return _product_tasks(rows, threshold, split, frequencies)
 
-    def piece(plan: Plan, first: int, last: int) -> Edges:
-        return run(plan, slice(first, last), forest or no_clusters)[0]
+    def piece(plan: Plan, first: int, last: int, room: int) -> Edges:
+        return run(plan, slice(first, last), forest or no_clusters, room)[0]
 
-    return [partial(piece, plan, first, last) for plan in plans for first, last, _ in _pieces(plan.lasts - plan.firsts)]
+    most = _CROWDED if is_crowded and forest and forest.min_samples <= 2 else count  # the pairs that a probe looks at
+    sized = ((plan, np.minimum(plan.lasts - plan.firsts, most)) for plan in plans)
+    return [partial(piece, plan, *span) for plan, sizes in sized for span in _pieces(sizes)]
 
 
 def _product_tasks(rows: Rows, threshold: float, split: int, frequencies: Array) -> list[Task]:

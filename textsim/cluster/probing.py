@@ -9,7 +9,7 @@ from textsim.cluster.rows import Rows, lowest_passing, score_from
 from textsim.cluster.sketches import TOP_BYTE, Sketches
 from textsim.metrics.sparse import COSINE, OVERLAP, shared_needed
 from textsim.runtime.bits import LANES, dot_bytes, prefetch
-from textsim.runtime.buffers import first_not_below
+from textsim.runtime.buffers import doubled, first_not_below
 from textsim.runtime.compiler import Array, inline, kernel
 
 _AHEAD = 6
@@ -100,7 +100,9 @@ def probe(
         _fetch_sketch(sketches, entries.rows[plan.probes[ahead]])
         _fetch_sketch(sketches, others[plan.lasts[ahead] - 1])
         row, slot, last, count_before = entries.rows[entry], plan.firsts[number], plan.lasts[number], count
-        label = forest.parents[row]
+        label, has_joined = forest.parents[row], False
+        while count + last - slot > len(scores):
+            firsts, seconds, scores = doubled(firsts), doubled(seconds), doubled(scores)
         while slot < last:
             left = 0
             while slot < last and left < _BATCH:
@@ -120,7 +122,10 @@ def probe(
                 place, other_place = start + entries.offsets[entry], other_start + entries.offsets[other_entry]
                 work += 8
                 if _previous_common(rows, start, place, other_start, other_place):
-                    continue
+                    # The pair belongs to an earlier list. But where an edge may come twice, one can spare many.
+                    if has_joined or survivor < _BATCH - 1 or forest.min_samples > 2:
+                        continue
+                    place, other_place = start, other_start
                 work += rows.bounds[row + 1] - place + rows.bounds[other + 1] - other_place
                 score = score_from(rows, row, place, other, other_place)
                 if score >= lowest_passing(threshold) and score > 0:
@@ -128,7 +133,8 @@ def probe(
                     count += 1
                     is_core = count - count_before >= forest.min_samples - 1
                     if is_core and (forest.min_samples <= 2 or other_label != other):
-                        label = other_label
+                        label = labels[other_slot] = label if has_joined else other_label
+                        has_joined = True
         if count > count_before:
             own = first_not_below(plan.indexed, np.int64(0), size, entry)
             if own < size and plan.indexed[own] == entry:
