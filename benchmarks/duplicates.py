@@ -1,6 +1,7 @@
 """Exact near-duplicates, beside quadratic and approximate tools."""
 
 import tempfile
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from benchmarks.harness import (
     LARGE,
     Row,
     cores,
+    duration,
     in_new_process,
     median_seconds,
     memory,
@@ -133,12 +135,25 @@ def _whole_job(corpus, texts):
             index.add(texts)
             index.duplicates()
         seconds, extra, _, _ = sorted(in_new_process(index_duplicates, path, 0.8) for _ in range(3))[1]
+        lower = in_new_process(index_duplicates, path, 0.5)[0]
     mecab = timed(lambda: list(on_all_cores(mecab_morphs, texts, keep=False)))[0]
     yield race("`Index.duplicates()`", corpus, seconds, "mecab-ko, only tokenising,", mecab, 4)
+    yield Row("The same at threshold 0.5", corpus, duration(lower))
     yield Row("Its memory beyond the index", corpus, f"{extra / 1e9:.2f} GB", target="1 GB", met=extra < 1e9)
 
 
+def _templates(texts):
+    """Every pair passes, and all are kept, as each has its own amount."""
+    template = next(text for text in texts if 150 < len(text) < 200)
+    for size in (20_000, 80_000):
+        index = textsim.Index()
+        index.add(f"{template} {amount}원" for amount in range(size))
+        seconds = _warm_seconds(partial(index.duplicates, metric="jaccard"))
+        yield Row("`Index.duplicates()`, Jaccard", f"{size:,} filled-in templates", duration(seconds))
+
+
 def run(data):
+    yield from _templates(data.texts("statutes"))
     for corpus, size, target in (("reviews", 100_000, 100), ("statutes", 30_000, 30), ("opinions", 6_000, 5)):
         X, name = _matrix(data.texts(corpus)[:size]), f"{size:,} {corpus}"
         yield _dbscan(name, X, target)

@@ -1,14 +1,20 @@
 """Classifiers, pairwise distances and LSA, beside scikit-learn and SciPy."""
 
+import timeit
+
 import numpy as np
-from scipy.spatial.distance import cdist
+from rapidfuzz.distance import Levenshtein
+from scipy.spatial.distance import cdist, cosine, euclidean
 from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import pairwise_distances
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import textsim
 from benchmarks.harness import Row, cores, race, timed
+from benchmarks.peers import mecab_content_words
 
 TRAINING = 40_000
 SPARSE_METRICS = ("cosine", "euclidean", "manhattan")  # all that scikit-learn computes on sparse input
@@ -90,6 +96,47 @@ def dense_distances():
         yield race(f"Dense {metric}, 1,000 x 2,000 x 50", "random", ours, "SciPy", peer, 1)
 
 
+def small_inputs(data):
+    texts, (u, v) = data.texts("reviews")[:100], np.random.default_rng(0).random((2, 100))
+    a, b = [text for text in texts if len(text) > 20][:2]
+
+    def terms(text):
+        return mecab_content_words(text).split()
+
+    def their_cosine():
+        return cosine_similarity(CountVectorizer(analyzer=terms).fit_transform([a, b]))
+
+    index, tokens = textsim.Index(), list(map(terms, texts))
+    index.add(texts)
+    both = "mecab-ko + scikit-learn"
+    for job, ours, peer, theirs in (
+        ("`distance`, cosine", lambda: textsim.distance(u, v), "SciPy", lambda: cosine(u, v)),
+        ("`distance`, Euclidean", lambda: textsim.distance(u, v, "euclidean"), "SciPy", lambda: euclidean(u, v)),
+        (
+            "`distance`, Levenshtein",
+            lambda: textsim.distance(a, b, "levenshtein"),
+            "rapidfuzz",
+            lambda: Levenshtein.distance(a, b),
+        ),
+        ("`similarity` of two texts", lambda: textsim.similarity(a, b), both, their_cosine),
+        ("`compare`, six measures to one", lambda: textsim.compare(a, b), both, their_cosine),
+        (
+            "`Vectorizer.fit_transform`, 100 texts",
+            lambda: textsim.Vectorizer().fit_transform(texts),
+            both,
+            lambda: TfidfVectorizer(analyzer=terms).fit_transform(texts),
+        ),
+        (
+            "`Index.matrix`, 100 texts",
+            index.matrix,
+            "scikit-learn, from tokens,",
+            lambda: TfidfVectorizer(analyzer=list).fit_transform(tokens),
+        ),
+    ):
+        seconds = [min(timeit.repeat(call, number=50)) / 50 for call in (ours, theirs)]
+        yield race(job, "one small call", seconds[0], peer, seconds[1], 2)
+
+
 def lsa(data):
     matrix = textsim.Vectorizer(sublinear_tf=True).fit_transform(data.texts("statutes"))
     total = matrix.power(2).mean(axis=0).sum() - np.square(matrix.mean(axis=0)).sum()
@@ -105,4 +152,5 @@ def run(data):
     yield from classifiers(data)
     yield from sparse_distances(data)
     yield from dense_distances()
+    yield from small_inputs(data)
     yield from lsa(data)
