@@ -1,5 +1,6 @@
 import dataclasses
 import os
+import time
 
 import dask.bag
 import pytest
@@ -89,3 +90,16 @@ def test_a_client_that_cannot_work_is_named(client):
     for unfit in (own, "local"):
         with pytest.raises(TextsimError, match="open, synchronous"):
             duplicates(dask.bag.from_sequence(["글"]), client=unfit)
+
+
+def test_a_failure_can_wait_for_the_other_tasks(client, tmp_path):
+    def write(fails):
+        if fails:
+            raise TextsimError("full")
+        time.sleep(0.3)
+        (tmp_path / "late").touch()
+
+    job = jobs.Job(client)
+    with pytest.raises(TextsimError, match="full"):
+        job.fetch(job.start(job.map(write, [True, False]))[0], await_all=True)
+    assert (tmp_path / "late").exists()

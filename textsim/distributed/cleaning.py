@@ -57,7 +57,8 @@ def write_folder(job: Job, folder: Path, options: ReadOptions, *partitions: Refs
             (finished / name).mkdir(parents=True)
         count = len(partitions[0])
         names = [f"part-{number:0{max(len(str(count)), 5)}}" for number in range(count)]
-        for paths in job.fetch(job.start(job.map(_write_partition, *partitions, options, draft, names))[0]):
+        written = job.start(job.map(_write_partition, *partitions, options, draft, names))[0]
+        for paths in job.fetch(written, await_all=True):  # none may write while the folder is removed
             for path in paths:
                 path.rename(finished / path.relative_to(draft))
         finished.rename(check_output(folder))

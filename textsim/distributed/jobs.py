@@ -108,8 +108,11 @@ class Job:
     def compute(self, delayed: list[Any]) -> Refs:
         return list(self._client.compute(delayed))
 
-    def fetch(self, futures: Any) -> Any:
+    def fetch(self, futures: Any, await_all: bool = False) -> Any:
+        """The first failure is raised while other tasks still run, unless `await_all`: Dask cannot stop a task."""
         try:
+            if await_all:
+                self._client.gather(futures, errors="skip")
             return self._client.gather(futures)
         except KilledWorker as error:
             raise TextsimError(
