@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from textsim.runtime.compiler import Array
 from textsim.store.schema import State
 from textsim.store.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from textsim.search.cosines import Vectors
+
 
 class Encoders:
     """`given` is what the caller passed. The modules behind this load only for an index that has vectors."""
@@ -20,7 +23,7 @@ class Encoders:
     def __init__(self, given: Any = None) -> None:
         self.given = given
         self._loaded: tuple[str, Callable[[Sequence[str]], Array]] | None = None
-        self._parts: dict[tuple[str, str], tuple[Array, Array]] = {}
+        self._parts: dict[tuple[str, str], tuple[Vectors, Array]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.given,)
@@ -38,18 +41,19 @@ class Encoders:
             )
         return loaded[1]
 
-    def vectors(self, connection: Connection, about: dict[str, Any], snapshot: Snapshot) -> list[Array]:
+    def vectors(self, connection: Connection, about: dict[str, Any], snapshot: Snapshot) -> "list[Vectors]":
         """By segment. They are read again only for a reader of an older commit, to whom more documents are live."""
+        from textsim.search.cosines import with_bounds
         from textsim.store.vectors import read_vectors
 
         known, parts = self._parts, {}
         lives = np.split(snapshot.live, np.cumsum([len(roster.rows) for roster in snapshot.rosters.values()]))
         for (stamp, roster), live in zip(snapshot.rosters.items(), lives, strict=False):
             key = about["stamp"], stamp
-            is_whole = key in known and (known[key][1] | ~live).all()
-            parts[key] = (
-                known[key] if is_whole else (read_vectors(connection, roster.rows, live, about["dimensions"]), live)
-            )
+            if key in known and (known[key][1] | ~live).all():
+                parts[key] = known[key]
+            else:
+                parts[key] = with_bounds(read_vectors(connection, roster.rows, live, about["dimensions"])), live
         self._parts = parts
         return [vectors for vectors, _ in parts.values()]
 

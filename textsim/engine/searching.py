@@ -125,12 +125,9 @@ def _fusions(
     if weight is None:
         weight = _TERM_MODEL_WEIGHT if about["is_stored"] else _ENCODER_WEIGHT
     texts = [text if isinstance(text, str) else " ".join(text) for text in texts]
-    queries = encode(texts) * np.array([[bool(text.strip())] for text in texts])  # an empty query finds nothing
-    stored = encoders.vectors(connection, about, view.snapshot)
-    return [
-        Fusion(each, stored, query, weight, allowed, view.snapshot.ids_of)
-        for each, query in zip(words, queries, strict=True)
-    ]
+    queries, parts = encode(texts), view.vectors(connection)
+    queries[[row for row, text in enumerate(texts) if not text.strip()]] = 0  # an empty query finds nothing
+    return [Fusion(each, parts, query, weight, allowed) for each, query in zip(words, queries, strict=True)]
 
 
 def _hits(

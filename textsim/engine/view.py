@@ -27,6 +27,7 @@ from textsim.vectors.counting import Counts
 
 if TYPE_CHECKING:
     from textsim.engine.spellings import Spellings
+    from textsim.search.cosines import Vectors
 
 # A commit's first few queries read only their own terms. Once it is clearly in use, everything is read and kept.
 # That costs as much as some 30 such queries, so an index that is seen to change waits for as many.
@@ -72,6 +73,7 @@ class View:
         self._vocabulary: dict[str, int] | None = None
         self.corrections: dict[str, str | None] = {}  # for typed words that were suspected of being misspelt
         self.facets: tuple[int, dict[str, Any]] = -1, {}
+        self._vectors: list[Vectors] | None = None
         self._morphs: Counts | None = None
         self._lists: dict[int, Lists] = {}
         self._preparing = threading.RLock()  # threads that arrive together wait for one copy of the lists
@@ -114,6 +116,11 @@ class View:
                     connection, self.state.segments, bool(self.analyzer.fold), self._word_tiers
                 )
         return self._spellings
+
+    def vectors(self, connection: Connection) -> "list[Vectors]":
+        if self._vectors is None:
+            self._vectors = self.settings.encoders.vectors(connection, self.state.vectors or {}, self.snapshot)
+        return self._vectors
 
     def morphs(self, connection: Connection) -> Counts:
         """The postings of the main text's morphs."""

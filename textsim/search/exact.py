@@ -113,6 +113,16 @@ def score_exactly(
 
 
 @kernel
+def exact_scores(lists: Lists, queries: Queries, query: int, documents: Array) -> Array:
+    """`score_exactly`, for a caller that has no room prepared."""
+    blocks, count = lists.slots // LANES + 1, len(documents)
+    marks, sums = Marks(np.zeros(blocks, np.int64), np.empty(blocks, np.int32)), np.empty((count, 2))
+    rows, counts = np.empty(count + 1, np.int64), np.empty(count + 1, lists.postings.counts.dtype)
+    score_exactly(lists, queries, query, documents, marks, rows, counts, sums)
+    return sums[:, 0]
+
+
+@kernel
 def contributions(lists: Lists, queries: Queries, query: int, document: int) -> Array:
     """What each of a query's entries adds to what it shares with a document."""
     first, postings = queries.bounds[query], lists.postings

@@ -66,6 +66,26 @@ def _rank_range(
     return Ranking(documents[:total], scores[:total], sizes)
 
 
+@kernel
+def _best_of(documents: Array, scores: Array, k: int, id_bytes: Array, id_bounds: Array) -> Ranking:
+    positive = 0
+    for place in range(len(scores)):
+        documents[positive], scores[positive] = documents[place], scores[place]
+        positive += scores[place] > 0
+    sizes = np.empty(1, np.int64)
+    sizes[0] = min(k, positive)
+    best = Scored(np.empty(sizes[0]), np.empty(sizes[0], np.int32), id_bytes, id_bounds)
+    write_best(
+        documents[:positive], scores[:positive], best, np.empty(positive, np.int64), np.empty(positive, np.int64)
+    )
+    return Ranking(best.documents, best.scores, sizes)
+
+
+def best_of(lists: Lists, documents: Array, scores: Array, k: int) -> Ranking:
+    """The best k of some documents whose scores are positive. It overwrites both arrays."""
+    return _best_of(documents, scores, k, lists.id_bytes, lists.id_bounds)
+
+
 def rank_range(lists: Lists, queries: Queries, first: int, last: int, k: int, allowed: Array, floor: float) -> Ranking:
     """`rank` for some of the queries, on this thread."""
     if (k := min(k, lists.slots)) == 0:
