@@ -11,12 +11,12 @@ Array = np.ndarray[Any, np.dtype[Any]]
 LINE_BREAK = ord("\n")
 
 
-# The codec's own functions: looking it up by name would take longer than converting a sentence.
 def encode(text: str) -> Array:
-    return np.frombuffer(bytearray(codecs.utf_32_le_encode(text, "surrogatepass")[0]), np.uint32)
+    return np.array([text]).view(np.uint32) if text else np.zeros(0, np.uint32)
 
 
 def decode(codes: Array) -> str:
+    # The codec's own function: looking it up by name would take longer than converting a sentence.
     return codecs.utf_32_le_decode(codes.data, "surrogatepass", True)[0]
 
 
