@@ -12,6 +12,7 @@ LINE_BREAK = ord("\n")
 
 
 def encode(text: str) -> Array:
+    # One copy, where a codec makes two.
     return np.array([text]).view(np.uint32) if text else np.zeros(0, np.uint32)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.checks import check_text
-from textsim.analysis.codepoints import LINE_BREAK
+from textsim.analysis.codepoints import LINE_BREAK, encode
 from textsim.analysis.spans import number_spans
 from textsim.runtime.compiler import Array
 
@@ -38,8 +38,7 @@ def number_tokens(token_lists: Sequence[Sequence[str]]) -> Terms:
         for token in chain.from_iterable(token_lists):
             check_text(token, "A token")
         raise
-    codes = np.array([text]).view(np.uint32)  # one copy, where a codec makes two and holds the GIL ten times as long
-    bounds = np.array([0, *accumulate(map(len, token_lists))], np.int64)
+    codes, bounds = encode(text), np.array([0, *accumulate(map(len, token_lists))], np.int64)
     ends = np.flatnonzero(codes == LINE_BREAK) + 1
     if len(ends) != bounds[-1]:  # some token holds a line break itself
         ends = np.cumsum([len(token) + 1 for token in chain.from_iterable(token_lists)])
