@@ -22,8 +22,8 @@ _SET_SCORES = {
 _JUDGED = 100
 
 
-def _search(k, count, trial):
-    ours, theirs = partial(trial.index.search, k=k), partial(trial.engine.search, k=k)
+def _search(k, count, trial, **options):
+    ours, theirs = partial(trial.index.search, k=k, **options), partial(trial.engine.search, k=k)
     return race_each(trial.new_queries(count), ours, "tantivy", theirs)
 
 
@@ -54,8 +54,15 @@ def _explained(trial):
     return race_each(trial.new_queries(25), ours, "tantivy", trial.engine.explained)
 
 
-def _with_options(trial, **options):
-    return race_each(trial.new_queries(20), partial(trial.index.search, **options))
+def _fuzzy(trial):
+    return race_each(trial.new_queries(20), partial(trial.index.search, fuzzy=True))
+
+
+def _required(trial):
+    def ours(query):
+        return trial.index.search(f"+{query}", syntax=True)
+
+    return race_each(trial.new_queries(20), ours, "tantivy", trial.engine.with_first_word)
 
 
 def _opened(trial):
@@ -134,13 +141,14 @@ def _accuracy(trial):
 
 JOBS = {
     "Index.search, k = 10": partial(_search, 10, 100),
+    "Index.search, k = 10, fuzzy=False": partial(_search, 10, 100, fuzzy=False),
     "Index.search, k = 1,000": partial(_search, 1000, 20),
     "Index.search, a document as the query": _by_document,
     "Index.search, with a filter": _filtered,
     "Index.search, with highlights": _highlighted,
     "Index.search, with explanations": _explained,
-    "Index.search, fuzzy": partial(_with_options, fuzzy=True),
-    "Index.search, with syntax": partial(_with_options, syntax=True),
+    "Index.search, fuzzy=True": _fuzzy,
+    "Index.search, with a required word": _required,
     **{
         f"Index.search, {metric}": partial(_by_metric, metric)
         for metric in ("cosine", *_SET_SCORES, "weighted_jaccard")

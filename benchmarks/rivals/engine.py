@@ -63,6 +63,12 @@ class Engine:
         hits = self.ranked(self.query(text).and_must_match(wanted))
         return [(score, self._text(address)) for score, address in hits]
 
+    def with_first_word(self, text):
+        query = self.query(text)
+        for term in self.tokenise(text.partition(" ")[0]).split():
+            query = query.and_must_match(tantivy.Query.term_query(self.schema, "terms", term, "freq"))
+        return [(score, self._text(address)) for score, address in self.ranked(query)]
+
     def highlighted(self, text):
         """tantivy's own snippets need its own tokeniser, so the terms are looked for as they stand."""
         terms = self.tokenise(text)

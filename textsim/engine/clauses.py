@@ -1,7 +1,7 @@
 """Which documents meet a query's clauses. Postings rule most in or out; the text decides the rest."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from sqlite3 import Connection
 
 import numpy as np
@@ -10,18 +10,18 @@ from textsim.engine.correcting import replace_words
 from textsim.engine.intake import field_text
 from textsim.engine.view import View
 from textsim.runtime.compiler import Array
+from textsim.search.conjunctions import documents_with_all
 from textsim.search.results import Hit
 from textsim.search.syntax import Clause
-from textsim.store.terms import find_terms
 from textsim.vectors.keys import BIGRAMS, SPACE_SHIFT, SPACES_PER_FIELD
 
 
-def _having_all(connection: Connection, view: View, keys: Array) -> Array:
+def _having_all(connection: Connection, view: View, keys: Collection[int]) -> Array:
     """The documents that have every one of some distinct keys, in one field."""
-    flags = np.zeros(len(view.snapshot.live), bool)
-    for field in range(len(view.fields)):
-        postings = view.snapshot.postings(connection, keys=np.sort(keys) + (field * SPACES_PER_FIELD << SPACE_SHIFT))
-        flags |= np.bincount(postings.members, minlength=len(flags)) == len(keys)
+    flags = np.full(len(view.snapshot.live), not keys)
+    for field in range(len(view.fields) if keys else 0):
+        shifted = np.array(sorted(keys), np.int64) + (field * SPACES_PER_FIELD << SPACE_SHIFT)
+        flags[documents_with_all(view.postings_with(connection, shifted), shifted, len(flags))] = True
     return flags
 
 
@@ -35,16 +35,17 @@ class _Test:
         self.clause, analysis = clause, view.analyzer.analyze([clause.text])
         folded, terms = view.analyzer.folding(clause.text), analysis.terms.vocabulary
         self.surely = np.zeros(len(view.snapshot.live), bool)
-        if terms and not clause.is_phrase and len(numbers := find_terms(connection, terms)) == len(terms):
-            self.surely = _having_all(connection, view, np.array(list(numbers.values())))
+        numbers = {} if clause.is_phrase else view.term_numbers(connection, terms)
+        if terms and all(term in numbers for term in terms):
+            self.surely = _having_all(connection, view, [numbers[term] for term in terms])
         self._letters = "".join(folded.split())
-        self._opening = re.compile(rf"(?<!\w){re.escape(folded)}")
+        self._opening = rf"(?<!\w){re.escape(folded)}"  # compiling it would take longer than most searches
         self.possibly = self.surely
         if clause.is_phrase or not terms or (view.analyzer.bigrams and re.fullmatch("[가-힣]{2,}", folded)):
             # A stop word hides its syllables from the postings, though the text has them.
             usable = view.analyzer.bigrams and not view.analyzer.stop_words
-            pairs = np.unique(analysis.bigrams().numbers).astype(np.int64) if usable else np.zeros(0, np.int64)
-            self.possibly = self.surely | _having_all(connection, view, pairs | BIGRAMS << SPACE_SHIFT)
+            pairs = set((analysis.bigrams().numbers | BIGRAMS << SPACE_SHIFT).tolist()) if usable else ()
+            self.possibly = self.surely | _having_all(connection, view, pairs)
 
     def is_met(self, number: int, folded_texts: Callable[[], list[str]]) -> bool:
         found = bool(self.surely[number])
@@ -52,7 +53,7 @@ class _Test:
             if self.clause.is_phrase:
                 found = any(self._letters in "".join(text.split()) for text in folded_texts())
             else:
-                found = any(map(self._opening.search, folded_texts()))
+                found = any(re.search(self._opening, text) for text in folded_texts())
         return found == self.clause.wanted
 
 

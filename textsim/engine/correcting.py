@@ -119,7 +119,7 @@ class Corrector:
         # Each form begins the next longer one, so if any occurs, the shortest does.
         keys = np.array(sorted({number | BIGRAMS << SPACE_SHIFT for number in bigrams_of(forms[-1])}))
         has_bigrams = view.uses_bigrams(self._evidence.queries.measure)
-        postings = self._evidence.lists.postings if has_bigrams else view.bigram_postings(connection, keys)
+        postings = self._evidence.lists.postings if has_bigrams else view.postings_with(connection, keys)
         is_pair = len(forms[-1]) == 2
         found = documents_with_all(postings, keys, _PAIR_WITNESSES if is_pair else 1)
         if len(found) and not is_pair:

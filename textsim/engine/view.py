@@ -30,8 +30,7 @@ if TYPE_CHECKING:
     from textsim.search.cosines import Vectors
 
 # A commit's first few queries read only their own terms. Once it is clearly in use, everything is read and kept.
-# That costs as much as some 30 such queries, so an index that is seen to change waits for as many.
-_FRUGAL_QUERIES, _FRUGAL_AFTER_CHANGE = 8, 30
+_FIRST_PATIENCE, _QUERIES_A_LOAD, _MOST_PATIENCE = 8, 30, 240
 _FRUGAL_TERMS = 300
 _SMALL_BYTES = 8_000_000
 _MASKS_KEPT = 128
@@ -69,7 +68,8 @@ class View:
         weights = [field * kind for field in (1.0, *state.fields.values()) for kind in (1.0, settings.bigram_weight)]
         self._bm25 = Bm25(settings.k1, settings.b, weights, self._collection)
         self._with_bigrams = bool(analyzer.bigrams) and settings.bigram_weight > 0
-        self._frugal_left = _FRUGAL_AFTER_CHANGE if earlier else _FRUGAL_QUERIES
+        self._queries = 0
+        self._patience: int = earlier._next_patience() if earlier else _FIRST_PATIENCE
         self._vocabulary: dict[str, int] | None = None
         self.corrections: dict[str, str | None] = {}  # for typed words that were suspected of being misspelt
         self.facets: tuple[int, dict[str, Any]] = -1, {}
@@ -96,7 +96,13 @@ class View:
 
     def is_frugal(self) -> bool:
         """Whether so few queries have come that no more may follow."""
-        return self._frugal_left >= 0
+        return self._queries <= self._patience
+
+    def _next_patience(self) -> int:
+        """A load that the next commit outdates at once is wasted, so each such load makes the next wait longer."""
+        if self._queries > self._patience + _QUERIES_A_LOAD:
+            return _QUERIES_A_LOAD
+        return min(max(self._patience * (1 if self.is_frugal() else 2), _QUERIES_A_LOAD), _MOST_PATIENCE)
 
     def uses_bigrams(self, measure: int) -> bool:
         return measure == BM25 and self._with_bigrams
@@ -106,6 +112,10 @@ class View:
         if self._vocabulary is None:
             self._vocabulary = find_terms(connection)
         return self._vocabulary
+
+    def term_numbers(self, connection: Connection, terms: list[str]) -> dict[str, int]:
+        """At least those of these terms."""
+        return find_terms(connection, terms) if self._vocabulary is None else self._vocabulary
 
     def spellings(self, connection: Connection) -> "Spellings":
         if self._spellings is None:
@@ -128,10 +138,10 @@ class View:
             self._morphs = self.snapshot.postings(connection, spaces=1)
         return self._morphs
 
-    def bigram_postings(self, connection: Connection, keys: Array) -> Counts:
+    def postings_with(self, connection: Connection, keys: Array) -> Counts:
         """Postings with at least these sorted keys. All are loaded for this alone only if that is quick."""
         is_small = not self.is_frugal() and sum(segment.size for segment in self.state.segments) <= _SMALL_BYTES
-        if self._with_bigrams and (BM25 in self._lists or is_small):
+        if self._with_bigrams == bool(self.analyzer.bigrams) and (BM25 in self._lists or is_small):
             return self._whole_lists(connection, BM25).postings
         return self.snapshot.postings(connection, keys)
 
@@ -139,9 +149,9 @@ class View:
         self, connection: Connection, questions: Questions, measure: int, strict: bool = False
     ) -> tuple[Lists, Queries]:
         terms = questions.terms.vocabulary
-        self._frugal_left -= 1
+        self._queries += 1
         frugal = self.is_frugal() and len(terms) + len(questions.pairs) <= _FRUGAL_TERMS
-        numbers = find_terms(connection, terms) if frugal and self._vocabulary is None else self.vocabulary(connection)
+        numbers = self.term_numbers(connection, terms) if frugal else self.vocabulary(connection)
         term_ids = np.fromiter(map(numbers.get, terms, repeat(-1)), np.int64, len(terms))
         if frugal and measure == BM25 and BM25 not in self._lists:
             postings = self.snapshot.postings(connection, keys=questions.keys(term_ids, len(self.fields)))
