@@ -90,3 +90,9 @@ def test_names_the_missing_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim.models", None)
     with pytest.raises(TextsimError, match=r'pip install "\.\[gensim\]"'):
         WordVectors.train(["사과 사과"])
+
+
+@pytest.mark.parametrize("k", [0, 1, 3, 6, 50])
+def test_nearest_words_that_tie_keep_their_order(k):
+    model = WordVectors(list("abcdefg"), [[0, 1], [1, 0], [1, 1], [1, 0], [-1, 0], [1, 1], [1, 0]])
+    assert [word for word, _ in model.nearest("g", k)] == list("bdcfae")[:k]

@@ -218,3 +218,17 @@ def test_max_features_breaks_ties_in_sorted_order_and_must_be_positive():
     assert list(Vectorizer(str.split, max_features=2).fit(["라 다 나 라"]).vocabulary_) == ["나", "라"]
     with pytest.raises(TextsimError, match="max_features"):
         Vectorizer(max_features=0).fit(FRUIT)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"weighting": "bm25", "norm": "l1"}, {"weighting": "count"}, {"idf": "classic"}]
+)
+def test_a_lone_text_gives_its_row_of_a_batch(options):
+    fitted, texts = Vectorizer(min_df=2, **options).fit(random_texts(30, 0)), ["", "낯선", *random_texts(20, 1)]
+    rows, whole = [fitted.transform([text]) for text in texts], fitted.transform(texts)
+    for row, expected in zip(rows, whole, strict=True):
+        row.check_format()
+        assert row.dtype == whole.dtype
+        assert np.array_equal(row.toarray(), expected.toarray())
+    rows[0].resize(3, 2)  # results share nothing
+    assert fitted.transform([""]).shape == rows[1].shape == (1, whole.shape[1])

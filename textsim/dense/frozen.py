@@ -1,4 +1,4 @@
-"""What every dense model shares: rows of unit length, and the plain form in which it is stored."""
+"""What every dense model shares: sums of vectors, rows of unit length, and the plain form in which it is stored."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.runtime.compiler import Array
+from textsim.runtime.compiler import Array, kernel
 
 FORMAT = 1
 
@@ -20,7 +20,28 @@ def freeze(model: str, analyzer: Analyzer, words: Mapping[str, list[str]], array
     return Frozen({"model": model, "format": FORMAT, "analyzer": analyzer.settings(), **words}, arrays)
 
 
+@kernel
+def weighted_sums(weights: Array, columns: Array, bounds: Array, vectors: Array) -> Array:
+    """A sparse matrix times `vectors`, in float32."""
+    sums = np.zeros((len(bounds) - 1, vectors.shape[1]), np.float32)
+    for row in range(len(sums)):
+        total = sums[row]
+        for place in range(bounds[row], bounds[row + 1]):
+            weight, vector = np.float32(weights[place]), vectors[columns[place]]
+            for dimension in range(len(total)):
+                total[dimension] += weight * vector[dimension]
+    return sums
+
+
+@kernel
 def unit_rows(vectors: Array) -> Array:
     """As float32. A row of zeros stays one."""
-    norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
-    return np.divide(vectors, np.where(norms > 0, norms, 1), out=np.empty(vectors.shape, np.float32))
+    units = np.empty(vectors.shape, np.float32)
+    for row in range(len(units)):
+        vector, unit, total = vectors[row], units[row], 0.0
+        for value in vector:
+            total += np.float64(value) * np.float64(value)
+        norm = np.sqrt(total) if total > 0 else 1.0
+        for dimension in range(len(unit)):
+            unit[dimension] = vector[dimension] / norm
+    return units

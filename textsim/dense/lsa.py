@@ -1,6 +1,6 @@
 """`LSA`: latent semantic analysis."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,13 +8,14 @@ from scipy import sparse
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.arguments import check_count, check_number
-from textsim.dense.frozen import Frozen, freeze, unit_rows
+from textsim.dense.frozen import Frozen, freeze, unit_rows, weighted_sums
 from textsim.dense.svd import truncated_svd
 from textsim.errors import InputError
 from textsim.estimator import Estimator
 from textsim.metrics.catalog import DENSE, SPARSE
 from textsim.metrics.inputs import as_analyzer, as_matrix, as_rows
 from textsim.runtime.compiler import Array
+from textsim.vectors.matrices import SparseRows, columns_of, map_terms, move_columns
 from textsim.vectors.vectorizer import Vectorizer
 
 
@@ -40,10 +41,11 @@ class LSA(Estimator):
     def transform(self, X: Any) -> Array:
         """The projections, as float32. X is of the kind that `fit` was given."""
         self._require_fit()
-        if self._vectorizer:
+        if vectorizer := self._vectorizer:
             if sparse.issparse(X):
                 raise InputError("This LSA was fitted on texts, and X is a matrix. Pass texts.")
-            return self._project(self._vectorizer.transform(X))
+            parts = map_terms(vectorizer._analyzer(), lambda terms: self._project(vectorizer._weigh_terms(terms)), X)
+            return parts[0] if len(parts) == 1 else np.concatenate([self.components_.T[:0], *parts])
         matrix = as_matrix(X, "X")
         self._check_width(matrix.shape[1])
         return self._project(sparse.csr_matrix(matrix))
@@ -52,6 +54,12 @@ class LSA(Estimator):
         """A float32 row of unit length for each text, or of zeros for one without a known term."""
         self._text_vectorizer()
         return unit_rows(self.transform(texts))
+
+    def _counts_encoder(self, terms: Sequence[str]) -> Callable[[SparseRows], Array]:
+        """`encode`, for texts that are already counted in columns for these sorted terms."""
+        vectorizer = self._text_vectorizer()
+        columns = columns_of(terms, vectorizer.vocabulary_)
+        return lambda counts: unit_rows(self._project(vectorizer._weigh_rows(move_columns(counts, columns))))
 
     def to_arrays(self) -> Frozen:
         """JSON settings and plain arrays, for `textsim.dense.from_arrays`."""
@@ -77,12 +85,16 @@ class LSA(Estimator):
         tags.transformer_tags, tags.input_tags.sparse = TransformerTags(preserves_dtype=["float32"]), True
         return tags
 
-    def _fit(self, X: Any) -> Any:
+    def _fit(self, X: Any, terms: Sequence[str] | None = None) -> Any:
+        """With `terms`, X holds the counts of texts."""
         dimensions = check_count(self.dimensions, "dimensions", 1)
         tolerance = check_number(self.tolerance, "tolerance", 0, 1)
         kind, rows = as_rows(X, "X")
-        vectorizer = None if kind in (DENSE, SPARSE) else Vectorizer(as_analyzer(self.analyzer), sublinear_tf=True)
-        matrix = vectorizer.fit_transform(rows) if vectorizer else sparse.csr_matrix(as_matrix(rows, "X"))
+        if terms is None and kind in (DENSE, SPARSE):
+            vectorizer, matrix = None, sparse.csr_matrix(as_matrix(rows, "X"))
+        else:
+            vectorizer = Vectorizer(as_analyzer(self.analyzer), sublinear_tf=True)
+            matrix = vectorizer.fit_transform(rows) if terms is None else vectorizer.fit_transform_counts(rows, terms)
         if matrix.nnz == 0 and (vectorizer or matrix.shape[1]):
             raise InputError("X holds no term, or only zeros, so there is nothing to learn. Fit on more data.")
         self._fit_width(None if vectorizer else matrix.shape)
@@ -91,7 +103,7 @@ class LSA(Estimator):
         return matrix
 
     def _project(self, matrix: Any) -> Array:
-        return np.asarray(matrix.astype(np.float32) @ self.components_.T)
+        return weighted_sums(matrix.data, matrix.indices, matrix.indptr, self.components_.T)
 
     def _text_vectorizer(self) -> Vectorizer:
         self._require_fit()

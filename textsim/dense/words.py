@@ -3,7 +3,7 @@
 import functools
 import os
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,11 +14,11 @@ from textsim.analysis.terms import Terms
 from textsim.arguments import check_choice, check_count
 from textsim.dense import training
 from textsim.dense.files import read_vectors
-from textsim.dense.frozen import Frozen, freeze, unit_rows
+from textsim.dense.frozen import Frozen, freeze, unit_rows, weighted_sums
 from textsim.errors import InputError
 from textsim.metrics.inputs import as_analyzer
 from textsim.runtime.compiler import Array
-from textsim.vectors.matrices import count_matrix
+from textsim.vectors.matrices import SparseRows, columns_of, count_rows, map_terms, move_columns
 from textsim.vectors.weighting import sublinear
 
 
@@ -45,7 +45,7 @@ class WordVectors:
         analyzer: Any = None,
     ) -> None:
         self.words, self.analyzer = [check_text(word, "A word") for word in words], as_analyzer(analyzer)
-        self.vectors = np.asarray(vectors, np.float32)
+        self.vectors = np.asarray(vectors, np.float32, order="C")
         if self.vectors.ndim != 2 or self.vectors.size == 0 or len(self.vectors) != len(self.words):
             raise InputError(f"The vectors have the shape {self.vectors.shape}. Give a row for each of the words.")
         self.dimensions = self.vectors.shape[1]
@@ -56,7 +56,7 @@ class WordVectors:
             raise InputError("The weights or the pieces do not match the vectors. Give one for each.")
         if not all(np.isfinite(each).all() for each in (self.vectors, self._weights, self._piece_vectors)):
             raise InputError("The vectors hold NaN or infinity. Remove those words.")
-        self._rows = _rows_by_word(self.words, self.analyzer)
+        self._rows, self._rarest_weight = _rows_by_word(self.words, self.analyzer), self._weights.max()
 
     @classmethod
     def train(
@@ -102,17 +102,20 @@ class WordVectors:
     def nearest(self, word: str, k: int = 10) -> list[SimilarWord]:
         """The k other words with the highest cosine."""
         k, (term, vector) = check_count(k, "k"), self._resolve(word)
-        scores = np.clip(self.vectors @ unit_rows(vector[None])[0] / self._norms, -1, 1)
-        best = [row for row in np.argsort(-scores, kind="stable")[: k + 1].tolist() if row != self._rows.get(term)]
-        return [SimilarWord(self.words[row], float(scores[row])) for row in best[:k]]
+        scores = (self.vectors @ unit_rows(vector[None])[0] / self._norms).clip(-1, 1)
+        last = max(len(scores) - k - 1, 0)
+        near = (scores >= np.partition(scores, last)[last]).nonzero()[0]
+        best, own = near[(-scores[near]).argsort(kind="stable")[: k + 1]], self._rows.get(term)
+        found = zip(best.tolist(), scores[best].tolist(), strict=True)
+        return [SimilarWord(self.words[row], score) for row, score in found if row != own][:k]
 
     def encode(self, texts: Iterable[Any]) -> Array:
         """For each text, the sum of (1 + ln tf) x weight x vector over its terms, as a float32 row of unit length.
 
         A text without a known term gives zeros.
         """
-        parts = self.analyzer.map(lambda analysis: self._encode(analysis.terms), texts)
-        return np.concatenate([self.vectors[:0], *parts])
+        parts = map_terms(self.analyzer, self._encode, texts)
+        return parts[0] if len(parts) == 1 else np.concatenate([self.vectors[:0], *parts])
 
     def to_arrays(self) -> Frozen:
         """JSON settings and plain arrays, for `textsim.dense.from_arrays`."""
@@ -142,15 +145,27 @@ class WordVectors:
         return np.asarray(self._piece_vectors[rows].sum(axis=0) / max(len(rows), 1))
 
     def _encode(self, terms: Terms) -> Array:
-        # Sorted, so that a text's sum is the same in any batch.
-        vocabulary = sorted(term for term in terms.vocabulary if self._pieces or term in self._rows)
-        rows = np.array([self._rows.get(term, -1) for term in vocabulary], np.int64)
-        vectors, rarest = self.vectors[rows] * self._weights[rows, None], self._weights.max()
-        for place in np.flatnonzero(rows < 0):
-            vectors[place] = self._from_pieces(vocabulary[place]) * rarest
-        counts = count_matrix([terms], {term: column for column, term in enumerate(vocabulary)})
-        counts.data = sublinear(counts.data).astype(np.float32)
-        return unit_rows(counts @ vectors)
+        vocabulary, vectors = self._weighted_vectors(terms.vocabulary)
+        return _text_vectors(count_rows(terms, vocabulary), vectors)
+
+    def _counts_encoder(self, terms: Sequence[str]) -> Callable[[SparseRows], Array]:
+        """`encode`, for texts that are already counted in columns for these sorted terms."""
+        vocabulary, vectors = self._weighted_vectors(terms)
+        columns = columns_of(terms, vocabulary)
+        return lambda counts: _text_vectors(move_columns(counts, columns), vectors)
+
+    def _weighted_vectors(self, terms: Sequence[str]) -> tuple[dict[str, int], Array]:
+        """For the terms that have one. They are sorted, so that a text's sum is the same in any batch."""
+        known = sorted(set(terms) if self._pieces else self._rows.keys() & terms)
+        rows = columns_of(known, self._rows)
+        vectors = self.vectors.take(rows, axis=0) * self._weights.take(rows)[:, None]
+        for place in (rows < 0).nonzero()[0] if self._pieces else ():
+            vectors[place] = self._from_pieces(known[place]) * self._rarest_weight
+        return dict(zip(known, range(len(known)), strict=True)), vectors
+
+
+def _text_vectors(counts: SparseRows, vectors: Array) -> Array:
+    return unit_rows(weighted_sums(sublinear(counts.data), counts.indices, counts.indptr, vectors))
 
 
 def _rows_by_word(words: Sequence[str], analyzer: Analyzer) -> dict[str, int]:

@@ -1,37 +1,99 @@
-"""Count matrices from batches of terms."""
+"""Count matrices from batches of terms. The steps pass bare arrays: making a SciPy matrix takes longer than a text."""
 
-from collections.abc import Mapping, Sequence
+import copy
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import repeat
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
 
+from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.checks import LONGEST_TEXT
 from textsim.analysis.terms import Terms
-from textsim.runtime.compiler import Array
+from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import map_threads
-from textsim.vectors.counting import Counts, count_tokens
+from textsim.vectors.counting import count_tokens
+
+Result = TypeVar("Result")
 
 
-def columns_of(terms: Terms, vocabulary: Mapping[str, int]) -> Array:
-    """Each token's column, or -1 for a term outside the vocabulary."""
-    places = np.fromiter(map(vocabulary.get, terms.vocabulary, repeat(-1)), np.int32, len(terms.vocabulary))
-    return places.take(terms.numbers)
+class SparseRows(NamedTuple):
+    """The arrays of a CSR matrix, under SciPy's names."""
+
+    data: Array
+    indices: Array
+    indptr: Array
+
+
+def map_terms(analyzer: Analyzer, use: Callable[[Terms], Result], texts: Iterable[Any]) -> list[Result]:
+    """Hand the terms of each batch to `use`. A lone text needs no batch, and its vocabulary may repeat a term."""
+    if type(texts) is list and len(texts) == 1 and type(texts[0]) is str and len(texts[0]) <= LONGEST_TEXT:
+        tokens = analyzer(texts[0])
+        return [use(Terms(tokens, np.arange(len(tokens), dtype=np.int32), np.array([0, len(tokens)])))]
+    return analyzer.map(lambda analysis: use(analysis.terms), texts)
+
+
+def columns_of(terms: Sequence[str], vocabulary: Mapping[str, int]) -> Array:
+    """Each term's column, or -1 outside the vocabulary."""
+    return np.fromiter(map(vocabulary.get, terms, repeat(-1)), np.int32, len(terms))
+
+
+@kernel
+def _known_columns(columns: Array, numbers: Array, bounds: Array) -> tuple[Array, Array, Array]:
+    """The columns of the numbers that have one, with their bounds and the number of each row."""
+    known, known_bounds = np.empty(len(numbers), np.int32), np.empty(len(bounds), np.int64)
+    rows = np.empty(len(bounds) - 1, np.int32)
+    size = known_bounds[0] = 0
+    for row in range(len(rows)):
+        for place in range(bounds[row], bounds[row + 1]):
+            column = known[np.uint64(size)] = columns[np.uint64(numbers[np.uint64(place)])]
+            size += column >= 0
+        rows[row], known_bounds[row + 1] = row, size
+    return known[:size], known_bounds, rows
+
+
+@kernel
+def _with_empty_rows(keys: Array, bounds: Array, height: int) -> Array:
+    all_bounds, key = np.empty(height + 1, np.int64), 0
+    for row in range(height + 1):
+        all_bounds[row] = bounds[key]
+        key += key < len(keys) and keys[key] == row
+    return all_bounds
+
+
+def count_rows(terms: Terms, vocabulary: Mapping[str, int]) -> SparseRows:
+    columns, bounds, rows = _known_columns(columns_of(terms.vocabulary, vocabulary), terms.numbers, terms.bounds)
+    keys, bounds, members, counts = count_tokens(columns, bounds, rows, by_text=True)
+    return SparseRows(counts, members.view(np.int32), _with_empty_rows(keys, bounds, len(rows)))
+
+
+def move_columns(counts: SparseRows, columns: Array) -> SparseRows:
+    """Column i becomes `columns[i]`, or is left out where that is -1."""
+    indices, bounds, _ = _known_columns(columns, counts.indices, counts.indptr)
+    is_whole = len(indices) == len(counts.indices)
+    return SparseRows(counts.data if is_whole else counts.data[(columns >= 0).take(counts.indices)], indices, bounds)
+
+
+@functools.lru_cache(maxsize=16)
+def _empty_row(width: int) -> sparse.csr_matrix:
+    return sparse.csr_matrix((1, width))
+
+
+def to_csr(parts: Sequence[SparseRows], width: int) -> sparse.csr_matrix:
+    """The parts, one below the other."""
+    if len(parts) == 1 and len(parts[0].indptr) == 2:
+        matrix = copy.copy(_empty_row(width))  # SciPy's constructor would check the structure
+        matrix.data, matrix.indices, matrix.indptr = *parts[0][:2], parts[0].indptr.astype(parts[0].indices.dtype)
+        return matrix
+    matrices = [sparse.csr_matrix(part, shape=(len(part.indptr) - 1, width)) for part in parts]
+    return matrices[0] if len(parts) == 1 else sparse.vstack(matrices, format="csr")
+
+
+def no_rows() -> SparseRows:
+    return SparseRows(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(1, np.int64))
 
 
 def count_matrix(batches: Sequence[Terms], vocabulary: Mapping[str, int]) -> sparse.csr_matrix:
-    def count(terms: Terms) -> sparse.csr_matrix:
-        columns, bounds = columns_of(terms, vocabulary), terms.bounds
-        if columns.min(initial=0) < 0:
-            known = np.flatnonzero(columns >= 0)
-            columns, bounds = columns[known], np.searchsorted(known, bounds)
-        rows = np.arange(len(bounds) - 1, dtype=np.int32)
-        return to_csr(count_tokens(columns, bounds, rows, by_text=True), (len(rows), len(vocabulary)))
-
-    parts = map_threads(count, batches) or [sparse.csr_matrix((0, len(vocabulary)), dtype=np.int32)]
-    return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
-
-
-def to_csr(counts: Counts, shape: tuple[int, int]) -> sparse.csr_matrix:
-    sizes = np.zeros(shape[0] + 1, np.int64)
-    sizes[counts.keys + 1] = np.diff(counts.bounds)
-    return sparse.csr_matrix((counts.counts, counts.members.view(np.int32), np.cumsum(sizes)), shape=shape)
+    return to_csr(map_threads(lambda terms: count_rows(terms, vocabulary), batches) or [no_rows()], len(vocabulary))

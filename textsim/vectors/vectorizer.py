@@ -1,7 +1,7 @@
 """`Vectorizer`: texts to sparse matrices."""
 
-import copy
 import dataclasses
+import functools
 import numbers
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
@@ -16,11 +16,13 @@ from textsim.errors import InputError
 from textsim.estimator import Estimator
 from textsim.runtime.compiler import Array
 from textsim.vectors import weighting as formulas
-from textsim.vectors.matrices import columns_of, count_matrix
+from textsim.vectors.matrices import SparseRows, columns_of, count_matrix, count_rows, map_terms, no_rows, to_csr
+from textsim.vectors.norms import column_totals, normalise_rows, row_sums
 
 WEIGHTINGS = ("count", "binary", "tfidf", "bm25")
 _NESTED = "analyzer__"
 _IDFS = {"smooth": formulas.smooth_idf, "classic": formulas.classic_idf}
+_named_analyzer = functools.cache(Analyzer)
 
 
 class Vectorizer(Estimator):
@@ -70,16 +72,20 @@ class Vectorizer(Estimator):
     def transform(self, texts: Iterable[Any]) -> sparse.csr_matrix:
         """Terms that `fit` did not keep are left out."""
         self._require_fit()
-        return self._weigh(count_matrix(self._terms(texts), self.vocabulary_))
+        parts = map_terms(self._analyzer(), self._weigh_terms, texts) or [self._weigh_rows(no_rows())]
+        return self._without_zeros(to_csr(parts, len(self.vocabulary_)))
 
     def fit_transform_counts(self, counts: sparse.csr_matrix, terms: Sequence[str]) -> sparse.csr_matrix:
         """Like `fit_transform`, from a count matrix whose columns are `terms`."""
-        return self._weigh(self._fit_counts(counts, {term: column for column, term in enumerate(terms)}))
+        if counts.shape[1] != len(terms):
+            raise InputError(f"There are {len(terms)} terms for {counts.shape[1]} columns. Give one for each.")
+        return self._weigh(self._fit_terms(counts.tocsr(), terms))
 
     def one_hot(self, text: str | Sequence[str]) -> sparse.csr_matrix:
         """A row for each token of one text, with a 1 in its term's column. An unknown term's row is empty."""
         self._require_fit()
-        columns = columns_of(self._terms([text])[0], self.vocabulary_)
+        terms = self._terms([text])[0]
+        columns = columns_of(terms.vocabulary, self.vocabulary_).take(terms.numbers)
         rows = np.flatnonzero(columns >= 0)
         shape = len(columns), len(self.vocabulary_)
         return sparse.csr_matrix((np.ones(len(rows), np.int64), (rows, columns[rows])), shape=shape)
@@ -108,7 +114,8 @@ class Vectorizer(Estimator):
         return tags
 
     def _analyzer(self) -> Analyzer:
-        return self.analyzer if isinstance(self.analyzer, Analyzer) else Analyzer(self.analyzer or "okt")
+        given = self.analyzer or "okt"
+        return given if isinstance(given, Analyzer) else (_named_analyzer if type(given) is str else Analyzer)(given)
 
     def _terms(self, texts: Iterable[Any]) -> list[Terms]:
         return self._analyzer().map(lambda analysis: analysis.terms, texts)
@@ -118,19 +125,22 @@ class Vectorizer(Estimator):
         batches = self._terms(texts)
         terms = sorted(set().union(*(batch.vocabulary for batch in batches)))
         vocabulary = dict(zip(terms, range(len(terms)), strict=True))
-        return self._fit_counts(count_matrix(batches, vocabulary), vocabulary)
+        return self._fit_terms(count_matrix(batches, vocabulary), terms, vocabulary)
 
-    def _fit_counts(self, counts: sparse.csr_matrix, vocabulary: dict[str, int]) -> sparse.csr_matrix:
-        self._check_options()
-        frequencies = np.bincount(counts.indices, minlength=len(vocabulary))
-        occurrences = np.ones(counts.shape[0]) @ counts
-        kept = self._fit_totals(counts.shape[0], frequencies, occurrences)
-        if len(kept) < len(vocabulary):
-            terms = list(vocabulary)
-            vocabulary = {terms[old]: new for new, old in enumerate(kept.tolist())}
-            counts = counts[:, kept]
+    def _fit_terms(
+        self, counts: sparse.csr_matrix, terms: Sequence[str], vocabulary: dict[str, int] | None = None
+    ) -> sparse.csr_matrix:
+        counts, kept = self._fit_counts(counts)
+        if vocabulary is None or len(kept) < len(terms):
+            vocabulary = dict(zip(map(list(terms).__getitem__, kept.tolist()), range(len(kept)), strict=True))
         self.vocabulary_ = vocabulary
         return counts
+
+    def _fit_counts(self, counts: sparse.csr_matrix) -> tuple[sparse.csr_matrix, Array]:
+        """Set the weights, and give the columns to keep with their places."""
+        self._check_options()
+        kept = self._fit_totals(counts.shape[0], *column_totals(counts.data, counts.indices, counts.shape[1]))
+        return counts[:, kept] if len(kept) < counts.shape[1] else counts, kept
 
     def _fit_totals(self, documents: int, frequencies: Array, occurrences: Array) -> Array:
         """Set the weights from each term's documents and occurrences, and give the places of the terms to keep."""
@@ -154,30 +164,29 @@ class Vectorizer(Estimator):
             check_count(self.max_features, "max_features", 1)
 
     def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
-        values, sizes = counts.data, np.diff(counts.indptr)
+        rows = self._weigh_rows(SparseRows(counts.data, counts.indices, counts.indptr))
+        return self._without_zeros(to_csr([rows], counts.shape[1]))
 
-        def with_values(new_values: Array) -> sparse.csr_matrix:
-            matrix = copy.copy(counts)  # SciPy's constructor would check the structure again
-            matrix.data = new_values
-            return matrix
+    def _weigh_terms(self, terms: Terms) -> SparseRows:
+        return self._weigh_rows(count_rows(terms, self.vocabulary_))
 
-        def row_sums(of_values: Array) -> Any:
-            return with_values(of_values) @ np.ones(counts.shape[1])
-
+    def _weigh_rows(self, counts: SparseRows) -> SparseRows:
+        values, columns, bounds = counts
         if self.weighting == "tfidf":
-            values = (formulas.sublinear(values) if self.sublinear_tf else values) * self.idf_.take(counts.indices)
+            values = (formulas.sublinear(values) if self.sublinear_tf else values) * self.idf_.take(columns)
         elif self.weighting == "bm25":
-            damping = formulas.bm25_damping(row_sums(values), self.mean_length_, self.k1, self.b)
-            values = formulas.saturated(values, np.repeat(damping, sizes)) * self.idf_.take(counts.indices)
+            damping = formulas.bm25_damping(row_sums(values, bounds), self.mean_length_, self.k1, self.b)
+            values = formulas.saturated(values, np.repeat(damping, np.diff(bounds))) * self.idf_.take(columns)
         else:
             values = values.astype(np.int64) if self.weighting == "count" else np.ones(len(values), np.int64)
-        norm = self.norm if self.norm != "auto" else "l2" if self.weighting == "tfidf" else None
-        if norm:
-            norms = row_sums(np.abs(values)) if norm == "l1" else np.sqrt(row_sums(values * values))
-            values = values / np.repeat(np.where(norms > 0, norms, 1), sizes)
-        matrix = with_values(values)
+        if norm := self.norm if self.norm != "auto" else "l2" if self.weighting == "tfidf" else None:
+            values = values.astype(np.float64, copy=False)
+            normalise_rows(values, bounds, norm == "l2")
+        return SparseRows(values, columns, bounds)
+
+    def _without_zeros(self, matrix: sparse.csr_matrix) -> sparse.csr_matrix:
         if self.idf == "classic":
-            matrix = matrix.copy()  # it shares its structure with `counts`
+            matrix = matrix.copy()  # it may share its structure with the caller's counts
             matrix.eliminate_zeros()
         return matrix
 
