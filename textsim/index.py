@@ -239,14 +239,17 @@ class Index(Holdings):
 
     def matrix(self, weighting: str = "tfidf", **options: Any) -> "sparse.csr_matrix":
         """The documents as `Vectorizer(weighting=..., **options)` gives them, in the order of insertion."""
-        return self.labelled_matrix(weighting, **options).matrix
+        from textsim.engine.exporting import export_matrix
+
+        with self._session.reading() as current:
+            return export_matrix(current, False, options | {"weighting": weighting}).matrix
 
     def labelled_matrix(self, weighting: str = "tfidf", **options: Any) -> "LabelledMatrix":
         """`matrix`, with the id of each row and the term of each column."""
         from textsim.engine.exporting import export_matrix
 
         with self._session.reading() as current:
-            return export_matrix(current, weighting=weighting, **options)
+            return export_matrix(current, True, options | {"weighting": weighting})
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})" if self.path else "Index()"

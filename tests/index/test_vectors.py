@@ -1,3 +1,4 @@
+import contextlib
 import pickle
 import sqlite3
 import zlib
@@ -6,6 +7,8 @@ import numpy as np
 import pytest
 
 import textsim
+from textsim.dense.frozen import unit_rows
+from textsim.engine import embedding
 
 PETS = [
     "강아지가 공원에서 산책하며 짖는다",
@@ -145,3 +148,41 @@ def test_accuracy_holds_each_document_out(labelled):
     assert labelled.classification_accuracy(k=1) == (1, 7, 4 / 7)
     labelled.add([{"text": "강아지 사료를 먹었다", "label": "혼자"}])
     assert labelled.classification_accuracy(k=3).accuracy <= 7 / 8
+
+
+def stored_vectors(path):
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        cells = connection.execute(
+            "SELECT text, vector FROM documents JOIN vectors USING (row) ORDER BY row"
+        ).fetchall()
+    return [text for text, _ in cells], np.array([np.frombuffer(vector, "<f4") for _, vector in cells])
+
+
+@pytest.mark.parametrize("tokenizer", ["whitespace", "char"])
+@pytest.mark.parametrize("kind", ["fitted", "unfitted", "words"])
+def test_vectors_from_stored_counts_are_those_of_the_texts(path, monkeypatch, kind, tokenizer):
+    monkeypatch.setattr(embedding, "_BATCH", 16)
+    if tokenizer == "whitespace":  # the index's own, so no text is needed
+        monkeypatch.delattr(embedding, "fetch_entries")
+    model = textsim.LSA(3, analyzer=tokenizer)
+    if kind == "fitted":
+        model.fit(["unseen", *random_texts(5, 15)])
+    elif kind == "words":
+        words = ["w3", "1", "w1", "unseen", "w2", "w"]
+        model = textsim.WordVectors(words, encode(words), range(1, 7), analyzer=tokenizer)
+    with textsim.Index(path, analyzer=textsim.Analyzer("whitespace")) as index:
+        for seed in range(2):
+            index.add(
+                {"id": str(row + 30 * seed), "text": text} for row, text in enumerate(["", *random_texts(seed, 50)])
+            )
+        index.delete(index.ids()[5::9])
+        index.embed(model)
+        count = len(index)
+    texts, vectors = stored_vectors(path)
+    assert len(texts) == count
+    assert np.array_equal(vectors, unit_rows((model.fit(texts) if kind == "unfitted" else model).encode(texts)))
+
+
+def test_an_empty_index_teaches_nothing():
+    with pytest.raises(textsim.TextsimError, match="nothing to learn"):
+        textsim.Index().embed(textsim.LSA(2))

@@ -10,6 +10,7 @@ from scipy import sparse
 from textsim.engine.view import View
 from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array, kernel
+from textsim.store.snapshot import Snapshot
 from textsim.vectors.counting import Counts
 from textsim.vectors.vectorizer import Vectorizer
 
@@ -20,9 +21,8 @@ class LabelledMatrix(NamedTuple):
     terms: list[str]
 
 
-def _live_terms(connection: Connection, view: View) -> tuple[list[str], Array]:
+def _live_terms(postings: Counts, vocabulary: dict[str, int]) -> tuple[list[str], Array]:
     """The terms of the live documents in sorted order, and their places in the postings."""
-    postings, vocabulary = view.morphs(connection), view.vocabulary(connection)
     used = np.flatnonzero(postings.bounds[1:] > postings.bounds[:-1])
     by_number, terms = np.full(len(vocabulary), -1), sorted(vocabulary)  # terms are numbered from 0, without gaps
     numbers = postings.keys[used]  # in rising order
@@ -30,7 +30,7 @@ def _live_terms(connection: Connection, view: View) -> tuple[list[str], Array]:
         raise DamagedIndexError("a term was removed outside textsim")
     by_number[numbers] = used
     places = by_number[np.fromiter(map(vocabulary.__getitem__, terms), np.int64, len(terms))]
-    return list(compress(terms, (places >= 0).tolist())), places[places >= 0]
+    return terms if len(used) == len(terms) else list(compress(terms, (places >= 0).tolist())), places[places >= 0]
 
 
 @kernel
@@ -49,20 +49,29 @@ def _by_document(postings: Counts, places: Array, rows: Array, bounds: Array) ->
     return counts, columns
 
 
-def count_matrix(connection: Connection, view: View, order: Array) -> tuple[sparse.csr_matrix, list[str]]:
+def counts_in_order(
+    snapshot: Snapshot, postings: Counts, vocabulary: dict[str, int], order: Array
+) -> tuple[sparse.csr_matrix, list[str]]:
     """A row for each live document in this order, and a column for each term in sorted order."""
-    terms, places = _live_terms(connection, view)
-    rows, bounds = np.zeros(len(view.snapshot.live), np.int32), np.zeros(len(order) + 2, np.int64)
+    terms, places = _live_terms(postings, vocabulary)
+    rows, bounds = np.zeros(len(snapshot.live), np.int32), np.zeros(len(order) + 2, np.int64)
     rows[order] = np.arange(len(order))
-    entries = _by_document(view.morphs(connection), places, rows, bounds)
+    entries = _by_document(postings, places, rows, bounds)
     return sparse.csr_matrix((*entries, bounds[:-1]), (len(order), len(terms))), terms
 
 
-def export_matrix(current: tuple[Connection, View] | None, **options: Any) -> LabelledMatrix:
-    if current:
-        order = current[1].snapshot.in_order()
-        (counts, terms), ids = count_matrix(*current, order), current[1].snapshot.ids_of(order)
-    else:
-        counts, terms, ids = sparse.csr_matrix((0, 0), dtype=np.int32), [], []
+def count_matrix(connection: Connection, view: View, order: Array) -> tuple[sparse.csr_matrix, list[str]]:
+    return counts_in_order(view.snapshot, view.morphs(connection), view.vocabulary(connection), order)
+
+
+def export_matrix(
+    current: tuple[Connection, View] | None, with_labels: bool, options: dict[str, Any]
+) -> LabelledMatrix:
+    order = current[1].snapshot.in_order() if current else np.zeros(0, np.int64)
+    counts, terms = count_matrix(*current, order) if current else (sparse.csr_matrix((0, 0), dtype=np.int32), [])
     vectorizer = Vectorizer(**options)
-    return LabelledMatrix(vectorizer.fit_transform_counts(counts, terms), ids, list(vectorizer.vocabulary_))
+    counts, kept = vectorizer._fit_counts(counts)
+    if not (current and with_labels):
+        return LabelledMatrix(vectorizer._weigh(counts), [], [])
+    terms = terms if len(kept) == len(terms) else list(map(terms.__getitem__, kept.tolist()))
+    return LabelledMatrix(vectorizer._weigh(counts), current[1].snapshot.ids_of(order), terms)

@@ -14,6 +14,7 @@ from textsim.store.schema import checksum
 from textsim.store.sql import insert_rows, where_in
 
 _PART_BYTES = 1 << 27
+_READ_AT_ONCE = 500
 
 
 def drop_vectors(connection: Connection) -> None:
@@ -53,8 +54,13 @@ def rows_from(connection: Connection, first_row: int) -> list[int]:
 
 
 def write_vectors(connection: Connection, rows: Sequence[int], vectors: Array) -> None:
-    blobs = [vector.tobytes() for vector in vectors.astype("<f4")]
-    columns: dict[str, Sequence[Any]] = {"row": rows, "checksum": list(map(checksum, blobs, rows)), "vector": blobs}
+    blobs = np.ascontiguousarray(vectors, "<f4").view(f"V{4 * vectors.shape[1]}").ravel().tolist()
+    # sqlite3 looks for an adapter for each `bytes`, but not for a bytearray.
+    columns: dict[str, Sequence[Any]] = {
+        "row": rows,
+        "checksum": list(map(checksum, blobs, rows)),
+        "vector": list(map(bytearray, blobs)),
+    }
     insert_rows(
         connection,
         "vectors",
@@ -65,15 +71,24 @@ def write_vectors(connection: Connection, rows: Sequence[int], vectors: Array) -
 
 def read_vectors(connection: Connection, rows: Array, live: Array, dimensions: int) -> Array:
     """A vector for each row, of zeros where it is not live."""
-    vectors, places = (
-        np.zeros((len(rows), dimensions), np.float32),
-        dict(zip(rows[live].tolist(), np.flatnonzero(live).tolist(), strict=True)),
-    )
-    for row, expected, blob in where_in(
-        connection, "SELECT row, checksum, vector FROM vectors WHERE row IN", sorted(places)
-    ):
-        if isinstance(blob, bytes) and len(blob) == 4 * dimensions and checksum(blob, row) == expected:
-            vectors[places.pop(row)] = np.frombuffer(blob, "<f4")
-    if places:
-        raise DamagedIndexError("a document's vector is missing or altered")
+    vectors, places = np.zeros((len(rows), dimensions), np.float32), np.flatnonzero(live)
+    places = places[np.argsort(rows[places])]
+    for start in range(0, len(places), _READ_AT_ONCE):
+        part = places[start : start + _READ_AT_ONCE]
+        vectors[part] = _read_sorted(connection, rows[part].tolist(), dimensions)
     return vectors
+
+
+def _read_sorted(connection: Connection, rows: list[int], dimensions: int) -> Array:
+    """A checksum starts from its row, so it also shows that each vector is the one asked for."""
+    select = "SELECT checksum, vector FROM vectors WHERE row"
+    if rows[-1] - rows[0] < len(rows):
+        cells = connection.execute(f"{select} BETWEEN ? AND ?", (rows[0], rows[-1])).fetchall()
+    else:
+        cells = list(where_in(connection, f"{select} IN", rows))
+    if len(cells) == len(rows):
+        expected, blobs = zip(*cells, strict=True)
+        is_shaped = set(map(type, blobs)) == {bytes} and set(map(len, blobs)) == {4 * dimensions}
+        if is_shaped and tuple(map(checksum, blobs, rows)) == expected:
+            return np.frombuffer(b"".join(blobs), "<f4").reshape(-1, dimensions)
+    raise DamagedIndexError("a document's vector is missing or altered")
