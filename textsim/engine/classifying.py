@@ -1,7 +1,9 @@
 """Label a text by the vote of its nearest stored documents."""
 
+import functools
 import json
 from collections import Counter
+from itertools import accumulate, pairwise
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -9,13 +11,15 @@ from textsim.analysis.checks import check_text
 from textsim.classify.voting import DEFAULT_POWER, check_vote, count_votes
 from textsim.cluster.kdistance import sample_of
 from textsim.engine.expanding import Widening
+from textsim.engine.sampling import rank_stored
 from textsim.engine.searching import Request, find_ids, search
 from textsim.engine.session import Session
 from textsim.engine.view import View
 from textsim.errors import InputError
+from textsim.runtime.compiler import Array
 from textsim.search.conditions import parse_where
 from textsim.search.results import Hit
-from textsim.store.documents import fetch_rows
+from textsim.store.documents import fetch_entries
 
 
 class Classification(NamedTuple):
@@ -56,6 +60,25 @@ def classify_text(session: Session, text: str, field: str, request: Request, vot
     )
 
 
+def _neighbours(
+    connection: Connection, view: View, chosen: Array, among: Array, request: Request
+) -> list[tuple[list[int], list[float]]]:
+    """The numbers and scores of what each chosen document finds."""
+    if request.vectors:  # an encoder needs the texts
+        texts = [entry[1] for entry in fetch_entries(connection, view.snapshot.rows[chosen].tolist())]
+        found, by_id = (
+            find_ids(connection, view, texts, request),
+            dict(zip(view.snapshot.ids_of(among), among.tolist(), strict=True)),
+        )
+        return [([by_id[id] for id in ids], scores) for ids, scores in zip(found.ids, found.scores, strict=True)]
+    ranking = rank_stored(connection, view, chosen, request)
+    numbers, scores = ranking.documents.tolist(), ranking.scores.tolist()
+    return [
+        (numbers[start:end], scores[start:end])
+        for start, end in pairwise(accumulate(ranking.sizes.tolist(), initial=0))
+    ]
+
+
 def held_out_accuracy(session: Session, field: str, request: Request, vote: str, sample: int | None) -> Accuracy:
     """Each sampled document is classified by all the others."""
     power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
@@ -65,19 +88,17 @@ def held_out_accuracy(session: Session, field: str, request: Request, vote: str,
         connection, view = current
         numbers = view.snapshot.in_order()
         numbers = numbers[view.columns.passing(connection, request.conditions)[numbers]]
+        chosen = numbers[sample_of(len(numbers), sample)]
+        if not len(chosen):
+            raise InputError("No labelled document passes the filter. Loosen it.")
         values, codes = view.columns.column(connection, field)
-        labels = dict(
-            zip(view.snapshot.ids_of(numbers), (_label(values[code]) for code in codes[numbers].tolist()), strict=True)
-        )
-        documents = fetch_rows(connection, view.snapshot.rows[numbers[sample_of(len(numbers), sample)]].tolist())
-        rankings = find_ids(connection, view, [each.text for each in documents], request._replace(k=request.k + 1))
-    if not documents:
-        raise InputError("No labelled document passes the filter. Loosen it.")
-    right, truths = 0, [labels[each.id] for each in documents]
-    for document, (ids, scores) in zip(documents, rankings, strict=True):
-        others = [(labels[id], score) for id, score in zip(ids, scores, strict=True) if id != document.id][: request.k]
-        right += (
-            count_votes([label for label, _ in others], [score for _, score in others], power).label
-            == labels[document.id]
-        )
+        rankings = _neighbours(connection, view, chosen, numbers, request._replace(k=request.k + 1))
+    label_of = functools.cache(lambda code: _label(values[code]))
+    right, truths = 0, list(map(label_of, codes[chosen].tolist()))
+    for number, truth, (others, scores) in zip(chosen.tolist(), truths, rankings, strict=True):
+        if number in others:
+            del scores[others.index(number)]
+            others.remove(number)
+        labels = list(map(label_of, map(codes.item, others[: request.k])))
+        right += count_votes(labels, scores[: request.k], power).label == truth
     return Accuracy(right / len(truths), len(truths), Counter(truths).most_common(1)[0][1] / len(truths))

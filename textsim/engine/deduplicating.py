@@ -16,7 +16,8 @@ from textsim.cluster.rows import is_weighted, lowest_passing
 from textsim.document import Document
 from textsim.engine.exporting import count_matrix
 from textsim.engine.intake import batched
-from textsim.engine.searching import Request, find_ids
+from textsim.engine.sampling import rank_stored
+from textsim.engine.searching import Request
 from textsim.engine.view import View
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
@@ -103,7 +104,8 @@ def index_k_distances(current: tuple[Connection, View] | None, request: Request,
     numbers = numbers[
         view.columns.passing(connection, request.conditions)[numbers] & (view.snapshot.lengths[0, numbers] > 0)
     ]
-    documents = _documents(connection, view, numbers[sample_of(len(numbers), sample)])
-    rankings = find_ids(connection, view, [each.text for each in documents], request._replace(k=request.k + 1))
-    distances = np.array([1 - scores[-1] if len(scores) > request.k else 1.0 for scores in rankings.scores])
-    return KDistances.sorted(request.k, distances, np.array([each.id for each in documents], object))
+    numbers = numbers[sample_of(len(numbers), sample)]
+    ranking = rank_stored(connection, view, numbers, request._replace(k=request.k + 1))
+    distances, is_full = np.ones(len(numbers)), ranking.sizes > request.k
+    distances[is_full] -= ranking.scores[np.cumsum(ranking.sizes)[is_full] - 1]
+    return KDistances.sorted(request.k, distances, np.array(view.snapshot.ids_of(numbers), object))

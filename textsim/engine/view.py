@@ -142,7 +142,7 @@ class View:
         """Postings with at least these sorted keys. All are loaded for this alone only if that is quick."""
         is_small = not self.is_frugal() and sum(segment.size for segment in self.state.segments) <= _SMALL_BYTES
         if self._with_bigrams == bool(self.analyzer.bigrams) and (BM25 in self._lists or is_small):
-            return self._whole_lists(connection, BM25).postings
+            return self.whole_lists(connection, BM25).postings
         return self.snapshot.postings(connection, keys)
 
     def weigh(
@@ -157,10 +157,11 @@ class View:
             postings = self.snapshot.postings(connection, keys=questions.keys(term_ids, len(self.fields)))
             lists = prepare_lists(postings, self._collection, BM25, self._bm25)
         else:
-            lists = self._whole_lists(connection, JACCARD if measure in (DICE, OVERLAP) else measure)
+            lists = self.whole_lists(connection, measure)
         return lists, weigh_queries(lists, measure, *questions.terms[1:], *questions[1:], term_ids, strict)
 
-    def _whole_lists(self, connection: Connection, measure: int) -> Lists:
+    def whole_lists(self, connection: Connection, measure: int) -> Lists:
+        measure = JACCARD if measure in (DICE, OVERLAP) else measure
         if measure not in self._lists:
             with self._preparing:
                 if measure not in self._lists:
