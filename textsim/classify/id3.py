@@ -48,7 +48,7 @@ class ID3Classifier(Classifier):
 
     def predict(self, X: Any) -> Array:
         shares, places = self._stops(X)
-        return np.asarray(self.classes_[shares.argmax(axis=1)[places]])
+        return np.asarray(self.classes_[shares.argmax(axis=1)][places])
 
     def predict_proba(self, X: Any) -> Array:
         """Each label's share of the training rows where a row stops, in the order of `classes_`."""
@@ -85,20 +85,18 @@ class ID3Classifier(Classifier):
         self._require_fit()
         cells = as_grid(X, self._names).cells
         self._check_width(cells.shape[1])
-        nodes, places = np.unique(tree.walk(self.tree_.nodes, self._table(cells)), return_inverse=True)
-        counts = np.array([self._counts(node) for node in nodes]).reshape(-1, len(self.classes_))
-        return counts / counts.sum(axis=1, keepdims=True), places
-
-    def _counts(self, node: int) -> Array:
-        start, end = self.tree_.nodes[tree.START, node], self.tree_.nodes[tree.END, node]
-        return np.bincount(self.tree_.labels[start:end], minlength=len(self.classes_))
+        stops = tree.walk(self.tree_.nodes, self._table(cells))
+        is_reached = np.bincount(stops) > 0
+        counts = tree.label_counts(self.tree_, np.flatnonzero(is_reached), len(self.classes_))
+        return counts / counts.sum(axis=1, keepdims=True), (np.cumsum(is_reached) - 1)[stops]
 
     def _lines(self, names: Sequence[Any], deepest: int) -> Iterator[str]:
         nodes, values = self.tree_.nodes, [value for column in self._categories or () for value in column]
         pending = [(0, "")]
         while pending:
             node, condition = pending.pop()
-            attribute, depth, counts = nodes[tree.ATTRIBUTE, node], nodes[tree.DEPTH, node], self._counts(node)
+            attribute, depth = nodes[tree.ATTRIBUTE, node], nodes[tree.DEPTH, node]
+            counts = tree.label_counts(self.tree_, np.array([node]), len(self.classes_))[0]
             if attribute == tree.LEAF or depth >= deepest:
                 outcome = f"{_shown(self.classes_[counts.argmax()])} ({counts.max()} of {counts.sum()})"
             else:

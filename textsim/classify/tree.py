@@ -160,12 +160,30 @@ def _new_tally(table: Table) -> _Tally:
     )
 
 
+@helper
+def _note_exits(nodes: Array, exits: Array) -> int:
+    """Follow the branches for absent terms from the root. Gives the leaf, and notes which node asks for a term."""
+    node = 0
+    while nodes[ATTRIBUTE, node] != LEAF:
+        exits[nodes[ATTRIBUTE, node]] = node
+        node = nodes[FIRST_CHILD, node]
+    return node
+
+
 @kernel
 def walk(nodes: Array, table: Table) -> Array:
     """The node at which each row stops: a leaf, or a node with no branch for its value."""
     stops = np.zeros(len(table.bounds) - 1, np.int64)
+    # A text lacks nearly every term, so it starts at the first node that asks for one that it has.
+    exits = np.empty(len(table.first_values), np.int32)
+    for term in range(len(exits)):
+        exits[term] = nodes.shape[1]
+    last_exit = _note_exits(nodes, exits) if table.is_presence else 0
     for row in range(len(stops)):
-        node = 0
+        node = last_exit
+        if table.is_presence:
+            for place in range(table.bounds[row], table.bounds[row + 1]):
+                node = min(node, exits[table.values[np.uint64(place)]])
         while nodes[ATTRIBUTE, node] != LEAF:
             value, end = _value_of(table, row, nodes[ATTRIBUTE, node]), nodes[END_CHILD, node]
             child = first_not_below(nodes[VALUE], nodes[FIRST_CHILD, node], end, value)
@@ -174,3 +192,13 @@ def walk(nodes: Array, table: Table) -> Array:
             node = child
         stops[row] = node
     return stops
+
+
+@kernel
+def label_counts(tree: Tree, nodes: Array, classes: int) -> Array:
+    """For each of some nodes, its training rows with each label."""
+    counts = np.zeros((len(nodes), classes), np.int64)
+    for place, node in enumerate(nodes):
+        for label in tree.labels[tree.nodes[START, node] : tree.nodes[END, node]]:
+            counts[place, label] += 1
+    return counts
