@@ -9,6 +9,8 @@ from textsim.errors import DamagedIndexError
 # A stored document as a hit needs it: its id, text, metadata as JSON, file and location.
 Entry = tuple[str, str, str | None, str | None, str | None]
 
+_scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]  # on a short text, json.loads takes thrice as long
+
 
 class Source(NamedTuple):
     """The file that a document was read from."""
@@ -34,9 +36,12 @@ def altered_error(id: Any, repairable: bool) -> DamagedIndexError:
 
 
 def stored_metadata(id: str, stored: str | None) -> dict[str, Any]:
+    if not stored:
+        return {}
     try:
-        if type(values := json.loads(stored) if stored else {}) is dict:
+        values, end = _scan(text := stored.strip(" \t\r\n"), 0)
+        if type(values) is dict and end == len(text):
             return values
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, AttributeError, StopIteration):
         pass
     raise altered_error(id, repairable=False)

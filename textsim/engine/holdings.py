@@ -88,8 +88,12 @@ class Holdings:
         check_collection(ids, "ids")
         wanted = list(map(check_id, ids))
         with self._session.reading() as current:
-            rows = require_rows(current[0] if current else None, wanted)
-            return stored.fetch_rows(current[0], rows) if current else []
+            if current is None and wanted:
+                raise unknown_id(wanted[0])
+            try:
+                return stored.fetch_documents(current[0], wanted) if current else []
+            except KeyError as error:
+                raise unknown_id(error.args[0]) from None
 
     def files(self) -> list[str]:
         """The absolute paths of the files that the documents came from."""

@@ -52,6 +52,8 @@ def _metadata_json(document: Document) -> str:
 
 def check_id(id: Any, name: str = "The id") -> str:
     """Ids are strings; a whole number stands for its digits."""
+    if type(id) is str and len(id) <= LONGEST_ID and "\0" not in id:
+        return id
     if isinstance(id, numbers.Integral) and not isinstance(id, bool):
         return str(id)
     if len(check_text(id, name)) > LONGEST_ID or "\0" in id:

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.checks import LONGEST_TEXT, check_text
 from textsim.document import Document
 from textsim.engine.drafts import Draft, draft_segment, word_counts
-from textsim.engine.intake import batched, field_texts, rows_of
+from textsim.engine.intake import batched, field_texts, rows_of, whole_batches
 from textsim.engine.merging import merge_segments
 from textsim.errors import InputError
 from textsim.runtime.threads import stream_threads
@@ -92,17 +93,25 @@ class Writer:
         rows, places = stored.rows_in_order(self.connection).T
         self._first_row = self.state.next_row = max(self.state.next_row, int(rows.max(initial=-1)) + 1)
         waiting: deque[list[str]] = deque()
+        is_altered = False
+
+        def note_altered() -> None:
+            nonlocal is_altered
+            is_altered = True
 
         def texts() -> Iterator[list[list[str]]]:
-            for items in batched(stored.stream_rows(self.connection, rows.tolist(), verify=not accept_altered)):
-                waiting.append([document.id for document in items])
-                yield field_texts(rows_of(items), fields)
+            parts = stored.stream_texts(self.connection, rows.tolist(), note_altered if accept_altered else None)
+            for batch in whole_batches(parts):
+                waiting.append(batch.ids)
+                if max(map(len, batch.texts)) > LONGEST_TEXT:
+                    check_text(max(batch.texts, key=len), "A stored text")
+                yield field_texts(batch, fields)
 
         start = 0
         for draft in self._drafts(texts()):
             part = slice(start, start := start + len(draft.order))
             self._write(draft, waiting.popleft(), rows[part], places[part], [])
-        altered = stored.reseal_documents(self.connection) if accept_altered else 0
+        altered = stored.reseal_documents(self.connection) if is_altered else 0
         if altered:
             logging.getLogger("textsim").warning(
                 "%d document(s) altered outside textsim are kept as they are.", altered

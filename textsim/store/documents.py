@@ -1,6 +1,7 @@
 """The table of documents. Rows are only ever appended: see `erasing`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 from sqlite3 import Connection
@@ -22,6 +23,7 @@ _TABLES = "documents LEFT JOIN sources USING (source)"
 _SELECT_ENTRIES = f"SELECT {_COLUMNS} FROM {_TABLES}"
 _SELECT = f"SELECT {_COLUMNS}, fingerprint, whole_row FROM {_TABLES}"
 _FETCHED_AT_ONCE = 200
+_source = functools.lru_cache(maxsize=64)(Source)  # the documents of a file share one
 
 
 @dataclass
@@ -63,10 +65,10 @@ def _entry(cells: Sequence[Any], verify: bool = True) -> Entry:
     return id, text, metadata, path, location
 
 
-def _document(cells: Sequence[Any], verify: bool) -> Document:
-    (id, text, metadata, path, location), (fingerprint, whole_row) = _entry(cells, verify), cells[7:]
-    source = None if path is None else Source(path, fingerprint)
-    return Document(id, text, stored_metadata(id, metadata), source, location, bool(whole_row))
+def _document(cells: Sequence[Any]) -> Document:
+    id, text, metadata, path, location = _entry(cells)
+    source = None if path is None else _source(path, cells[7])
+    return Document(id, text, stored_metadata(id, metadata), source, location, bool(cells[8]))
 
 
 def _fetch_cells(connection: Connection, select: str, rows: Sequence[int]) -> list[Any]:
@@ -81,17 +83,42 @@ def fetch_entries(connection: Connection, rows: Sequence[int]) -> list[Entry]:
     return list(map(_entry, _fetch_cells(connection, _SELECT_ENTRIES, rows)))
 
 
-def fetch_rows(connection: Connection, rows: Sequence[int], verify: bool = True) -> list[Document]:
-    return [_document(cells, verify) for cells in _fetch_cells(connection, _SELECT, rows)]
+def fetch_rows(connection: Connection, rows: Sequence[int]) -> list[Document]:
+    return list(map(_document, _fetch_cells(connection, _SELECT, rows)))
 
 
 def fetch_document(connection: Connection, id: str) -> Document | None:
-    return next((_document(cells, verify=True) for cells in where_in(connection, f"{_SELECT} WHERE id IN", [id])), None)
+    return next(map(_document, where_in(connection, f"{_SELECT} WHERE id IN", [id])), None)
 
 
-def stream_rows(connection: Connection, rows: Sequence[int], verify: bool = True) -> Iterator[Document]:
+def fetch_documents(connection: Connection, ids: Sequence[str]) -> list[Document]:
+    """An id that is not there raises KeyError."""
+    found = {as_text(cells[1]): cells for cells in where_in(connection, f"{_SELECT} WHERE id IN", ids)}
+    return list(map(_document, list(map(found.__getitem__, ids))))
+
+
+def stream_rows(connection: Connection, rows: Sequence[int]) -> Iterator[Document]:
     for start in range(0, len(rows), _FETCHED_AT_ONCE):
-        yield from fetch_rows(connection, rows[start : start + _FETCHED_AT_ONCE], verify)
+        yield from fetch_rows(connection, rows[start : start + _FETCHED_AT_ONCE])
+
+
+def stream_texts(
+    connection: Connection, rows: Sequence[int], on_altered: Callable[[], object] | None
+) -> Iterator[Rows]:
+    """Only the ids, texts and metadata. With `on_altered`, a document that can still be read is no error."""
+    for start in range(0, len(rows), _FETCHED_AT_ONCE):
+        cells = _fetch_cells(connection, _SELECT_ENTRIES, rows[start : start + _FETCHED_AT_ONCE])
+        try:
+            entries = list(map(_entry, cells))
+        except DamagedIndexError:
+            if on_altered is None:
+                raise
+            entries = [_entry(each, verify=False) for each in cells]
+            on_altered()
+        ids, texts, metadata, _, _ = map(list, zip(*entries, strict=True))
+        for stored, id in dict(zip(metadata, ids, strict=True)).items():
+            stored_metadata(id, stored)  # it must be readable
+        yield Rows(ids, texts, metadata)
 
 
 def rows_in_order(connection: Connection) -> Array:
