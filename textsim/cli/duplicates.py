@@ -86,8 +86,7 @@ def duplicates(
     outputs = plan_outputs(output, paths, reading) if output else None
     if report:
         _check_report(report)
-    # Syllable pairs serve only searches.
-    index = options.index_or_files(index_path, paths, reading, analysis | {"bigrams": False} if paths else analysis)
+    index = options.index_or_files(index_path, paths, reading, analysis, for_searching=False)
     for path in (*(outputs.paths if outputs else ()), *filter(None, [report])):
         options.refuse_overwriting_input(path, index)
     with working("Finding duplicates"):

@@ -156,6 +156,7 @@ def index_or_files(
     analysis: dict[str, Any],
     fields: Any = None,
     scratch: Path | None = None,
+    for_searching: bool = True,
 ) -> "textsim.Index":
     """The files in an index in memory, or at `scratch`; or, without files, the saved index."""
     if not paths:
@@ -165,6 +166,7 @@ def index_or_files(
         return open_index(index_path, analyzer=make_analyzer(analysis, stored), fields=fields)
     if index_path:
         raise click.UsageError("Give either files or -i INDEX, not both. A query of several words needs quotes.")
+    analysis = analysis if for_searching else analysis | {"bigrams": False}  # syllable pairs serve only searches
     index = textsim.Index(scratch, analyzer=make_analyzer(analysis), fields=fields)
     report = sync_with_progress(index, paths, **reading)
     for reason, skipped in (("of an unsupported type", report.unsupported), ("without text", report.empty)):

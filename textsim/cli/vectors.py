@@ -71,7 +71,7 @@ def matrix(
     **weights: Any,
 ) -> None:
     """Show or save the document-term matrix of an index, or of files."""
-    index = options.index_or_files(index_path, paths, reading, analysis)
+    index = options.index_or_files(index_path, paths, reading, analysis, for_searching=False)
     values, ids, terms = index.labelled_matrix(norm=None if norm == "none" else norm, **weights)
     size = f"{counted(len(ids), 'document')} x {counted(len(terms), 'term')}"
     if output:
