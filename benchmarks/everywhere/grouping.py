@@ -45,7 +45,14 @@ def _matches(trial):
 
 def _index_k_distances(trial):
     rows, by_term, _ = trial.their_weights
-    theirs = partial(sp_matmul_topn, rows[:_SAMPLE], by_term, 2, n_threads=cores())
+
+    def theirs():
+        """As far as the graph: the distances in falling order, with their ids."""
+        nearest = sp_matmul_topn(rows[:_SAMPLE], by_term, 2, sort=True, n_threads=cores())
+        distances = np.where(np.diff(nearest.indptr) == 2, 1 - nearest.data[nearest.indptr[1:] - 1], 1)
+        order = np.argsort(-distances)
+        return distances[order], list(map(str, order.tolist()))
+
     return race_whole(partial(trial.index.k_distances, sample=_SAMPLE), "sparse_dot_topn", theirs)
 
 

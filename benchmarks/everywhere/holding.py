@@ -35,8 +35,12 @@ def _changing(trial):
 
 
 def _read(trial):
-    theirs = trial.their_reading
-    return Timing(best(lambda: list(textsim.read(trial.source)))[0], "json", theirs)
+    def theirs():
+        """The whole file as one array, and then, as in ours, documents that have distinct ids."""
+        rows = json.loads(f"[{trial.source.read_text('utf-8')[:-1].replace(chr(10), ',')}]")
+        return {(id := row.pop("id")): (id, row.pop("text"), row, line) for line, row in enumerate(rows, 1)}
+
+    return race_whole(lambda source=trial.source: list(textsim.read(source)), "json", theirs)
 
 
 def _add(trial):

@@ -1,10 +1,12 @@
 """Classifiers and dense vectors. The toolkit suite fits the models on large data."""
 
+import os
 from collections import defaultdict
 from functools import partial
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
+from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -59,13 +61,20 @@ def _embedding(trial):
 
 
 def _their_embedding(trial):
-    rows = trial.their_weights[0]
+    """Like ours, it starts from saved counts, and ends with the model and the vectors safely on disk."""
+    (counts, vocabulary), (rows, _, idf) = trial.their_counts, trial.their_weights
     by_term = np.ascontiguousarray(TruncatedSVD(DIMENSIONS, random_state=0).fit(rows[:_FITTED]).components_.T)
+    sparse.save_npz(saved := trial.new_path(".npz"), counts, compressed=False)
 
     def embed():
-        vectors = rows @ by_term
+        weighted = sparse.load_npz(saved)
+        weighted.data = (1 + np.log(weighted.data)) * idf[weighted.indices]
+        vectors = weighted @ by_term
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
-        np.save(trial.new_path(".npy"), vectors)
+        with trial.new_path(".npz").open("wb") as file:
+            np.savez(file, vectors=vectors, by_term=by_term, idf=idf, terms="\n".join(vocabulary).encode())
+            file.flush()
+            os.fsync(file.fileno())
         return vectors
 
     return *best(embed), by_term

@@ -2,7 +2,9 @@
 
 import random
 from functools import partial
+from itertools import pairwise
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 from symspellpy import Verbosity
@@ -62,13 +64,22 @@ def _race_completions(trial, ours, seed):
 
 
 def _many(trial):
-    """rapidfuzz gives arrays, with its matches in no order."""
+    """Each side ends with a list for each word, of terms with their distances and frequencies, the nearest first."""
+    terms, frequencies = np.array(trial.shared(_words), object), np.array(list(trial.frequencies.values()))
     matcher = process.Matcher(list(map(jamo, trial.shared(_words))), scorer=Levenshtein.distance)
     speller, (warm_up, timed) = trial.shared(_their_building)[1], typos(trial, 3)
+
+    def within(words):
+        bounds, rows, distances = matcher.within(list(map(jamo, words)), score_cutoff=2, workers=cores())
+        order = np.lexsort((-frequencies[rows], distances, np.repeat(np.arange(len(words)), np.diff(bounds))))
+        columns = terms[rows[order]], distances[order], frequencies[rows[order]]
+        matches = list(zip(*(column.tolist() for column in columns), strict=True))
+        return [matches[start:end] for start, end in pairwise(bounds.tolist())]
+
     race = partial(race_each, Inputs([warm_up], [timed]), trial.shared(_lookup).lookup_many)
     timings = (
         race("symspellpy", lambda words: [speller.lookup(jamo(word), Verbosity.ALL) for word in words]),
-        race("rapidfuzz", lambda words: matcher.within(list(map(jamo, words)), score_cutoff=2, workers=cores())),
+        race("rapidfuzz", within),
     )
     return min(timings, key=lambda timing: timing.theirs)._replace(ours=timings[0].ours)
 
