@@ -8,13 +8,10 @@ from textsim.analysis.bigrams import NO_BIGRAMS
 from textsim.engine.searching import Request
 from textsim.engine.view import View
 from textsim.runtime.compiler import Array, kernel
-from textsim.runtime.threads import map_threads, share_out
 from textsim.search.queries import weigh_queries
-from textsim.search.topk import Ranking, query_ranges, rank_range
+from textsim.search.topk import Ranking, rank
 from textsim.vectors.counting import Counts
 from textsim.vectors.keys import BIGRAMS, MORPHS, NUMBER_MASK, SPACE_SHIFT
-
-_WORTH_A_THREAD = 2000  # terms
 
 
 @kernel
@@ -60,8 +57,4 @@ def rank_stored(connection: Connection, view: View, numbers: Array, request: Req
     morphs, pairs = tokens_in(MORPHS), tokens_in(BIGRAMS) if view.uses_bigrams(request.measure) else NO_BIGRAMS[:2]
     term_ids = np.arange(morphs[0].max(initial=0) + 1, dtype=np.int64)
     weighed = weigh_queries(lists, request.measure, *morphs, *pairs, term_ids, False)
-    # Documents are far longer than queries, so a few of them may be worth a thread.
-    shares = max(query_ranges(lists, weighed, request.k), share_out(weighed.bounds, _WORTH_A_THREAD, 8), key=len)
-    allowed = view.allowed(connection, request.conditions)
-    parts = map_threads(lambda share: rank_range(lists, weighed, *share, request.k, allowed, 0.0), shares)
-    return Ranking(*map(np.concatenate, zip(*parts, strict=True)))
+    return rank(lists, weighed, request.k, view.allowed(connection, request.conditions))

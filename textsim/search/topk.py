@@ -16,6 +16,7 @@ from textsim.search.queries import Queries
 
 # Work is counted in documents passed over.
 _WORTH_A_THREAD, _LEAST_WORK, _WORK_A_HIT, _DEEPEST = 3_000_000, 30_000, 300, 1000
+_TERMS_A_PASS = 24
 _SHORT_QUERY = 1000  # up to this many terms, 16-bit sums are fine enough, and twice as quick
 _NARROW, _WIDE = np.zeros(0, np.uint16), np.zeros(0, np.uint32)
 
@@ -98,8 +99,9 @@ def rank_range(lists: Lists, queries: Queries, first: int, last: int, k: int, al
 
 def query_ranges(lists: Lists, queries: Queries, k: int) -> list[tuple[int, int]]:
     """Shares of the queries that are each worth a thread."""
-    work = max(lists.slots, _LEAST_WORK) + min(k, lists.slots, _DEEPEST) * _WORK_A_HIT
-    return share_out(np.arange(len(queries.sizes) + 1) * work, _WORTH_A_THREAD, per_thread=8)
+    queries_before, a_pass = np.arange(len(queries.bounds)), max(lists.slots, _LEAST_WORK)
+    work = queries_before * (a_pass // 2 + min(k, lists.slots, _DEEPEST) * _WORK_A_HIT)
+    return share_out(work + queries.bounds * (a_pass // _TERMS_A_PASS), _WORTH_A_THREAD, per_thread=8)
 
 
 def rank(lists: Lists, queries: Queries, k: int, allowed: Array, floor: float = 0.0) -> Ranking:
