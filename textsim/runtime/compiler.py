@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import caching, event, serialize
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
@@ -89,4 +89,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         """numba requires both callbacks."""
 
 
+# A kernel finds the types of its results through this function. Ctrl+C would strike in its Python code, and numba then
+# crashes. A cache runs none.
+serialize._numba_unpickle = functools.cache(serialize._numba_unpickle)
 event.register("numba:compile", _CompileNotice())
