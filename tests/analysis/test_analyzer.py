@@ -1,3 +1,4 @@
+import enum
 import json
 import pickle
 import re
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from textsim import Analyzer, Okt, TextsimError
 from textsim.analysis.bigrams import spell_bigram
+from textsim.analysis.codepoints import decode, encode
 
 
 def nfd(text):
@@ -166,6 +168,12 @@ def test_offsets_slice_the_original_text(fold, options, text):
 def test_a_sentence_alone_has_the_spans_tags_and_words_that_it_has_in_a_batch(options, text):
     alone, batch = (Analyzer(**options).analyze(texts) for texts in ([text], [text, ""]))
     np.testing.assert_equal((alone.spans(), alone.tags(), alone.words()), (batch.spans(), batch.tags(), batch.words()))
+
+
+def test_a_subclass_of_str_is_read_by_its_characters():
+    member = enum.Enum("Fruit", {"APPLE": "사과를"}, type=str).APPLE
+    assert Analyzer()(member) == Analyzer().many([member])[0] == Analyzer().many([member, member])[1] == ["사과"]
+    assert decode(encode(member)) == "사과를"
 
 
 def test_offsets_are_tight():

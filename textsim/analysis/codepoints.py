@@ -12,8 +12,8 @@ LINE_BREAK = ord("\n")
 
 
 def encode(text: str) -> Array:
-    # One copy, where a codec makes two.
-    return np.array([text]).view(np.uint32) if text else np.zeros(0, np.uint32)
+    # One copy, where a codec makes two. numpy would let a subclass, such as an Enum, spell itself.
+    return np.array([str.__str__(text)]).view(np.uint32) if text else np.zeros(0, np.uint32)
 
 
 def decode(codes: Array) -> str:
