@@ -31,3 +31,10 @@ def test_finds_the_nearest(metric, count, spread):
 def test_negative_values_rank_below_nothing_shared():
     found = nearest_rows(sparse.csr_matrix([[1, 0]]), sparse.csr_matrix([[-1, 0], [0, 1], [2, 0]]), 3)
     assert (found.rows.tolist(), found.distances.tolist()) == ([[2, 1, 0]], [[0, 1, 2]])
+
+
+@pytest.mark.parametrize("metric", ["cosine", "tanimoto", "weighted_jaccard"])
+def test_tiny_values_rank_as_larger_ones_do(metric):
+    rows = sparse.csr_matrix(np.array([[1, 0.0], [1, 2], [3, 1]]))
+    tiny, plain = (nearest_rows(each, each, 3, metric) for each in (rows * 1e-60, rows))
+    np.testing.assert_allclose(tiny.distances, plain.distances, atol=1e-12)

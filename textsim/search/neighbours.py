@@ -23,6 +23,7 @@ from textsim.vectors.counting import Counts
 
 _FORMULAS = {**MEASURES, "tanimoto": JACCARD}
 _SMALLEST = 1e-200  # the kernel divides by weights
+_SMALLEST_SCALED = 1e-40
 
 
 class Nearest(NamedTuple):
@@ -60,7 +61,7 @@ def _smallest(block: Array, k: int) -> Nearest:
 def suits_kernel(matrix: Any, measure: Measure) -> bool:
     if not sparse.issparse(matrix) or measure.name not in _FORMULAS or matrix.nnz == 0:
         return False
-    return measure.is_binary or bool(matrix.data.min() > 0)
+    return measure.is_binary or bool(matrix.data.min() > (0 if measure.name == "cosine" else _SMALLEST_SCALED))
 
 
 class RowLists:
@@ -69,7 +70,7 @@ class RowLists:
     def __init__(self, matrix: Any, measure: Measure) -> None:
         self._measure = measure
         # The kernel sums in fixed point, so the smallest weight is scaled to about 1, by a power of two.
-        self._scale = 2.0 ** -math.frexp(max(matrix.data.min(), 1e-30 * matrix.data.max(), 1e-40))[1]
+        self._scale = 2.0 ** -math.frexp(max(matrix.data.min(), 1e-30 * matrix.data.max(), _SMALLEST_SCALED))[1]
         weighted, sizes = self._weigh(matrix)
         columns, (height, width) = weighted.tocsc(), matrix.shape
         keys, bounds = np.zeros(width, np.int64), columns.indptr.astype(np.int64)
