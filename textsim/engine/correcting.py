@@ -55,7 +55,8 @@ class Corrector:
         )
         starts, terms = self._analysis.spans()[0].tolist(), numbers.tolist()
         if self._evidence.analyzer.ngram_range != (1, 1):
-            starts, terms = sorted(starts), [term for _, term in sorted(zip(starts, terms, strict=True))]
+            order = sorted(range(len(starts)), key=starts.__getitem__)
+            starts, terms = [starts[token] for token in order], [terms[token] for token in order]
         words, count = [], 0
         for match in _WORD.finditer(text):
             typed, (first, last) = match[0], match.span()

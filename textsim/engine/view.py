@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # A commit's first few queries read only their own terms. Once it is clearly in use, everything is read and kept.
 _FIRST_PATIENCE, _QUERIES_A_LOAD, _MOST_PATIENCE = 8, 30, 240
 _FRUGAL_TERMS = 300
-_SMALL_BYTES = 8_000_000
+_QUICKLY_LOADED_BYTES = 8_000_000
 _MASKS_KEPT = 128
 
 
@@ -140,7 +140,9 @@ class View:
 
     def postings_with(self, connection: Connection, keys: Array) -> Counts:
         """Postings with at least these sorted keys. All are loaded for this alone only if that is quick."""
-        is_small = not self.is_frugal() and sum(segment.size for segment in self.state.segments) <= _SMALL_BYTES
+        is_small = (
+            not self.is_frugal() and sum(segment.size for segment in self.state.segments) <= _QUICKLY_LOADED_BYTES
+        )
         if self._with_bigrams == bool(self.analyzer.bigrams) and (BM25 in self._lists or is_small):
             return self.whole_lists(connection, BM25).postings
         return self.snapshot.postings(connection, keys)

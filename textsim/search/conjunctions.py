@@ -23,13 +23,19 @@ def documents_with_all(postings: Counts, keys: Array, most: int) -> Array:
         ):
             rarest = term
     candidates = postings.members[postings.bounds[rarest] : postings.bounds[rarest + 1] if len(keys) else 0]
-    found, count = np.empty(min(len(candidates), most), np.int64), 0
+    found, count, cursors = np.empty(min(len(candidates), most), np.int64), 0, np.empty(len(terms), np.int64)
+    for place in range(len(terms)):
+        cursors[place] = postings.bounds[terms[place]]
     for document in candidates:
         has_all = True
-        for other in terms:
-            end = postings.bounds[other + 1]
-            place = first_not_below(postings.members, postings.bounds[other], end, document)
-            if place == end or postings.members[place] != document:
+        for place in range(len(terms)):
+            start, end, reach = cursors[place], postings.bounds[terms[place] + 1], 1
+            while start + reach < end and postings.members[start + reach] < document:
+                reach *= 2
+            start = cursors[place] = first_not_below(
+                postings.members, start + reach // 2, min(start + reach, end), document
+            )
+            if start == end or postings.members[start] != document:
                 has_all = False
                 break
         found[count] = document

@@ -22,14 +22,17 @@ class Shelf:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._fetches_left: float = min(max(snapshot.live_count // _SHARE_FETCHED, _LEAST_FETCHED), _MOST_FETCHED)
+        self._is_settled, self._fetches_left = (
+            False,
+            min(max(snapshot.live_count // _SHARE_FETCHED, _LEAST_FETCHED), _MOST_FETCHED),
+        )
         self._kept: dict[int, Entry] | None = None
 
     def entries(self, connection: Connection, numbers: list[int]) -> list[Entry]:
         if self._kept is not None:
             return list(map(self._kept.__getitem__, numbers))
-        if self._fetches_left < 0:
-            self._fetches_left = np.inf
+        if self._fetches_left < 0 and not self._is_settled:
+            self._is_settled = True
             if content_bytes(connection) <= _LARGEST_KEPT:
                 self._keep_all(connection)
             else:  # for this connection alone, which is the one most likely to be used again
