@@ -219,3 +219,52 @@ def test_a_repeated_id_in_a_file_is_named_and_makes_no_index(index, write):
     (error,) = index.sync(write("a.csv", "id,text\nx7,사과\nx8,배\nx7,포도\n")).errors
     assert "'x7'" in error
     assert os.listdir() == ["a.csv"]
+
+
+def test_a_new_file_takes_no_encoding_or_format_from_its_folder(index, write):
+    Path(write("docs/a.txt", "")).write_bytes("café".encode("latin-1"))
+    index.sync("docs", encoding="latin-1", format="txt")
+    write("docs/b.jsonl", '{"text": "한글"}')
+    assert index.sync("docs").unchanged == ["docs/a.txt"]
+    assert texts(index) == ["café", "한글"]
+
+
+def test_a_remembered_format_keeps_a_file_of_any_suffix_current(index, write):
+    index.sync(write("docs/a.dat", "id,text\n1,사과\n"), format="csv")
+    for text, path in (("포도", "docs/a.dat"), ("수박", "docs")):
+        write("docs/a.dat", f"id,text\n1,{text}\n")
+        index.sync(path)
+        assert texts(index) == [text]
+
+
+@pytest.mark.parametrize("meanwhile", ["", "id,질문,답\n2,포도,감\n2,귤,밤\n"], ids=["empty", "bad"])
+def test_a_file_that_was_empty_or_bad_gets_its_options_once_it_is_mended(index, write, meanwhile):
+    files = [write("a.csv", "id,질문,답\n1,사과,배\n"), write("b.csv", "id,질문,답\n2,포도,감\n")]
+    index.sync(files, text_column="답")
+    write("b.csv", meanwhile)
+    index.sync(files, text_column="질문")
+    write("b.csv", "id,질문,답\n2,포도,감\n")
+    index.sync(files)
+    assert texts(index) == ["사과", "포도"]
+    write("b.csv", "id,물음\n2,포도\n")
+    assert "remembered options: {'text_column': ['질문']}" in index.sync(files).errors[0]
+
+
+def test_a_folder_keeps_its_options_when_nothing_was_due_and_when_it_is_renamed(index, write):
+    index.sync(write("top/x/1.txt", "하나\n둘"), split="line")
+    index.sync("top/x", split="line")
+    os.rename("top/x", "top/y")
+    index.sync("top", prune=True)
+    write("top/y/2.txt", "셋\n넷")
+    index.sync("top")
+    assert texts(index) == ["넷", "둘", "셋", "하나"]
+
+
+def test_one_common_file_does_not_make_another_folder_a_renamed_one(index, write):
+    write("2023/README.txt", "안내")
+    write("2023/report.txt", "작년 보고")
+    index.sync("2023")
+    os.rename("2023", "archive")
+    write("2024/README.txt", "안내")
+    index.sync("2024", prune=True)
+    assert texts(index) == ["안내", "작년 보고"]

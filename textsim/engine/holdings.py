@@ -71,7 +71,7 @@ class Holdings:
         A bad file keeps its old documents and is named in the report's `errors`. `prune` deletes the documents of
         files that are gone from the given folders. `progress` is called with the documents read, the files finished
         and the files in all. Other options are those of `textsim.read`. They are remembered for each file and folder:
-        one that is left out stays as it was, and "" goes back to the default.
+        one that is left out stays as it was, and "" clears it.
         """
         from textsim.engine.syncing import sync_files
 

@@ -1,6 +1,7 @@
 """Bring an index into line with files and folders."""
 
 import contextlib
+import json
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import Any
 from textsim.arguments import PathName
 from textsim.engine.intake import row_parts, whole_batches
 from textsim.engine.session import Session
-from textsim.engine.surveying import survey_files
+from textsim.engine.surveying import Memory, survey_files
 from textsim.engine.writer import Writer
 from textsim.errors import ClaimedIdError, InputError
 from textsim.reading import ReadOptions, find_files, read_file
@@ -49,20 +50,23 @@ def sync_files(
 ) -> SyncReport:
     checked = ReadOptions(**options)
     given = {name: getattr(checked, name) for name, value in options.items() if value is not None}
-    listing = find_files(paths, exclude, checked.format)
     with session.reading() as current:
-        remembered = (sources.known_files(current[0]), current[1].state.folders) if current else ({}, {})
-    due, unchanged, gone, folder_options = survey_files(listing.files, source_folders(paths), given, *remembered)
+        memory = (
+            Memory(sources.known_files(current[0]), current[1].state.reading_options) if current else Memory({}, {})
+        )
+    listing = find_files(paths, exclude, checked.format, memory.formatted())
+    due, unchanged, gone, folder_options = survey_files(listing.files, source_folders(paths), given, memory)
     report = SyncReport(
         unchanged=unchanged, unsupported=listing.unsupported, excluded=listing.excluded, errors=listing.errors
     )
     (report.pruned if prune else report.missing).extend(gone)
-    if due or report.pruned:
+    has_new_options = bool(current) and any(memory.options.get(path) != each for path, each in folder_options.items())
+    if due or report.pruned or has_new_options:
         with contextlib.suppress(_NoChangeError), session.writing() as writer:
-            _Run(writer, due, report, progress).run()
-            if not (report.documents or report.removed or report.pruned):
+            _Run(writer, due, report, progress, checked).run()
+            if not (report.documents or report.removed or report.pruned or (has_new_options and not report.errors)):
                 raise _NoChangeError
-            writer.state.folders |= folder_options
+            writer.state.reading_options |= folder_options
     return report
 
 
@@ -74,8 +78,14 @@ class _Run:
     """Small files are read whole and share batches. A large one streams alone, and is undone if it turns out bad."""
 
     def __init__(
-        self, writer: Writer, due: dict[File, ReadOptions], report: SyncReport, progress: Progress | None
+        self,
+        writer: Writer,
+        due: dict[File, ReadOptions],
+        report: SyncReport,
+        progress: Progress | None,
+        given: ReadOptions,
     ) -> None:
+        self._given = given
         self._writer, self._due, self._report, self._progress = writer, due, report, progress
         self._known = sources.known_files(writer.connection)
         self._finished_count = self._read_count = 0
@@ -91,6 +101,16 @@ class _Run:
             self._claimed = {file: error for file, error in self._claimed.items() if not file.source_path}
             self._read_all(again)
         self._report.errors += self._claimed.values()
+        self._remember_options()
+
+    def _remember_options(self) -> None:
+        """A file with documents holds its own options. One that was empty or bad must get them when it is mended."""
+        remembered, known = self._writer.state.reading_options, sources.known_files(self._writer.connection)
+        for file, options in self._due.items():
+            if path := file.source_path:
+                remembered[path] = options.record
+                if options.record == (known[path].options if path in known else ""):
+                    del remembered[path]
 
     def _read_all(self, files: Iterable[File]) -> None:
         queue = deque(files)
@@ -148,10 +168,16 @@ class _Run:
         self._show_progress(newly_finished=1)
 
     def _fail(self, file: File, error: InputError) -> None:
+        record = self._due[file].record
+        message = (
+            str(error)
+            if record == self._given.record
+            else f"{error} (Its remembered options: {json.loads(record or '{}')})"
+        )
         if isinstance(error, ClaimedIdError):
-            self._claimed[file] = str(error)
+            self._claimed[file] = message
         else:
-            self._report.errors.append(str(error) if file.name in str(error) else f"{file.name}: {error}")
+            self._report.errors.append(message if file.name in message else f"{file.name}: {message}")
         self._show_progress(newly_finished=1)
 
     def _show_progress(self, newly_finished: int = 0) -> None:

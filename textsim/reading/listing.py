@@ -4,7 +4,7 @@ import os
 import stat
 import unicodedata
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -31,13 +31,17 @@ class Listing:
 
 
 def find_files(
-    paths: PathName | Iterable[PathName], exclude: str | Iterable[str] = (), format: str | None = None
+    paths: PathName | Iterable[PathName],
+    exclude: str | Iterable[str] = (),
+    format: str | None = None,
+    formatted: Container[str] = (),
 ) -> Listing:
     """List the given files and those beneath the given folders, each real file once.
 
     `exclude` holds glob patterns for a name or the end of a path. With `format`, a named file may have any suffix.
+    So may those whose source paths are in `formatted`.
     """
-    walk = _Walk([exclude] if isinstance(exclude, str) else exclude)
+    walk = _Walk([exclude] if isinstance(exclude, str) else exclude, formatted)
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if path == "":  # as from an unset shell variable; Path would make it the current folder
             raise InputError("A path is empty. Name a file or a folder, such as . for the current one.")
@@ -46,7 +50,8 @@ def find_files(
 
 
 class _Walk:
-    def __init__(self, exclude: Iterable[str]) -> None:
+    def __init__(self, exclude: Iterable[str], formatted: Container[str]) -> None:
+        self._formatted = formatted
         self._patterns = [given_name(pattern).casefold() for pattern in exclude]
         self._listing = Listing()
         self._visited: set[str] = set()
@@ -63,7 +68,8 @@ class _Walk:
                 if stat.S_ISDIR(path.stat().st_mode):
                     self._add_folder(str(path))
                     return
-                format_of(path, format)
+                if source_path(str(path)) not in self._formatted:
+                    format_of(path, format)
         self._add_file(file_at(path))
 
     def finish(self) -> Listing:
@@ -106,7 +112,7 @@ class _Walk:
                 self._links.append(entry.path)
             elif entry.is_dir():
                 self._add_folder(entry.path)
-            elif entry.is_file() and find_format(ending):
+            elif entry.is_file() and (find_format(ending) or real_start + ending in self._formatted):
                 self._add_file(File(name, entry.path, real_start + ending))
             else:
                 self._listing.unsupported.append(name)

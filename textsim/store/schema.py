@@ -54,7 +54,7 @@ class State:
     next_segment: int = 0
     blank_bytes: int = 0  # about how much room the blanked rows of `documents` hold
     vectors: dict[str, Any] | None = None  # about the encoder, if documents have dense vectors
-    folders: dict[str, str] = field(default_factory=dict)  # the reading options that were given for each
+    reading_options: dict[str, str] = field(default_factory=dict)  # by folder, or by file that was empty or bad
     segments: list[SegmentEntry] = field(default_factory=list)
 
 
