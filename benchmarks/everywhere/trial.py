@@ -86,7 +86,8 @@ class Trial(contextlib.ExitStack):
 
     def settled(self, index):
         """An index loads its word list, postings and documents only once it has been used enough."""
-        index.suggest("준비")
+        index.suggest("ㅈㅂ")
+        index.search(" ".join(self.texts[-300:]), fuzzy=False)  # so many terms have a kernel of their own
         for query in self.warm_up:
             index.search(query, 1000)
         return index
