@@ -3,7 +3,6 @@
 import functools
 import json
 from collections import Counter
-from itertools import accumulate, pairwise
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -72,11 +71,7 @@ def _neighbours(
         )
         return [([by_id[id] for id in ids], scores) for ids, scores in zip(found.ids, found.scores, strict=True)]
     ranking = rank_stored(connection, view, chosen, request)
-    numbers, scores = ranking.documents.tolist(), ranking.scores.tolist()
-    return [
-        (numbers[start:end], scores[start:end])
-        for start, end in pairwise(accumulate(ranking.sizes.tolist(), initial=0))
-    ]
+    return [(ranking.documents[row].tolist(), ranking.scores[row].tolist()) for row in ranking.rows()]
 
 
 def held_out_accuracy(session: Session, field: str, request: Request, vote: str, sample: int | None) -> Accuracy:

@@ -1,7 +1,6 @@
 """Duplicates within one commit of an index, and matches between it and other documents."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 from sqlite3 import Connection
 from typing import Any
 
@@ -74,13 +73,13 @@ def find_matches(
         ranking = rank(lists, queries, view.snapshot.live_count, allowed, lowest_passing(threshold))
         distinct = list(set(ranking.documents.tolist()))  # hits of one document share its text
         entries = dict(zip(distinct, view.shelf.entries(connection, distinct), strict=True))
-        for query, (start, end) in enumerate(pairwise([0, *np.cumsum(ranking.sizes).tolist()])):
+        for query, row in enumerate(ranking.rows()):
             if queries.sizes[query] == 0:
                 termless = _termless_hits(connection, view, request.conditions) if termless is None else termless
                 found.append(list(termless.get(texts[query], ())))
             else:
                 evidence = QueryEvidence(view.analyzer, view.fields, lists, questions, queries, query)
-                hits = zip(ranking.documents[start:end].tolist(), ranking.scores[start:end].tolist(), strict=True)
+                hits = zip(ranking.documents[row].tolist(), ranking.scores[row].tolist(), strict=True)
                 found.append([Hit(entries[number], score, evidence, number) for number, score in hits])
     return found
 

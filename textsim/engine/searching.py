@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import accumulate, compress, pairwise, repeat
+from itertools import compress, repeat
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -202,8 +202,5 @@ def find_ids(connection: Connection, view: View, texts: Iterable[Any], request: 
 
 
 def _with_ids(view: View, ranking: Ranking) -> Rankings:
-    ids, rows = (
-        view.snapshot.id_objects(ranking.documents),
-        list(pairwise(accumulate(ranking.sizes.tolist(), initial=0))),
-    )
-    return Rankings(*([values[start:end].tolist() for start, end in rows] for values in (ids, ranking.scores)))
+    ids, rows = view.snapshot.id_objects(ranking.documents), ranking.rows()
+    return Rankings([ids[row].tolist() for row in rows], [ranking.scores[row].tolist() for row in rows])

@@ -108,9 +108,10 @@ class _Run:
         remembered, known = self._writer.state.reading_options, sources.known_files(self._writer.connection)
         for file, options in self._due.items():
             if path := file.source_path:
-                remembered[path] = options.record
                 if options.record == (known[path].options if path in known else ""):
-                    del remembered[path]
+                    remembered.pop(path, None)
+                else:
+                    remembered[path] = options.record
 
     def _read_all(self, files: Iterable[File]) -> None:
         queue = deque(files)

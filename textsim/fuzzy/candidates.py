@@ -23,7 +23,7 @@ from textsim.fuzzy.spelling import (
     spell_into,
     spelling,
 )
-from textsim.runtime.bits import LANES, lowest_bit, prefetch
+from textsim.runtime.bits import LANES, count_bits, lowest_bit, prefetch
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
 _LONGEST = 255  # longer words count as this long, which only loosens the bound
@@ -42,16 +42,6 @@ SignatureIndex = tuple[Array, Array, int, Buckets]
 @inline
 def _add(signature: int, other: int) -> int:
     return signature | other | (signature & other) << 32
-
-
-@inline
-def _count_bits(value: int) -> int:
-    """LLVM knows this idiom, and uses the machine's own instruction."""
-    bits = np.uint64(value)
-    bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
-    bits = (bits & np.uint64(0x3333333333333333)) + (bits >> np.uint64(2) & np.uint64(0x3333333333333333))
-    bits = bits + (bits >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64(bits * np.uint64(0x0101010101010101) >> np.uint64(56))  # type: ignore[return-value]
 
 
 @inline
@@ -133,12 +123,12 @@ def _common_length(places: Array, codes: Array, start: int, end: int, table: Arr
         for place in range(MOST_JAMO):
             matched = unmatched & places[entry >> 8 * place & 0xFF]
             unmatched = unmatched + matched | unmatched - matched
-    return _count_bits(~unmatched)  # type: ignore[arg-type]
+    return count_bits(np.int64(~unmatched))
 
 
 @inline
 def _is_similar(bits: int, other: int, may_lack: int, may_add: int) -> bool:
-    return (_count_bits(bits & ~other) <= may_lack) & (_count_bits(other & ~bits) <= may_add)
+    return (count_bits(bits & ~other) <= may_lack) & (count_bits(other & ~bits) <= may_add)
 
 
 @helper

@@ -11,7 +11,3 @@ def bit_mask(flags: Array) -> Array:
     bits = np.zeros(-(-len(flags) // LANES) * LANES // 8, np.uint8)
     bits[: -(-len(flags) // 8)] = np.packbits(flags, bitorder="little")
     return bits.view("<i8")
-
-
-def flags_of(mask: Array, count: int) -> Array:
-    return np.unpackbits(mask.view(np.uint8), count=count, bitorder="little").view(bool)

@@ -1,5 +1,6 @@
 """The best k documents for each query: bounds find the candidates, and only those are scored exactly."""
 
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,10 @@ class Ranking(NamedTuple):
     documents: Array  # best first
     scores: Array
     sizes: Array  # by query
+
+    def rows(self) -> list[slice]:
+        """Each query's part of the documents and the scores."""
+        return [slice(start, end) for start, end in pairwise(accumulate(self.sizes.tolist(), initial=0))]
 
 
 @kernel
