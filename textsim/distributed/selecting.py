@@ -1,6 +1,7 @@
 """Which documents are compared, and with which: `where` and `within`."""
 
 import json
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from textsim.distributed.sources import report
 from textsim.distributed.tables import TEXT, with_columns
 from textsim.errors import InputError, UnknownIdError
 from textsim.search.conditions import Condition, ValueIndex
+from textsim.search.values import Ordering, Survey, survey
 
 
 class Selection(NamedTuple):
@@ -30,6 +32,7 @@ class Census(NamedTuple):
     fields: set[str]  # that some document has
     compared_fields: set[str]  # that some compared one has
     preferred: set[str]
+    keep_survey: Survey  # of `keep_field`, over the compared documents
 
 
 def select_rows(documents: pa.Table, counted: Counted, selection: Selection) -> tuple[pa.Table, pa.Table, Census]:
@@ -48,16 +51,17 @@ def select_rows(documents: pa.Table, counted: Counted, selection: Selection) -> 
     present = {field: np.array([value is not None for value in values[field]], bool) for field in values}
     anywhere, compared = ({field for field in present if present[field][among].any()} for among in (..., passing))
     preferred = set(selection.prefer).intersection(documents["id"].to_pylist() if selection.prefer else ())
+    keep_survey = survey(compress(values[selection.keep_field], passing) if selection.keep_field else ())
     return (
         pa.table({"row": rows, "part": pa.array(parts, pa.string()).take(codes[rows])}),
         with_columns(counted.terms.select(["term"]), documents=frequencies),
-        Census(len(rows), anywhere, compared, preferred),
+        Census(len(rows), anywhere, compared, preferred, keep_survey),
     )
 
 
 def check_censuses(selection: Selection, censuses: list[Census]) -> int:
     """Returns how many documents are compared. A misspelt field must not pass for one that is equal everywhere."""
-    counts, *names = zip(*censuses, strict=True)
+    counts, *names, _ = zip(*censuses, strict=True)
     fields, compared_fields, preferred = (set[str]().union(*each) for each in names)
     if unknown := [id for id in selection.prefer if id not in preferred]:
         raise UnknownIdError(f"prefer names the id {unknown[0]!r}, which no document has.")
@@ -66,3 +70,10 @@ def check_censuses(selection: Selection, censuses: list[Census]) -> int:
         if field is not None and any(counts) and field not in compared_fields:
             raise InputError(f"No document has the field {field!r}. Check its spelling and letter case.")
     return sum(counts)
+
+
+def keep_ordering(selection: Selection, censuses: list[Census]) -> Ordering | None:
+    """How the compared documents' `keep_field` is ordered, if there is one. Raises InputError if it cannot be."""
+    if selection.keep_field is None:
+        return None
+    return Survey.merge(*(census.keep_survey for census in censuses)).ordering(selection.keep_field)
