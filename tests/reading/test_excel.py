@@ -6,7 +6,8 @@ import pytest
 import xlwt
 
 from textsim.errors import InputError
-from textsim.reading import read, write_rows, write_table
+from textsim.reading import ReadOptions, read, write_table
+from textsim.reading.writing import TableFile
 
 
 def save(sheets, merges=()):
@@ -20,6 +21,10 @@ def save(sheets, merges=()):
             sheet.merge_cells(cells)
     workbook.save("a.xlsx")
     return "a.xlsx"
+
+
+def copy_without(path, output, *locations):
+    TableFile.at(path, ReadOptions()).copy_without(set(locations), Path(output))
 
 
 def values(path):
@@ -58,9 +63,7 @@ def test_xls_is_read_and_copied_as_xlsx():
     for row, text in enumerate(["내용", "예산", "보안"]):
         sheet.write(row, 0, text)
     workbook.save("a.xls")
-    with pytest.raises(InputError, match=r"must end in \.xlsx"):
-        write_rows("a.xls", "b.xls", [])
-    write_rows("a.xls", "b.xlsx", [next(read("a.xls"))])
+    copy_without("a.xls", "b.xlsx", "sheet 회의록, row 2")
     assert values("b.xlsx") == {"회의록": [["내용"], ["보안"]]}
 
 
@@ -68,7 +71,7 @@ def test_a_copy_keeps_every_sheet_and_the_types_of_cells():
     moment = datetime.datetime(2024, 3, 4, 5, 6)
     rows = [[None, "id", "text", "값"], [None, "007", "가", moment], [None, 8, "나", 1], [None, 9, None, "#N/A"]]
     path = save({"자료": rows, "빈": []})
-    write_rows(path, "b.xlsx", [document for document in read(path) if document.id == "8"])
+    copy_without(path, "b.xlsx", "sheet 자료, row 3")
     assert values("b.xlsx") == {"자료": [rows[0], rows[1], rows[3]], "빈": []}
 
 

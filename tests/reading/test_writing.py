@@ -6,12 +6,14 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from textsim.errors import InputError
-from textsim.reading import ReadOptions, read, write_rows, write_table
+from textsim.reading import ReadOptions, read, write_table
+from textsim.reading.writing import TableFile
 
 
 def copy_without_two(path, output):
-    write_rows(path, output, [document for document in read(path) if document.id == "2"])
+    TableFile.at(path, ReadOptions()).copy_without(
+        {each.location for each in read(path) if each.id == "2"}, Path(output)
+    )
 
 
 def test_a_csv_copy_keeps_everything_but_the_dropped_rows(write):
@@ -23,15 +25,8 @@ def test_a_csv_copy_keeps_everything_but_the_dropped_rows(write):
 def test_identical_rows_are_told_apart(write):
     path = write("a.txt", "text\n가\n가\n나\n")
     _, repeat, _ = read(path, format="csv")
-    write_rows(path, "b.txt", [repeat], ReadOptions(format="csv"))
+    TableFile.at(path, ReadOptions(format="csv")).copy_without({repeat.location}, Path("b.txt"))
     assert Path("b.txt").read_text("utf-8-sig") == "text\n가\n나\n"
-
-
-def test_rows_are_not_dropped_from_a_file_that_has_changed(write):
-    first, _ = read(write("a.csv", "text\n가\n나\n"))
-    with pytest.raises(InputError, match=r"a\.csv has changed"):
-        write_rows(write("a.csv", "text\n다\n가\n나\n"), "b.csv", [first])
-    assert not Path("b.csv").exists()
 
 
 def test_json_lines_are_copied_as_written(write):
@@ -54,22 +49,6 @@ def test_parquet_keeps_its_types():
     copy = pl.read_parquet("b.parquet")
     assert copy.schema == frame.schema
     assert copy.equals(frame.filter(pl.col("id") != 2))
-
-
-@pytest.mark.parametrize(
-    ("source", "output", "message"),
-    [
-        ("a.csv", "./a.csv", "it is the input"),
-        ("a.csv", "b.xlsx", r"must end in \.csv"),
-        ("a.csv", "없는/b.csv", "folder exists"),
-        ("a.txt", "b.txt", "only a table"),
-    ],
-)
-def test_impossible_copies_are_refused(write, source, output, message):
-    path = write(source, "text\n가\n")
-    with pytest.raises(InputError, match=message):
-        write_rows(path, output, [])
-    assert path.read_text("utf-8") == "text\n가\n"
 
 
 def test_an_interrupted_export_leaves_the_old_file(write):

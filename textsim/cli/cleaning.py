@@ -1,57 +1,54 @@
-"""What `textsim duplicates --output` writes."""
+"""What `textsim duplicates --output` writes for the inputs that it was given."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from textsim.cli import options
+from textsim.cli.output import complain
+from textsim.errors import InputError
+
 if TYPE_CHECKING:
     from textsim import Index
     from textsim.cluster.results import Duplicates
+    from textsim.reading.writing import TableFile
 
 
 class Outputs(NamedTuple):
-    cleaned: Path
-    record: Path  # of what was dropped
-    table: str | None  # the one input, if the cleaned corpus is a copy of it
-    names_only: bool  # for files that are documents themselves
-    reading: dict[str, Any]
-
-    @property
-    def paths(self) -> tuple[Path, Path]:
-        return self.cleaned, self.record
+    paths: tuple[Path, Path]  # the cleaned corpus, and the record of what was dropped
+    table: "TableFile | None"  # the one input, if the cleaned corpus is a copy of it
+    names_only: bool = False  # for files that are documents themselves
 
     def write(self, index: "Index", found: "Duplicates") -> None:
-        from textsim.reading import ReadOptions, write_rows, write_table
-        from textsim.report.tables import write_dropped, write_kept
+        from textsim.report.export import write_cleaned
 
-        dropped = {each.id for each in found.dropped}
-        if self.table:
-            options = ReadOptions(**{name: value for name, value in self.reading.items() if name != "exclude"})
-            write_rows(self.table, self.cleaned, index.fetch(dropped), options)
-        elif self.names_only:
-            rows = (
-                (each.id, each.source and each.source.path, each.location) for each in index if each.id not in dropped
-            )
-            write_table(self.cleaned, ["id", "source", "location"], rows)
-        else:
-            write_kept(self.cleaned, index, dropped)
-        write_dropped(self.record, index, found.dropped)
+        stored = self.table is None
+        write_cleaned(index, found.dropped, self.paths[0], stored=stored, names_only=self.names_only, table=self.table)
 
 
-def plan_outputs(output: Path, paths: Sequence[str], reading: dict[str, Any]) -> Outputs:
-    from textsim.reading import is_table
-    from textsim.reading.writing import check_output
+def plan_outputs(
+    output: Path, paths: Sequence[str], index_path: Path | None, reading: dict[str, Any], stored: bool
+) -> Outputs:
+    """Decide what the output holds, and refuse one that cannot be written, before any document is read."""
+    from textsim.reading import ReadOptions, is_table
+    from textsim.reading.writing import TableFile
+    from textsim.report.export import check_outputs, table_to_copy
 
-    tables = [path for path in paths if os.path.isfile(path) and is_table(path, reading.get("format"))]
-    table = tables[0] if len(tables) == len(paths) == 1 else None
-    check_output(output, table, reading.get("format"))
-    stem, _, suffixes = (
-        output.name.partition(".") if output.suffix.lower() in (".gz", ".xz") else (output.stem, "", output.suffix[1:])
-    )
-    record = output.with_name(f"{stem}.dropped.{'jsonl' if 'json' in suffixes.lower() else 'csv'}")
-    whole_files = reading.get("split", "file") == "file" and any(
-        os.path.isfile(path) and path not in tables for path in paths
-    )
-    names_only = whole_files or any(map(os.path.isdir, paths))
-    return Outputs(output, record, table, names_only, reading)
+    if not paths:
+        index = options.open_index(index_path)
+        options.refuse_overwriting_input(output, index)
+        table = None if stored else table_to_copy(index, output)
+        if table is None and not stored:
+            complain(f"{output} will hold the stored documents: the id, text and metadata of each.")
+        return Outputs(check_outputs(output, table), table)
+    files = [path for path in paths if os.path.isfile(path)]
+    table = None
+    if len(files) == len(paths) == 1 and not stored:
+        table = TableFile.at(files[0], ReadOptions(**{name: reading[name] for name in reading.keys() - {"exclude"}}))
+    options.refuse_overwriting_input(output)
+    if table and table.path.stat().st_size == 0:
+        raise InputError(f"{files[0]} is empty, so there is no table to clean. Nothing was written.")
+    has_prose = not all(is_table(path, reading.get("format")) for path in files)
+    names_only = any(map(os.path.isdir, paths)) or (has_prose and reading.get("split", "file") == "file")
+    return Outputs(check_outputs(output, table), table, names_only and not stored)

@@ -51,6 +51,7 @@ _CHAIN_SIZE = 10
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="Write the cleaned corpus, and beside it what was dropped."
 )
+@click.option("--stored", is_flag=True, help="Write each document's id, text and metadata, not a copy of its table.")
 @click.option(
     "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write a page for choosing a threshold."
 )
@@ -66,6 +67,7 @@ def duplicates(
     paths: tuple[str, ...],
     index_path: Path | None,
     output: Path | None,
+    stored: bool,
     report: Path | None,
     scheduler: str | None,
     reading: Any,
@@ -83,7 +85,7 @@ def duplicates(
             else:
                 _print_totals(spread.group_count, spread.compared, spread.dropped_count, spread.tally, policy)
         return
-    outputs = plan_outputs(output, paths, reading) if output else None
+    outputs = plan_outputs(output, paths, index_path, reading, stored) if output else None
     if report:
         _check_report(report)
     index = options.index_or_files(index_path, paths, reading, analysis, for_searching=False)
@@ -116,7 +118,7 @@ def _print_groups(groups: list["Group"], dropped: list["Dropped"]) -> None:
 
 
 def _check_report(report: Path) -> None:
-    from textsim.reading.writing import check_place
+    from textsim.reading.drafts import check_place
 
     if report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so name it {report.stem or 'report'}.html.")

@@ -2,7 +2,9 @@
 
 import functools
 import os
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -175,9 +177,37 @@ def index_or_files(
     return index
 
 
-def refuse_overwriting_input(output: Path, index: "textsim.Index") -> None:
-    named = click.get_current_context().params.get("paths", ())
-    if output.exists():
-        for path in (*named, *index.files(), *filter(None, [index.path])):
-            if os.path.exists(path) and output.samefile(path):
-                raise InputError(f"{output} is one of the inputs, and is never overwritten. Choose another name.")
+def refuse_overwriting_input(output: Path, index: "textsim.Index | None" = None) -> None:
+    """Raise InputError if the output is a file that the command reads, or that the index was built from."""
+    from textsim.reading import find_files
+
+    if not output.exists():
+        return
+    given = click.get_current_context().params
+    paths = given.get("paths", ())
+    inputs = [*paths, given.get("stop_words"), given.get("user_words")]
+    if folders := [path for path in paths if os.path.isdir(path)]:  # also their files that give no document
+        inputs += [file.path for file in find_files(folders, given.get("exclude", ()), given.get("format")).files]
+    if index is not None:
+        inputs += [*index.files(), index.path]
+    if any(_is_same_file(output, path) for path in inputs if path) or (index and _is_moved_source(output, index)):
+        raise InputError(f"{output} is one of the inputs, and is never overwritten. Choose another name.")
+
+
+def _is_same_file(output: Path, path: str | Path) -> bool:
+    with suppress(OSError, ValueError):  # gone, or a standard input that is no file
+        return os.path.samestat(output.stat(), os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path))
+    return False
+
+
+def _is_moved_source(output: Path, index: "textsim.Index") -> bool:
+    """Whether the output has the name or the bytes of a file that is no longer where the index found it."""
+    from textsim.reading.paths import digest_of, source_path
+
+    gone = {path for path in index.files() if not os.path.exists(path)}
+    if not gone or not output.is_file():
+        return False
+    if os.path.basename(source_path(output)) in map(os.path.basename, gone):
+        return True
+    digest = digest_of(output)
+    return any(each.source.path in gone and each.source.fingerprint.startswith(digest) for each in index if each.source)

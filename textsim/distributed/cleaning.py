@@ -1,7 +1,6 @@
 """Partitions without their dropped documents, in memory and as files."""
 
 import os
-import tempfile
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from textsim.distributed.sources import as_documents, check_unchanged, digest_of
 from textsim.distributed.tables import column, row_of
 from textsim.errors import InputError
 from textsim.reading import ReadOptions, is_frame, replacing, write_table
+from textsim.reading.drafts import hidden_folder
 
 _FOLDERS = ("cleaned", "groups")
 
@@ -47,9 +47,7 @@ def check_output(folder: str | os.PathLike[str]) -> Path:
 
 def write_folder(job: Job, folder: Path, options: ReadOptions, *partitions: Refs) -> None:
     """`partitions` are the inputs, their digests, their documents and their labels."""
-    with tempfile.TemporaryDirectory(
-        prefix=".textsim-unfinished-", dir=folder.parent, ignore_cleanup_errors=True
-    ) as temporary:
+    with hidden_folder(folder.parent) as temporary:
         # Only files that a task has reported move on, and not what a killed worker left behind.
         draft, finished = Path(temporary, "draft"), Path(temporary, "finished")
         for name in _FOLDERS:
@@ -68,7 +66,7 @@ def _write_partition(
     partition: Any, digest: int, documents: pa.Table, labels: pa.Table, options: ReadOptions, draft: Path, name: str
 ) -> tuple[Path, Path]:
     if not draft.is_dir():
-        raise InputError(f"A worker cannot see {draft.parents[1]}. Write to a folder that all machines share.")
+        raise InputError(f"A worker cannot see {draft.parents[2]}. Write to a folder that all machines share.")
     stem, groups = (draft / folder / name for folder in _FOLDERS)
     rows = zip(*(labels[each].to_pylist() for each in LABELS.names), strict=True)
     write_table(groups := groups.with_suffix(".jsonl"), LABELS.names, rows)

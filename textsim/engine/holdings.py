@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.checks import check_collection
 from textsim.arguments import PathName, check_count
-from textsim.document import Document
+from textsim.document import Document, Source
 from textsim.engine.intake import check_documents, check_id, row_parts, whole_batches
 from textsim.engine.session import Session, check_fields
 from textsim.errors import InputError, UnknownIdError
 from textsim.store import documents as stored
 from textsim.store.database import Database
-from textsim.store.sources import known_files
+from textsim.store.sources import known_files, only_source
 
 if TYPE_CHECKING:
     from textsim.engine.facets import Facet
@@ -99,6 +99,11 @@ class Holdings:
         """The absolute paths of the files that the documents came from."""
         with self._session.reading() as current:
             return sorted(known_files(current[0])) if current else []
+
+    def only_source(self) -> Source | None:
+        """The file that `sync` read every document from, or None if there is no one such file."""
+        with self._session.reading() as current:
+            return only_source(current[0]) if current else None
 
     def facets(self, limit: int = 20) -> "dict[str, Facet]":
         """Each field of the metadata, with its most frequent values."""

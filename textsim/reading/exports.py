@@ -3,6 +3,7 @@
 import gzip
 import json
 import lzma
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
@@ -10,6 +11,8 @@ from typing import Any, TextIO
 from textsim.reading.cells import plain
 
 _OPENERS: dict[str, Callable[..., TextIO]] = {".gz": gzip.open, ".xz": lzma.open}
+_STRING_OR_BREAK = re.compile(r'("(?:[^"\\]++|\\.)*+")|[\t\r\n]\s*', re.DOTALL)
+_CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in range(32)}
 
 
 def open_text_output(path: Path, encoding: str = "utf-8") -> TextIO:
@@ -22,3 +25,10 @@ def flat(value: Any) -> Any:
     """A value that fits in one cell of a spreadsheet."""
     value = plain(value)
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def one_line(json_text: str) -> str:
+    """JSON without its line breaks, and otherwise as it was written: parsing it would round its numbers."""
+    if json_text.isprintable():
+        return json_text
+    return _STRING_OR_BREAK.sub(lambda match: (match[1] or "").translate(_CONTROL_ESCAPES), json_text)

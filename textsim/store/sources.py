@@ -34,6 +34,16 @@ def known_files(connection: Connection) -> dict[str, KnownFile]:
     return known
 
 
+def only_source(connection: Connection) -> Source | None:
+    """The one file that every document came from, if it was read to its end."""
+    files = connection.execute("SELECT path, fingerprint, complete FROM sources LIMIT 2").fetchall()
+    if len(files) != 1 or not files[0][2]:
+        return None
+    if connection.execute("SELECT 1 FROM documents WHERE source IS NULL AND id IS NOT NULL LIMIT 1").fetchone():
+        return None
+    return Source(as_text(files[0][0]), as_text(files[0][1]))
+
+
 def mark_complete(connection: Connection, paths: Sequence[str]) -> None:
     list(where_in(connection, "UPDATE sources SET complete = 1 WHERE path IN", paths))
 

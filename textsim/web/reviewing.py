@@ -16,8 +16,8 @@ from textsim import Index
 from textsim.cluster import results
 from textsim.errors import UnknownIdError
 from textsim.report.differences import marked_sides
+from textsim.report.export import write_cleaned
 from textsim.report.groups import MEMBERS_SHOWN, group_pairs
-from textsim.report.tables import write_dropped, write_kept
 from textsim.search.filters import parse_filters
 from textsim.web.lane import Lane, Outcome
 from textsim.web.parameters import Filters, Id, Similarity, Strict
@@ -139,24 +139,21 @@ def duplicate_routes(index: Index) -> APIRouter:
     async def download(request: Request, asked: Download, folder: Annotated[Path, Depends(_scratch)]) -> FileResponse:
         """The cleaned corpus, or the record of what is dropped from it."""
         found, revision = await findings(request, asked)
-        path = folder / f"{'clean' if asked.part == 'kept' else 'clean.dropped'}.{asked.format}"
 
         def require_unchanged() -> None:
             # A later commit may have deleted the very document that another is dropped for.
             if index.revision() != revision or asked.revision not in (None, revision):
                 raise HTTPException(409, "The index has changed. Review the duplicates again, and then download.")
 
-        def write() -> None:
+        def write() -> Path:
             require_unchanged()
             try:
-                if asked.part == "kept":
-                    write_kept(path, index, found.dropped)
-                else:
-                    write_dropped(path, index, found.dropped.values())
+                output, dropped = folder / f"clean.{asked.format}", list(found.dropped.values())
+                return write_cleaned(index, dropped, output, stored=True, hide_paths=True)[asked.part == "dropped"]
             finally:
                 require_unchanged()
 
-        await lane.run(request, write)
+        path, _ = await lane.run(request, write)
         return FileResponse(path, media_type="application/octet-stream", filename=path.name)
 
     return router

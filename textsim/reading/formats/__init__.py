@@ -1,7 +1,8 @@
 """The file types, each with a module that is imported on first use.
 
-A table module has `read_tables(path, options)` and `copy_rows(path, output, dropped, options)`, where `dropped`
-holds locations; those for exports add `write_new(output, columns, rows)`.
+A table module has `read_tables(path, options)`, `copy_rows(path, output, dropped, options)` and
+`whole_rows(path, wanted, options)`, where `dropped` and `wanted` hold locations. Those for exports add
+`write_new(output, columns, rows)`.
 A prose module has `read_passages(path, options)`. Their errors leave the file's name to the caller.
 """
 
@@ -81,6 +82,6 @@ def format_of(path: PathName, override: str | None = None) -> Format:
 
 
 def is_table(path: PathName, format: str | None = None) -> bool:
-    """Whether the file's documents are rows, which `write_rows` can copy."""
+    """Whether the file's documents are rows."""
     found = find_format(path, format)
     return found is not None and found.is_table

@@ -13,16 +13,17 @@ from textsim.errors import InputError
 from textsim.reading.columns import column_key, known_keys
 from textsim.reading.decoding import read_lines
 from textsim.reading.exports import flat, open_text_output
-from textsim.reading.grids import HEAD_ROWS, grid_table
+from textsim.reading.grids import HEAD_ROWS, grid_table, whole_grid_rows
 from textsim.reading.options import ReadOptions
-from textsim.reading.tables import Table
+from textsim.reading.tables import Row, Table
 
 MAX_CELL_CHARACTERS = 100_000_000
 
 _SEPARATORS = "\t,;|"  # a tie goes to the first
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-# A lone sign, the usual mark for "none", and a signed number are safe.
-_FORMULA = re.compile(r"\s*(?![+-](?:\d[\d,]*(?:\.\d*)?|\.\d+)?(?:(?<=\d)[eE][+-]?\d+|%)?\s*\Z)[=+@-]")
+# A lone sign, the usual mark for "none", and a signed number are safe. A cell that looks guarded already gets another
+# apostrophe, so that taking one off always gives back the cell.
+_FORMULA = re.compile(r"(?:'+\s*|\s*(?![+-](?:\d[\d,]*(?:\.\d*)?|\.\d+)?(?:(?<=\d)[eE][+-]?\d+|%)?\s*\Z))[=+@-]")
 
 
 class _Dialect(NamedTuple):
@@ -50,6 +51,10 @@ def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions)
     dialect = _find_dialect(path, options)
     rows = enumerate(_read_grid(path, options, dialect), 1)
     _write_grid(output, dialect.separator, (cells for number, cells in rows if f"row {number}" not in dropped))
+
+
+def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, Row]]:
+    return whole_grid_rows(_read_grid(path, options, _find_dialect(path, options)), wanted, options)
 
 
 def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -14,9 +14,9 @@ from textsim.errors import InputError
 from textsim.reading.cells import plain
 from textsim.reading.compression import check_zip
 from textsim.reading.exports import flat
-from textsim.reading.grids import grid_table
+from textsim.reading.grids import grid_table, whole_grid_rows
 from textsim.reading.options import ReadOptions
-from textsim.reading.tables import Table
+from textsim.reading.tables import Row, Table
 
 _EXACT_INTEGERS = 10**15  # Excel keeps 15 digits
 _TIME_FORMATS = {
@@ -47,6 +47,14 @@ def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions)
                 yield [cell.value if isinstance(cell, CellError) else cell for cell in cells]
 
     _write_sheets(output, [(sheet.name, kept_rows(sheet)) for sheet in _read_sheets(path)])
+
+
+def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, Row]]:
+    for sheet in _read_sheets(path):
+        if sheet.start is not None:
+            rows = _grid(sheet, keep_errors=True)
+            grid = ([cell.value if isinstance(cell, CellError) else _plain_cell(cell) for cell in row] for row in rows)
+            yield from whole_grid_rows(grid, wanted, options, _place(sheet))
 
 
 def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -85,7 +93,7 @@ def _plain_cell(cell: Any) -> Any:
 
 
 def _write_sheets(output: Path, sheets: Iterable[tuple[str, Iterable[Sequence[Any]]]]) -> None:
-    with tempfile.TemporaryDirectory() as scratch, output.open("wb") as file:
+    with tempfile.TemporaryDirectory(dir=output.parent) as scratch, output.open("wb") as file:
         settings = {"constant_memory": True, "remove_timezone": True, "tmpdir": scratch, "use_zip64": True}
         with xlsxwriter.Workbook(file, settings) as workbook:
             formats = {kind: workbook.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}

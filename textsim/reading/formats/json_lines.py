@@ -8,7 +8,7 @@ from typing import Any
 from textsim.errors import InputError
 from textsim.reading.cells import plain
 from textsim.reading.decoding import read_lines
-from textsim.reading.exports import open_text_output
+from textsim.reading.exports import one_line, open_text_output
 from textsim.reading.options import ReadOptions
 from textsim.reading.records import DECODER, SURROGATE_ESCAPE, as_row
 from textsim.reading.tables import Row, Table, table_of
@@ -24,10 +24,19 @@ def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions)
         file.writelines(line for number, line in lines if f"line {number}" not in dropped)
 
 
+def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, str]]:
+    lines = enumerate(read_lines(path, options.encoding), 1)
+    return ((f"line {number}", one_line(line.strip())) for number, line in lines if f"line {number}" in wanted)
+
+
 def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    write_objects(output, (dict(zip(columns, row, strict=True)) for row in rows))
+
+
+def write_objects(output: Path, objects: Iterable[Row]) -> None:
     with open_text_output(output) as file:
-        for row in rows:
-            file.write(json.dumps(dict(zip(columns, map(plain, row), strict=True)), ensure_ascii=False) + "\n")
+        for each in objects:
+            file.write(json.dumps(plain(each), ensure_ascii=False) + "\n")
 
 
 def _read_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, Row]]:

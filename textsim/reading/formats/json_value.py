@@ -1,6 +1,7 @@
 """JSON: an array of documents, alone or inside an object, or one document."""
 
 import json
+import re
 from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,12 @@ from textsim.errors import InputError
 from textsim.reading.cells import plain
 from textsim.reading.columns import column_key, text_keys
 from textsim.reading.decoding import read_lines
-from textsim.reading.exports import open_text_output
+from textsim.reading.exports import one_line, open_text_output
 from textsim.reading.options import ReadOptions
 from textsim.reading.records import DECODER, SURROGATE_ESCAPE, as_row
 from textsim.reading.tables import Table, table_of
+
+_VALUE_START = re.compile(r"[^\s,:]")
 
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
@@ -30,17 +33,58 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
 
 
 def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
-    text = "".join(read_lines(path, options.encoding))
-    value = json.loads(text.strip() or "[]", strict=False)
-    key, items = _find_items(value, options)
-    kept = [item for location, item in _located(items) if location not in dropped]
-    if key:
-        items[:] = kept
-    elif len(kept) < len(items):
-        value = kept
+    """Cut the items out of the text, so that numbers, escapes and layout stay as they were written."""
+    text = "".join(read_lines(path, options.encoding, newline=""))
+    spans = _item_spans(text, options) if dropped else []
     with open_text_output(output) as file:
-        json.dump(value, file, ensure_ascii=False, indent=2)
-        file.write("\n")
+        file.write(text[: spans[0][0]] if spans else text)
+        gap = ""
+        for number, (location, (start, end)) in enumerate(_located(spans), 1):
+            if location not in dropped:
+                file.write(gap + text[start:end])
+                gap = text[end : spans[number][0]] if number < len(spans) else ""
+        file.write(text[spans[-1][1] :] if spans else "")
+
+
+def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, str]]:
+    text = "".join(read_lines(path, options.encoding, newline=""))
+    for location, (start, end) in _located(_item_spans(text, options)):
+        if location in wanted:
+            yield location, one_line(text[start:end])
+
+
+def _item_spans(text: str, options: ReadOptions) -> list[tuple[int, int]]:
+    """Where each item of the array of documents starts and ends."""
+    start = _next_value(text, 0)
+    if text[start] == "{":
+        key = _find_items(DECODER.decode(text), options)[0]
+        start = dict(_array_starts(text, start, ""))[key]
+    return list(_value_spans(text, start))
+
+
+def _array_starts(text: str, opening: int, prefix: str) -> Iterator[tuple[str, int]]:
+    """The key and the place of each array in the object that opens here, named as by `_arrays_in`."""
+    spans = _value_spans(text, opening)
+    for (name_start, _), (start, _) in zip(spans, spans, strict=True):
+        key = prefix + DECODER.raw_decode(text, name_start)[0]
+        if text[start] == "{":
+            yield from _array_starts(text, start, f"{key}.")
+        elif text[start] == "[":
+            yield key, start
+
+
+def _value_spans(text: str, opening: int) -> Iterator[tuple[int, int]]:
+    """The items of the array that opens here; or of an object, its keys and values by turns."""
+    start = _next_value(text, opening + 1)
+    while text[start] not in "]}":
+        end = DECODER.raw_decode(text, start)[1]
+        yield start, end
+        start = _next_value(text, end)
+
+
+def _next_value(text: str, position: int) -> int:
+    match = _VALUE_START.search(text, position)
+    return match.start() if match else len(text)
 
 
 def _located(items: list[Any]) -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,8 @@
 """Parquet, a batch of rows at a time."""
 
+import math
 from collections.abc import Iterator, Set
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow
@@ -8,7 +10,7 @@ from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from textsim.reading.cells import plain
 from textsim.reading.options import ReadOptions
-from textsim.reading.tables import Row, Table, table_of
+from textsim.reading.tables import Row, Table, table_of, unique_names
 
 _BATCH_ROWS = 8192
 
@@ -26,6 +28,27 @@ def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions)
                 kept = [f"row {number}" not in dropped for number in range(start, start + batch.num_rows)]
                 writer.write_batch(batch.filter(pyarrow.array(kept, pyarrow.bool_())))
                 start += batch.num_rows
+
+
+def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, Row]]:
+    with path.open("rb") as file:
+        start = 1
+        for batch in ParquetFile(file).iter_batches(_BATCH_ROWS):
+            offsets = [offset for offset in range(batch.num_rows) if f"row {start + offset}" in wanted]
+            columns = [column.to_pylist() for column in batch.take(pyarrow.array(offsets, pyarrow.int64())).columns]
+            names = unique_names(batch.schema.names)
+            for offset, *cells in zip(offsets, *columns, strict=True):
+                yield f"row {start + offset}", dict(zip(names, map(_exact, cells), strict=True))
+            start += batch.num_rows
+
+
+def _exact(value: object) -> object:
+    """As text, what `plain` would round or turn into nothing."""
+    if isinstance(value, Decimal) or (isinstance(value, float) and not math.isfinite(value)):
+        return format(value, "f")
+    if isinstance(value, dict):
+        return {key: _exact(item) for key, item in value.items()}
+    return list(map(_exact, value)) if isinstance(value, list | tuple) else value
 
 
 def _read_rows(path: Path) -> Iterator[Row]:
