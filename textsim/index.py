@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
-from textsim.analysis.checks import check_collection, check_text
+from textsim.analysis.checks import check_id, check_text
 from textsim.arguments import PathName, check_count, check_number
-from textsim.cluster import defaults
+from textsim.dedup import defaults
 from textsim.engine.encoders import Encoders
 from textsim.engine.expanding import Widening
 from textsim.engine.holdings import Holdings, check_analyzer, require_rows, unknown_id
-from textsim.engine.intake import batched, check_documents, check_id
+from textsim.engine.intake import batched, check_documents
 from textsim.engine.searching import check_request, find_ids, find_similar, search
 from textsim.engine.session import Session, check_fields
 from textsim.engine.view import Settings
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from scipy import sparse
 
     from textsim.cluster.kdistance import KDistances
-    from textsim.cluster.results import Duplicates
+    from textsim.dedup.results import Duplicates
     from textsim.engine.classifying import Accuracy, Classification
     from textsim.engine.exporting import LabelledMatrix
     from textsim.fuzzy.matches import Match
@@ -141,41 +141,63 @@ class Index(Holdings):
         self,
         threshold: float = defaults.THRESHOLD,
         metric: str = defaults.METRIC,
-        drop: str = defaults.DROP,
+        drop: defaults.Drop = defaults.DROP,
         within: str | None = None,
         *,
         keep: str = defaults.KEEP,
         min_samples: int = defaults.MIN_SAMPLES,
         where: Where = None,
         prefer: Iterable[str] = (),
+        retain: Iterable[str] = (),
+        ladder: bool = False,
     ) -> "Duplicates":
-        """Groups of near-duplicates, and the documents to keep. The index is not changed.
+        """Group near-duplicates, and say which documents can go. The index is not changed.
 
-        A document is dropped only for a kept one within the threshold.
-        drop: "copies" also asks for nearly the same text, with the same numbers and negations; "identical" for the
-            very same text; "similar" for nothing more.
-        within: compare only documents that agree in this field.
-        keep: "first", "last", "longest", or "max:FIELD" or "min:FIELD" for the highest or lowest value of a field.
-        prefer: ids that come before all others in that priority, the first foremost.
+        Args:
+            threshold: The lowest score that links two documents, from 0.01 to 1. Copies are always linked.
+            metric: The measure, over the terms of the main text.
+            drop: A document goes if a kept one has the same text and title ("identical"), differs only in layout
+                ("copies"), is within the threshold and holds all its sentences ("contained"), or is within the
+                threshold ("similar"). Each step includes those before it.
+            within: Compare only documents that agree in this field.
+            keep: Which to keep: "first", "last", "longest", or "max:FIELD" or "min:FIELD".
+            min_samples: The documents, itself included, that one needs near it to start a group.
+            where: Look only at the documents that pass this metadata filter.
+            prefer: Ids to keep before all others, the first foremost.
+            retain: Ids that are never dropped. This changes the fate of no other document.
+            ladder: Also count what the steps beyond `drop` would drop, which takes longer.
+
+        Returns:
+            The groups, the ids to keep, and a record of each dropped document.
+
+        Raises:
+            InputError: If an option is out of range, or names a field that is missing or cannot be ordered.
+            UnknownIdError: If `prefer` or `retain` names an id that the index lacks.
+
+        Example:
+            >>> index = Index()
+            >>> index.add(["멋진 영화", "멋진영화!", "멋진 배우"])
+            ['0', '1', '2']
+            >>> index.duplicates().keep
+            ['0', '2']
         """
-        from textsim.cluster.policy import check_policy
-        from textsim.cluster.results import Duplicates, Tally
+        from textsim.dedup.policy import check_policy
+        from textsim.dedup.results import Duplicates, Tally
         from textsim.engine.deduplicating import index_duplicates
 
-        check_collection(prefer, "prefer")
-        preferred = tuple(dict.fromkeys(map(check_id, prefer)))
-        policy, conditions = check_policy(threshold, metric, drop, keep, min_samples, preferred), parse_where(where)
+        policy = check_policy(threshold, metric, drop, keep, min_samples, prefer, retain, ladder)
+        conditions = parse_where(where)
         with self._session.reading() as current:
-            require_rows(current[0] if current else None, preferred)
+            require_rows(current[0] if current else None, policy.named_ids)
             if current:
                 return index_duplicates(*current, policy, within, conditions)
-        return Duplicates([], [], [], Tally(0, 0, 0))
+        return Duplicates([], [], Tally(0, 0, 0), dict.fromkeys(defaults.DROPS[: policy.last_step + 1], 0), {}, [])
 
     def matches(
         self, documents: Iterable[Any], threshold: float = 0.8, metric: str = "cosine", where: Where = None
     ) -> list[list[Hit]]:
         """For each of some new documents, every stored one within the threshold, best first. Nothing is added."""
-        from textsim.cluster.policy import check_threshold
+        from textsim.dedup.policy import check_threshold
         from textsim.engine.deduplicating import find_matches
 
         request, items = check_request(0, metric, where, choices=MEASURES), check_documents(documents)

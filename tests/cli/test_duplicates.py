@@ -1,4 +1,5 @@
 import json
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -22,11 +23,34 @@ def table(write):
     return write("공지.csv", "\n".join(",".join(row) for row in [["id", "내용", "동"], *ROWS]), "cp949")
 
 
-def test_the_summary_counts_the_three_kinds_apart(run, table):
+def test_the_summary_shows_the_ladder_the_kinds_and_the_conflicts(run, table):
     status, out, _ = run("duplicates", table)
     assert status == 0
-    assert "1 identical, 1 copied, 1 merely similar" in out
-    assert "2 to drop and 3 to keep" in out
+    steps = {"identical": "1", "copies": "2", "contained": "2", "similar": "3"}
+    assert dict(re.findall(r"--drop (\w+) +(\d+)", out)) == steps
+    assert "2 to drop and 3 to keep (1 identical, 1 copied)" in out
+    assert "(1 in 동)" in out
+    assert "--within 동" in out
+    assert "1 to drop and 4 to keep" in run("duplicates", table, "--retain", "009").out
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "difference"),
+    [
+        (
+            "내용\n원고가 피고를 때렸다\n원고를 피고가 때렸다",
+            [],
+            "text differs: 원고[가피고를]때렸다 → 원고[를피고가]때렸다",
+        ),
+        ("제목,내용\n환불 문의,첨부 참고\n배송 문의,첨부 참고", [], "title differs: [환불]문의 → [배송]문의"),
+        ("법,내용\n민법,삭제\n상법,삭제", ["--field", "법"], "title differs: [민]법 → [상]법"),
+        ("품목,수량\n사과,1\n사과,2", [], 'row differs: 수량": "[1]"} → 수량": "[2]"}'),
+    ],
+)
+def test_a_kept_pair_at_full_score_shows_what_differs(run, write, content, flags, difference):
+    out = run("duplicates", write("a.csv", content), *flags).out
+    assert difference in out
+    assert "0 to drop and 2 to keep" in out
 
 
 def test_json_is_a_group_a_line_from_files_or_an_index(run, table):
@@ -115,4 +139,5 @@ def test_the_summary_fits_a_narrow_window(run, write, monkeypatch):
 
 
 def test_min_samples_may_exceed_any_corpus(run, table):
-    assert run("duplicates", table, "--min-samples", "9" * 30).out.startswith("0 groups")
+    (group,) = run("duplicates", table, "--min-samples", "9" * 30, "--json").records
+    assert group["ids"] == ["007", "009", "010"]  # only copies

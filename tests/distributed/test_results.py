@@ -1,7 +1,5 @@
 """A cluster's groups, scores and matrices are those of one machine, to the last bit."""
 
-import itertools
-
 import dask.bag
 import dask.dataframe
 import numpy as np
@@ -10,7 +8,8 @@ import pytest
 from distributed import get_task_stream
 
 import textsim
-from tests.cluster.test_names import CONTRACT
+from tests.dedup.test_duplicates import edited_texts
+from textsim.dedup.defaults import DROPS
 from textsim.distributed import duplicates, vectorize
 
 
@@ -34,13 +33,19 @@ def test_every_option_gives_the_result_of_one_machine(client, records, on_one_ma
     assert found.compared == len(expected.keep) + len(expected.dropped)
 
 
-def test_names_part_a_crowd_of_templates_as_on_one_machine(client, on_one_machine):
-    people = map("".join, itertools.product("김이박", "민서준지현우영수", "진희은호철연아태"))
-    texts = [CONTRACT.format("", f"{person} 고객님이 빌린다.", "") for person in people]
-    texts += [text.replace("정말", "진짜") for text in texts[::4]] + texts[::3]
-    found = duplicates(dask.bag.from_sequence(texts, npartitions=3), metric="jaccard", keep="last").collect()
-    assert found == on_one_machine(texts, metric="jaccard", keep="last")
-    assert len(found.keep) == 192
+@pytest.mark.parametrize(("drop", "min_samples"), list(zip(DROPS, [2, 9, 2, 4], strict=True)))
+def test_every_step_of_the_ladder_is_as_on_one_machine(client, drop, min_samples):
+    rows = [
+        {"text": text, "제목": "가나"[row % 7 == 0], "law": "가나"[row % 11 == 0], "label": row % 3}
+        for row, text in enumerate(edited_texts(0) * 2 + ["👍", "👍 ", "👎"])
+    ]
+    settings = {"analyzer": textsim.Analyzer("whitespace"), "fields": {"law": 2}}
+    options = {"drop": drop, "min_samples": min_samples, "retain": ["3", "75", "100"], "prefer": ["90"], "ladder": True}
+    index = textsim.Index(**settings)
+    index.add(rows)
+    expected = index.duplicates(0.7, **options)
+    assert len(set(expected.ladder.values())) == 4
+    assert duplicates(dask.bag.from_sequence(rows, npartitions=3), 0.7, **options, **settings).collect() == expected
 
 
 def test_a_frame_gives_labels_and_a_cleaned_frame(client, records, on_one_machine, tmp_path):

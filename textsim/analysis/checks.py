@@ -1,5 +1,6 @@
 """Checks on what callers hand to the analysers."""
 
+import numbers
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +8,7 @@ from textsim.errors import InputError
 
 # Offsets are 32-bit, and SQLite holds a gigabyte in a cell.
 LONGEST_TEXT = 100_000_000
+LONGEST_ID = 4096
 
 
 def describe(value: Any) -> str:
@@ -21,6 +23,17 @@ def check_text(text: Any, name: str, longest: int = LONGEST_TEXT) -> str:
     if len(text) > longest:
         raise InputError(f"{name} has {len(text):,} characters, and the limit is {longest:,}. Split it.")
     return text
+
+
+def check_id(id: Any, name: str = "The id") -> str:
+    """Ids are strings; a whole number stands for its digits."""
+    if type(id) is str and len(id) <= LONGEST_ID and "\0" not in id:
+        return id
+    if isinstance(id, numbers.Integral) and not isinstance(id, bool):
+        return str(id)
+    if len(check_text(id, name)) > LONGEST_ID or "\0" in id:
+        raise InputError(f"{name} {id[:40]!r} holds a NUL or is over {LONGEST_ID} characters long. Choose another.")
+    return str(id)
 
 
 def check_collection(values: Any, name: str) -> None:

@@ -11,7 +11,7 @@ from textsim.errors import InputError
 
 if TYPE_CHECKING:
     from textsim import Index
-    from textsim.cluster.results import Duplicates
+    from textsim.dedup.results import Duplicates
     from textsim.reading.writing import TableFile
 
 

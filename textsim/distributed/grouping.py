@@ -5,9 +5,10 @@ import pyarrow as pa
 
 from textsim.cluster.components import NOISE, Components
 from textsim.cluster.join import all_edges, stream_pairs
-from textsim.cluster.policy import Policy
 from textsim.cluster.probing import Edges
 from textsim.cluster.rows import set_apart
+from textsim.dedup.find import unite_copies
+from textsim.dedup.policy import Policy
 from textsim.distributed.repeats import Repeats
 from textsim.distributed.routing import Routes
 from textsim.distributed.tables import codes_of, column, partition_of
@@ -17,17 +18,30 @@ from textsim.runtime.compiler import Array
 Links = tuple[pa.Table, pa.Table]  # points, and the edges between them
 
 
-def _links(positions: Array, sizes: Array, gains: Array, homes: Array, edges: Edges) -> Links:
-    """A point stands for `size` equal rows, some in the partition "to", and has neighbours that weigh `gain`."""
-    points = pa.table({"position": positions, "size": sizes, "gain": gains, "to": homes})
+def _links(
+    positions: Array, sizes: Array, gains: Array, homes: Array, edges: Edges, forms: Array | None = None
+) -> Links:
+    """A point stands for `size` equal rows, some in the partition "to", and has neighbours that weigh `gain`.
+
+    `form` is the first document with the canonical form of one of those, or -1.
+    """
+    columns = {"position": positions, "size": sizes, "gain": gains, "to": homes}
+    points = pa.table(columns | {"form": np.full(len(positions), -1) if forms is None else forms})
     return points, pa.table(dict(zip(Edges._fields, edges, strict=True)))
 
 
-def link_copies(repeats: Repeats, partition: int) -> Links:
-    copied = np.flatnonzero(repeats.sizes > 1)
-    heads, firsts = np.unique(repeats.heads[copied], return_index=True)
+def shared_forms(forms: Repeats) -> Array:
+    """For each row, the first document with its form, or -1 if no other has it."""
+    return np.where(forms.sizes > 1, forms.heads, -1)
+
+
+def link_copies(repeats: Repeats, forms: Repeats, partition: int) -> Links:
+    """The points of a partition's rows that are repeated, in their terms or their form."""
+    copied = np.flatnonzero((repeats.sizes > 1) | (forms.sizes > 1))
+    points = np.column_stack([repeats.heads, repeats.sizes, shared_forms(forms)])[copied]
+    heads, sizes, shared = np.unique(points, axis=0).T.copy()
     no_edges = Edges(heads[:0], heads[:0], np.zeros(0))
-    return _links(heads, repeats.sizes[copied[firsts]], heads * 0, np.full(len(heads), partition), no_edges)
+    return _links(heads, sizes, heads * 0, np.full(len(heads), partition), no_edges, shared)
 
 
 def join_rows(vectors: pa.Table, task: int, routes: Routes, scales: Scales, policy: Policy) -> Links:
@@ -49,13 +63,30 @@ def join_rows(vectors: pa.Table, task: int, routes: Routes, scales: Scales, poli
 
 
 def connect(min_samples: int, *found: Links) -> pa.Table:
-    """The group of each grouped point, addressed to every partition that has one of its rows."""
+    """The group of each clustered point and of each shared form, addressed to every partition that has one of its rows.
+
+    A row has either a point's `head`, or a `form`; the other is -1.
+    """
     points, edges = map(pa.concat_tables, zip(*found, strict=True))
     positions, firsts, codes = np.unique(column(points, "position"), return_index=True, return_inverse=True)
-    sizes = column(points, "size")[firsts]
+    sizes, forms = column(points, "size")[firsts], column(points, "form")
     counts = sizes + np.bincount(codes, column(points, "gain")).astype(np.int64)
     starts, ends = (np.searchsorted(positions, column(edges, name)).astype(np.int32) for name in ("firsts", "seconds"))
     labels = Components(sizes, min_samples).label(counts, Edges(starts, ends, column(edges, "scores"))).labels
-    is_grouped = (labels != NOISE) & (np.bincount(labels - NOISE, sizes)[labels - NOISE] > 1)
-    homes, codes = np.divmod(np.unique((column(points, "to") << 32 | codes)[is_grouped[codes]]), 1 << 32)
-    return pa.table({"head": positions[codes], "group": labels[codes], "to": homes})
+    is_clustered = ((labels != NOISE) & (np.bincount(labels - NOISE, sizes)[labels - NOISE] > 1))[codes]
+    groups = unite_copies(labels[codes], np.where(forms < 0, -1 - np.arange(len(forms)), forms))
+    homes, nothing = column(points, "to"), np.full(len(forms), -1)
+    by_head = np.column_stack([positions[codes], nothing, groups, homes])[is_clustered]
+    by_form = np.column_stack([nothing, forms, groups, homes])[forms >= 0]
+    rows = np.unique(np.concatenate([by_head, by_form]), axis=0)
+    return pa.table(dict(zip(("head", "form", "group", "to"), rows.T.copy(), strict=True)))
+
+
+def groups_of_rows(groups: pa.Table, repeats: Repeats, forms: Repeats) -> Array:
+    """From what `connect` sent to a partition, the group of each of its rows, or NOISE."""
+    labels = np.full(len(repeats.heads), NOISE)
+    for name, keys in (("head", repeats.heads), ("form", forms.heads)):
+        known = groups.sort_by(name)
+        found = np.flatnonzero(np.isin(keys, column(known, name)))
+        labels[found] = column(known, "group")[np.searchsorted(column(known, name), keys[found])]
+    return labels

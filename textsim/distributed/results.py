@@ -6,16 +6,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import dask
+import numpy as np
 import pyarrow as pa
-from pyarrow import compute
 
-from textsim.cluster.results import Dropped, Duplicates, Group, Tally
-from textsim.distributed.cleaning import check_output, dropped_of, kept_items, write_folder
+from textsim.dedup.results import Dropped, Duplicates, Group, Tally
+from textsim.distributed.cleaning import check_output, kept_items, write_folder
 from textsim.distributed.jobs import Job, Refs
 from textsim.distributed.judging import LABELS
 from textsim.distributed.tables import column, row_of
 from textsim.errors import InputError
 from textsim.reading import ReadOptions
+from textsim.runtime.compiler import Array
 
 
 class Partitions(NamedTuple):
@@ -37,6 +38,9 @@ class DistributedDuplicates:
     group_count: int
     dropped_count: int
     tally: Tally
+    ladder: dict[str, int]
+    conflicts: dict[str, int]
+    kinds: dict[str, int]
     _partitions: Partitions = field(repr=False)
 
     def labels(self) -> Any:
@@ -73,9 +77,11 @@ class DistributedDuplicates:
     def collect(self) -> Duplicates:
         """The very result of `Index.duplicates`. It brings every id to the client, though no text."""
         parts, job = self._partitions, self._partitions.job
-        kept = job.fetch(job.start(job.map(_kept_ids, parts.documents, parts.vectors, parts.labels))[0])
-        groups, dropped = self.groups()
-        return Duplicates(groups, [id for ids in kept for id in ids], dropped, self.tally)
+        ids, left_out = list[str](), list[int]()
+        for more, rows in job.fetch(job.start(job.map(_list_ids, parts.documents, parts.vectors))[0]):
+            left_out += (rows + len(ids)).tolist()
+            ids += more
+        return Duplicates(*self.groups(), self.tally, self.ladder, self.conflicts, ids, left_out)
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Make a new folder, with the partitions in cleaned/ and groups/. It appears whole or not at all."""
@@ -89,7 +95,6 @@ def _as_frame(labels: pa.Table) -> Any:
     return labels.select(LABELS.names).to_pandas()
 
 
-def _kept_ids(documents: pa.Table, vectors: pa.Table, labels: pa.Table) -> list[str]:
-    dropped = dropped_of(labels)["position"].combine_chunks()
-    kept = vectors.select(["position"]).filter(compute.invert(compute.is_in(vectors["position"], dropped)))
-    return list(documents["id"].take(row_of(column(kept, "position"))).to_pylist())
+def _list_ids(documents: pa.Table, vectors: pa.Table) -> tuple[list[str], Array]:
+    """A partition's ids, and the rows that were not compared."""
+    return documents["id"].to_pylist(), np.setdiff1d(np.arange(len(documents)), row_of(column(vectors, "position")))

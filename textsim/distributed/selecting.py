@@ -64,7 +64,7 @@ def check_censuses(selection: Selection, censuses: list[Census]) -> int:
     counts, *names, _ = zip(*censuses, strict=True)
     fields, compared_fields, preferred = (set[str]().union(*each) for each in names)
     if unknown := [id for id in selection.prefer if id not in preferred]:
-        raise UnknownIdError(f"prefer names the id {unknown[0]!r}, which no document has.")
+        raise UnknownIdError(f"prefer or retain names the id {unknown[0]!r}, which no document has.")
     report(f"No document has the field {each.field!r}." for each in selection.conditions if each.field not in fields)
     for field in (selection.keep_field, selection.within):
         if field is not None and any(counts) and field not in compared_fields:

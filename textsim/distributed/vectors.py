@@ -9,6 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from textsim.cluster.rows import Rows, is_weighted, prepare_rows, rarity_ranks
+from textsim.dedup.canonical import canonical_forms
 from textsim.distributed.corpus import Counted
 from textsim.distributed.repeats import keyed
 from textsim.distributed.tables import column, pack_lists, positions_in, unpack_lists
@@ -49,8 +50,8 @@ def make_scales(vocabulary: pa.Table, compared: pa.Table, documents: int, highes
 
 def make_vectors(
     documents: pa.Table, counted: Counted, selected: pa.Table, partition: int, vocabulary: pa.Table, scales: Scales
-) -> tuple[pa.Table, pa.Table]:
-    """The selected rows, and keys that are equal where the measure cannot tell rows apart."""
+) -> tuple[pa.Table, pa.Table, pa.Table]:
+    """The selected rows; keys that are equal where the measure cannot tell rows apart; and keys for their forms."""
     chosen, parts = column(selected, "row"), selected["part"].to_pylist()
     counts, ranks = counted.matrix[chosen], scales.ranks[counted.columns(vocabulary)]
     weighted = sparse.csr_matrix(
@@ -69,12 +70,12 @@ def make_vectors(
         "mass": masses,
     }
 
+    hashes = canonical_forms(documents["text"].take(chosen).cast(pa.large_binary()).to_pylist()).hashes()
+    forms = [f"{part}\1{form}".encode() for part, form in zip(parts, hashes.tolist(), strict=True)]
+
     def keys() -> Iterator[bytes]:
         entries = (terms.astype(np.int64) << 32 | values).tobytes()
-        for row, part, (start, end) in zip(chosen.tolist(), parts, pairwise((8 * bounds).tolist()), strict=True):
-            if start < end:
-                yield b"%b\0%b" % (part.encode(), entries[start:end])
-            else:  # texts without terms match only when they are identical
-                yield f"{part}\1{documents['text'][row].as_py()}".encode()
+        for form, part, (start, end) in zip(forms, parts, pairwise((8 * bounds).tolist()), strict=True):
+            yield b"%b\0%b" % (part.encode(), entries[start:end]) if start < end else form  # as in `make_points`
 
-    return pa.table(vectors), keyed(vectors["position"], keys())
+    return pa.table(vectors), keyed(vectors["position"], keys()), keyed(vectors["position"], forms)

@@ -7,57 +7,89 @@ from typing import Any
 import numpy as np
 
 from textsim.analysis.checks import check_text
-from textsim.cluster.duplicates import find_duplicates
 from textsim.cluster.kdistance import KDistances, sample_of
-from textsim.cluster.policy import Policy
-from textsim.cluster.results import Duplicates
 from textsim.cluster.rows import is_weighted, lowest_passing
-from textsim.document import Document
+from textsim.dedup.canonical import canonical_forms
+from textsim.dedup.find import Points, find_duplicates, make_points
+from textsim.dedup.policy import Policy
+from textsim.dedup.results import Duplicates
 from textsim.engine.exporting import count_matrix
 from textsim.engine.intake import batched
 from textsim.engine.sampling import rank_stored
 from textsim.engine.searching import Request
 from textsim.engine.view import View
-from textsim.errors import InputError
+from textsim.errors import DamagedIndexError, InputError
 from textsim.runtime.compiler import Array
+from textsim.runtime.threads import stream_threads, thread_count
 from textsim.search.conditions import Condition
 from textsim.search.evidence import QueryEvidence
 from textsim.search.questions import pose_questions
 from textsim.search.results import NO_EVIDENCE, Hit
 from textsim.search.topk import rank
-from textsim.store.documents import fetch_rows
+from textsim.search.values import survey
+from textsim.store.documents import stream_rows, stream_text_bytes
 from textsim.vectors.weighting import smooth_idf, sublinear
 
-
-def _documents(connection: Connection, view: View, numbers: Array) -> list[Document]:
-    return fetch_rows(connection, view.snapshot.rows[numbers].tolist())
+_HASHED_BYTES = 400_000  # at once, so that their forms stay in the processor's cache
 
 
-def _field_codes(connection: Connection, view: View, field: str, numbers: Array) -> Array:
-    """A misspelt field must not pass for one that is equal everywhere: documents would be dropped across it."""
+def _field_values(connection: Connection, view: View, field: str, numbers: Array) -> tuple[list[object], Array]:
+    """The values that some documents have, and which each has.
+
+    A misspelt field must not pass for one that is equal everywhere: documents would be dropped across it.
+    """
     values, codes = view.columns.column(connection, check_text(field, "The name of a field"))
-    if len(numbers) and all(values[code] is None for code in np.unique(codes[numbers])):
+    used, codes = np.unique(codes[numbers], return_inverse=True)
+    if len(numbers) and all(values[code] is None for code in used):
         raise InputError(f"No document has the field {field!r}. Check its spelling and letter case.")
-    return np.unique([repr(value) for value in values], return_inverse=True)[1][codes[numbers]]
+    return [values[code] for code in used], codes
+
+
+def _hash_forms(connection: Connection, view: View) -> Array:
+    """By document number."""
+    batches = stream_text_bytes(connection, _HASHED_BYTES)
+    hashes = np.concatenate(
+        list(stream_threads(lambda texts: canonical_forms(texts).hashes(), batches, thread_count()))
+    )
+    live, by_number = np.flatnonzero(view.snapshot.live), np.zeros(len(view.snapshot.live), np.uint64)
+    if len(hashes) != len(live):
+        raise DamagedIndexError("its segments do not list its documents")
+    by_number[live[np.argsort(view.snapshot.rows[live])]] = hashes
+    return by_number
+
+
+def _points(
+    connection: Connection, view: View, order: Array, passing: Array, measure: int, within: str | None
+) -> Points:
+    """The idf is that of the whole index, so a filter changes no score."""
+    parts = None
+    if within is not None:
+        values, codes = _field_values(connection, view, within, order[passing])
+        parts = np.unique([repr(value) for value in values], return_inverse=True)[1][codes]
+    forms = _hash_forms(connection, view)[order[passing]]
+    matrix = count_matrix(connection, view, order)[0]
+    if is_weighted(measure):
+        idf = smooth_idf(len(order), np.bincount(matrix.indices, minlength=matrix.shape[1]))
+        matrix.data = sublinear(matrix.data) * idf[matrix.indices]
+    return make_points(matrix if passing.all() else matrix[passing], forms, measure, parts)
 
 
 def index_duplicates(
     connection: Connection, view: View, policy: Policy, within: str | None, conditions: tuple[Condition, ...]
 ) -> Duplicates:
-    """The idf is that of the whole index, so a filter changes no score."""
-    numbers = view.snapshot.in_order()
-    matrix = count_matrix(connection, view, numbers)[0]
-    if is_weighted(policy.measure):
-        idf = smooth_idf(len(numbers), np.bincount(matrix.indices, minlength=matrix.shape[1]))
-        matrix.data = sublinear(matrix.data) * idf[matrix.indices]
-    if conditions:
-        passing = view.columns.passing(connection, conditions)[numbers]
-        matrix, numbers = matrix[passing], numbers[passing]
-    if policy.keep_field:
-        _field_codes(connection, view, policy.keep_field, numbers)
-    parts = None if within is None else _field_codes(connection, view, within, numbers)
-    ids = view.snapshot.ids_of(numbers)
-    return find_duplicates(matrix, ids, lambda rows: _documents(connection, view, numbers[rows]), policy, parts)
+    order = view.snapshot.in_order()
+    passing = view.columns.passing(connection, conditions)[order]
+    numbers, policy = order[passing], policy._replace(fields=tuple(view.state.fields))
+    if field := policy.keep_field:
+        ordering = survey(_field_values(connection, view, field, numbers)[0]).ordering(field)
+        policy = policy._replace(keep_key=ordering.key)
+    return find_duplicates(
+        _points(connection, view, order, passing, policy.measure, within),
+        policy,
+        lambda points: stream_rows(connection, view.snapshot.rows[numbers[points]].tolist()),
+        lambda: view.snapshot.ids_of(order),
+        np.flatnonzero(~passing).tolist(),
+    )
 
 
 def find_matches(

@@ -8,10 +8,10 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.checks import check_collection
+from textsim.analysis.checks import check_collection, check_id
 from textsim.arguments import PathName, check_count
 from textsim.document import Document, Source
-from textsim.engine.intake import check_documents, check_id, row_parts, whole_batches
+from textsim.engine.intake import check_documents, row_parts, whole_batches
 from textsim.engine.session import Session, check_fields
 from textsim.errors import InputError, UnknownIdError
 from textsim.store import documents as stored

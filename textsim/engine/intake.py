@@ -3,7 +3,6 @@
 import datetime
 import enum
 import json
-import numbers
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from operator import length_hint
@@ -12,13 +11,12 @@ from typing import Any, cast
 import numpy as np
 import orjson
 
-from textsim.analysis.checks import LONGEST_TEXT, check_collection, check_text, describe
+from textsim.analysis.checks import LONGEST_ID, LONGEST_TEXT, check_collection, check_id, check_text, describe
 from textsim.document import Document
 from textsim.errors import InputError
 from textsim.store.documents import Rows
 
 BATCH_CHARACTERS = 4_000_000
-LONGEST_ID = 4096
 _ROW_WEIGHT = 4  # so that a stream of empty documents still ends a batch
 _ONLY_PLAIN_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_SUBCLASS
 
@@ -48,17 +46,6 @@ def _metadata_json(document: Document) -> str:
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"The metadata of {document.id or 'a document'!r} cannot be stored: {error}.") from None
     return text if len(text) <= LONGEST_TEXT else check_text(text, "A document's metadata")
-
-
-def check_id(id: Any, name: str = "The id") -> str:
-    """Ids are strings; a whole number stands for its digits."""
-    if type(id) is str and len(id) <= LONGEST_ID and "\0" not in id:
-        return id
-    if isinstance(id, numbers.Integral) and not isinstance(id, bool):
-        return str(id)
-    if len(check_text(id, name)) > LONGEST_ID or "\0" in id:
-        raise InputError(f"{name} {id[:40]!r} holds a NUL or is over {LONGEST_ID} characters long. Choose another.")
-    return str(id)
 
 
 def as_document(item: Any, row: int) -> Document:

@@ -29,6 +29,16 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
+def is_title(name: str) -> bool:
+    """Whether a column holds titles, as `title`, `제목` and `기사 제목` do."""
+    return column_key(name).endswith(("title", "제목"))
+
+
+def is_row_counter(name: str) -> bool:
+    """Whether a column only numbers the rows."""
+    return column_key(name) in _ROW_COUNTER_NAMES
+
+
 def text_keys(options: ReadOptions) -> set[str]:
     return set(map(column_key, options.text_columns or _TEXT_NAMES))
 

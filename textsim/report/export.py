@@ -20,7 +20,7 @@ from textsim.reading.tables import Row, unique_names
 from textsim.reading.writing import TableFile, new_table_format, write_ragged
 
 if TYPE_CHECKING:
-    from textsim.cluster.results import Dropped
+    from textsim.dedup.results import Dropped
     from textsim.index import Index
 
 RECORD_COLUMNS = ("id", "kept_by", "score", "kind", "source", "location", "text", "kept_text")

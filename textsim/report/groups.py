@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
-from textsim.cluster.results import Dropped, Group
+from textsim.dedup.results import Dropped, Group
 from textsim.report.differences import marked_sides
 from textsim.report.snippets import Stretch
 

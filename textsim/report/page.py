@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textsim.cluster.kdistance import KDistances
-from textsim.cluster.results import Duplicates, Group
+from textsim.dedup.results import Duplicates, Group
 from textsim.report.groups import group_html, label_html, pair_html
 
 if TYPE_CHECKING:

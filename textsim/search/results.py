@@ -3,9 +3,13 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from textsim.document import Entry, stored_metadata
+from textsim.extras import import_pandas
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class TermScore(NamedTuple):
@@ -124,6 +128,25 @@ class Hits(list[Hit]):
     def did_you_mean(self) -> str | None:
         """The query with rare words replaced by far more frequent near ones. It is only offered, never searched."""
         return self._suggest() if self._suggest else None
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each hit.
+
+        Returns:
+            The columns `id`, `score`, `text`, `source` and `location`, and one for each field of the metadata. A field
+            that has one of those names becomes `metadata.NAME`.
+
+        Raises:
+            InputError: If pandas is not installed.
+        """
+        own = ("id", "score", "text", "source", "location")
+        columns = {name: [getattr(hit, name) for hit in self] for name in own}
+        for field in dict.fromkeys(field for hit in self for field in hit.metadata):
+            name = field
+            while name in columns:
+                name = f"metadata.{name}"
+            columns[name] = [hit.metadata.get(field) for hit in self]
+        return import_pandas().DataFrame(columns)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"expansions": self.expansions, "did_you_mean": self.did_you_mean, "_suggest": None}

@@ -102,6 +102,19 @@ def stream_rows(connection: Connection, rows: Sequence[int]) -> Iterator[Documen
         yield from fetch_rows(connection, rows[start : start + _FETCHED_AT_ONCE])
 
 
+def stream_text_bytes(connection: Connection, batch_bytes: int) -> Iterator[list[bytes]]:
+    """Every document's text as it is stored, in the order of the rows. Checksums are not verified."""
+    batch, size = [], 0
+    select = "SELECT coalesce(CAST(text AS BLOB), x'') FROM documents WHERE id IS NOT NULL ORDER BY row"
+    for (text,) in connection.execute(select):
+        batch.append(text)
+        size += len(text) + 1
+        if size >= batch_bytes:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
 def stream_texts(
     connection: Connection, rows: Sequence[int], on_altered: Callable[[], object] | None
 ) -> Iterator[Rows]:

@@ -13,7 +13,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from textsim import Index
-from textsim.cluster import results
+from textsim.dedup import results
 from textsim.errors import UnknownIdError
 from textsim.report.differences import marked_sides
 from textsim.report.export import write_cleaned

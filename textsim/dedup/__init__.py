@@ -1,0 +1,1 @@
+"""Duplicates: which documents are grouped, and which of a group are dropped."""
