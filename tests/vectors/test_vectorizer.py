@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from textsim import Analyzer, TextsimError, Vectorizer
+from textsim import Analyzer, Index, TextsimError, Vectorizer
 from textsim.analysis import batches
 from textsim.errors import NotFittedError
 
@@ -182,6 +182,24 @@ def test_bad_texts(texts, message):
 def test_bad_options(options):
     with pytest.raises(TextsimError, match=next(iter(options))):
         Vectorizer(**options).fit(TRAIN)
+
+
+@pytest.mark.parametrize("weighting", ["count", "binary", "tfidf", "bm25"])
+@pytest.mark.parametrize("option", [{"sublinear_tf": True}, {"idf": "classic"}, {"k1": 2}, {"b": 0.1}, {"norm": "l1"}])
+def test_an_option_is_applied_or_refused(weighting, option):
+    texts, index = ["사과 사과 사과 포도", "포도 수박", "참외"], Index()
+    index.add(texts)
+    for weigh in (lambda **options: Vectorizer(**options).fit_transform(texts), index.matrix):
+        try:
+            outcome = (weigh(weighting=weighting, **option) != weigh(weighting=weighting)).nnz > 0
+        except TextsimError as error:
+            outcome = f"{next(iter(option))} has no effect" in str(error)
+        assert outcome
+
+
+def test_sublinear_counts_are_those_of_scikit_learn():
+    theirs = TfidfVectorizer(analyzer=Analyzer(), use_idf=False, sublinear_tf=True, norm=None)
+    assert_equal_to(Vectorizer(weighting="count", sublinear_tf=True), theirs)
 
 
 def as_bytes(vectorizer, texts):

@@ -51,8 +51,8 @@ def _input_lines() -> list[str]:
 @options.paths_argument
 @options.index_option
 @click.option("--weighting", type=click.Choice(["count", "binary", "tfidf", "bm25"], False), default="tfidf")
-@click.option("--idf", type=click.Choice(["smooth", "classic"]), default="smooth")
-@click.option("--sublinear-tf", is_flag=True, help="Use 1 + ln(tf).")
+@click.option("--idf", type=click.Choice(["smooth", "classic"]), default="smooth", help="For tfidf.")
+@click.option("--sublinear-tf", is_flag=True, help="Use 1 + ln(tf), for tfidf or count.")
 @click.option("--norm", type=click.Choice(["auto", "l1", "l2", "none"]), default="auto", help="auto is l2 for tfidf.")
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="A sparse .npz, or a full table as .csv, .tsv or .xlsx."

@@ -22,6 +22,13 @@ from textsim.vectors.norms import column_totals, normalise_rows, row_sums
 WEIGHTINGS = ("count", "binary", "tfidf", "bm25")
 _NESTED = "analyzer__"
 _IDFS = {"smooth": formulas.smooth_idf, "classic": formulas.classic_idf}
+# The options that only some weightings use, each with its default and those weightings.
+_PARTIAL_OPTIONS = {
+    "idf": ("smooth", ("tfidf",)),
+    "sublinear_tf": (False, ("tfidf", "count")),
+    "k1": (formulas.DEFAULT_K1, ("bm25",)),
+    "b": (formulas.DEFAULT_B, ("bm25",)),
+}
 _named_analyzer = functools.cache(Analyzer)
 
 
@@ -29,12 +36,14 @@ class Vectorizer(Estimator):
     """Turns texts, or lists of tokens, into a SciPy CSR matrix with a column for each term in sorted order.
 
     weighting: "count" (bag of words), "binary", "tfidf" or "bm25".
-    idf: "smooth", ln((1 + n) / (1 + df)) + 1, or "classic", ln(n / (1 + df)).
-    sublinear_tf: TF-IDF uses 1 + ln(tf).
+    idf: for TF-IDF, "smooth", ln((1 + n) / (1 + df)) + 1, or "classic", ln(n / (1 + df)).
+    sublinear_tf: "tfidf" and "count" use 1 + ln(tf).
     norm: "l1", "l2" or None. "auto" is "l2" for TF-IDF and None for the others.
     min_df, max_df: keep terms within this many documents (int) or this share of them (float).
     max_features: of those, keep so many that occur most often. A tie goes to the term that sorts first.
     k1, b: BM25 weighs idf x tf / (tf + k1 (1 - b + b x length / mean length)).
+
+    Fitting raises InputError if an option is set that the weighting does not use.
     """
 
     def __init__(
@@ -162,6 +171,12 @@ class Vectorizer(Estimator):
         formulas.check_bm25(self.k1, self.b)
         if self.max_features is not None:
             check_count(self.max_features, "max_features", 1)
+        for name, (default, weightings) in _PARTIAL_OPTIONS.items():
+            if self.weighting not in weightings and getattr(self, name) != default:
+                raise InputError(
+                    f"{name} has no effect with the weighting {self.weighting!r}. "
+                    f"Leave it out, or use the weighting {' or '.join(map(repr, weightings))}."
+                )
 
     def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
         rows = self._weigh_rows(SparseRows(counts.data, counts.indices, counts.indptr))
@@ -177,6 +192,8 @@ class Vectorizer(Estimator):
         elif self.weighting == "bm25":
             damping = formulas.bm25_damping(row_sums(values, bounds), self.mean_length_, self.k1, self.b)
             values = formulas.saturated(values, np.repeat(damping, np.diff(bounds))) * self.idf_.take(columns)
+        elif self.sublinear_tf:
+            values = formulas.sublinear(values)
         else:
             values = values.astype(np.int64) if self.weighting == "count" else np.ones(len(values), np.int64)
         if norm := self.norm if self.norm != "auto" else "l2" if self.weighting == "tfidf" else None:
