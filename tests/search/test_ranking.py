@@ -107,15 +107,3 @@ def test_a_title_outweighs_the_body():
     index.add([{"id": "a", "title": "날씨", "text": "물가"}, {"id": "b", "title": "물가", "text": "날씨"}])
     title, body = index.search("물가")
     assert (title.id, title.score) == ("b", pytest.approx(2 * body.score))
-
-
-@pytest.mark.parametrize(
-    "where", [{"lot": {"<": 250}}, {"lot": 3}, {"lot": {">": 9, "!=": 77}}, {"lot": -1}, {"other": {"!=": 1}}]
-)
-@pytest.mark.parametrize("query", ["w0 w7", "w2400", "unseen"])
-def test_a_first_filter_that_reads_only_the_best_hits_equals_one_that_reads_all(large, where, query):
-    index = large[0]
-    index.close()
-    first = index.search(query, 4, where=where, offset=2), index.similar("x2", 3, where=where)
-    index.search_many([query], where=where)
-    assert (index.search(query, 4, where=where, offset=2), index.similar("x2", 3, where=where)) == first

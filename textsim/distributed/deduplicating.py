@@ -15,7 +15,7 @@ from textsim.distributed.pieces import Piece
 from textsim.distributed.repeats import find_repeats
 from textsim.distributed.results import DistributedDuplicates, Partitions
 from textsim.distributed.routing import count_tasks, list_prefixes, plan_routes, route_rows
-from textsim.distributed.selecting import Selection, check_censuses, keep_ordering, select_rows
+from textsim.distributed.selecting import Selection, check_censuses, keep_ordering, select_rows, survey_conditions
 from textsim.distributed.shuffling import shuffle
 from textsim.distributed.sources import partitions_of
 from textsim.distributed.tables import sum_by_term
@@ -61,7 +61,10 @@ def duplicates(
     count, numbers, sizes = len(inputs), list(range(len(inputs))), tuple(corpus.sizes)
     digests = corpus.digests
 
-    selected, terms, censuses = job.unzip(job.map(select_rows, corpus.documents, corpus.counted, selection), 3)
+    findings = survey_conditions(job, corpus.documents, selection.conditions)
+    selected, terms, censuses = job.unzip(
+        job.map(select_rows, corpus.documents, corpus.counted, selection, findings), 3
+    )
     ranked = job.merge(sum_by_term, terms) if selection.conditions else corpus.vocabulary
     scales = job.add(make_scales, corpus.vocabulary, ranked, sum(sizes), corpus.highest_count, policy.measure)
     made = job.map(make_vectors, corpus.documents, corpus.counted, selected, numbers, corpus.vocabulary, scales)

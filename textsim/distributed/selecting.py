@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from textsim.distributed.corpus import Counted
+from textsim.distributed.jobs import Job, Ref, Refs
 from textsim.distributed.sources import report
 from textsim.distributed.tables import TEXT, with_columns
 from textsim.errors import InputError, UnknownIdError
-from textsim.search.conditions import Condition, ValueIndex
+from textsim.runtime.compiler import Array
+from textsim.search.conditions import Condition, Findings, ValueIndex
 from textsim.search.values import Ordering, Survey, survey
 
 
@@ -35,17 +37,40 @@ class Census(NamedTuple):
     keep_survey: Survey  # of `keep_field`, over the compared documents
 
 
-def select_rows(documents: pa.Table, counted: Counted, selection: Selection) -> tuple[pa.Table, pa.Table, Census]:
-    """The rows that meet the conditions, each with the part that it is compared within, and their terms."""
-    stored = documents["metadata"] if selection.fields else pa.chunked_array([pa.nulls(len(documents), TEXT)])
+def _read_fields(documents: pa.Table, fields: set[str]) -> tuple[int, dict[str, list[object]], Array]:
+    """How many distinct metadata there are, each field's value in each, and which of them each row has."""
+    stored = documents["metadata"] if fields else pa.chunked_array([pa.nulls(len(documents), TEXT)])
     stored = stored.fill_null(pa.scalar("{}", TEXT)).combine_chunks().dictionary_encode()
-    distinct, codes = list(map(json.loads, stored.dictionary.to_pylist())), stored.indices.to_numpy()
-    values = {field: [metadata.get(field) for metadata in distinct] for field in selection.fields}
-    passing = np.ones(len(distinct), bool)
-    for condition in selection.conditions:
-        passing &= ValueIndex(values[condition.field]).passing(condition)
+    distinct = list(map(json.loads, stored.dictionary.to_pylist()))
+    values = {field: [metadata.get(field) for metadata in distinct] for field in fields}
+    return len(distinct), values, stored.indices.to_numpy()
+
+
+def survey_conditions(job: Job, documents: Refs, conditions: tuple[Condition, ...]) -> Ref:
+    """The findings for each condition, over all partitions: the whole column decides how a cell is read."""
+    return job.merge(_merge_findings, job.map(_find, documents, conditions)) if conditions else ()
+
+
+def _find(documents: pa.Table, conditions: tuple[Condition, ...]) -> tuple[Findings, ...]:
+    _, values, _ = _read_fields(documents, {condition.field for condition in conditions})
+    indexes = {field: ValueIndex(each) for field, each in values.items()}
+    return tuple(indexes[condition.field].findings(condition) for condition in conditions)
+
+
+def _merge_findings(*partitions: tuple[Findings, ...]) -> tuple[Findings, ...]:
+    return tuple(Findings.merge(*each) for each in zip(*partitions, strict=True))
+
+
+def select_rows(
+    documents: pa.Table, counted: Counted, selection: Selection, findings: tuple[Findings, ...]
+) -> tuple[pa.Table, pa.Table, Census]:
+    """The rows that meet the conditions, each with the part that it is compared within, and their terms."""
+    distinct, values, codes = _read_fields(documents, selection.fields)
+    passing, indexes = np.ones(distinct, bool), {field: ValueIndex(each) for field, each in values.items()}
+    for condition, found in zip(selection.conditions, findings, strict=True):
+        passing &= indexes[condition.field].passing(condition, found)
     rows = np.flatnonzero(passing[codes])
-    parts = [""] * len(distinct) if selection.within is None else list(map(repr, values[selection.within]))
+    parts = [""] * distinct if selection.within is None else list(map(repr, values[selection.within]))
     frequencies = np.bincount(counted.matrix[rows].indices, minlength=len(counted.terms))
 
     present = {field: np.array([value is not None for value in values[field]], bool) for field in values}

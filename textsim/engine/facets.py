@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsim.engine.view import View
-from textsim.search.conditions import as_date, as_number, scalar_items
+from textsim.search.values import scalar_items, survey
 from textsim.store.documents import fetch_metadata
 
 _READ_AT_ONCE = 20_000
@@ -45,15 +45,9 @@ def _count_facets(connection: Connection, view: View, limit: int) -> dict[str, F
                         counts[field][key] += documents
     return {
         field: Facet(
-            _kind([value for value, _ in values]),
+            survey(value for value, _ in values).kind,
             len(values),
             [(value, count) for (value, _), count in values.most_common(limit)],
         )
         for field, values in counts.items()
     }
-
-
-def _kind(values: list[Any]) -> str:
-    if all(as_number(value) is not None for value in values):
-        return "number"
-    return "date" if all(map(as_date, values)) else "text"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsim.runtime.compiler import Array
-from textsim.search.conditions import Condition, ValueIndex
+from textsim.search.conditions import Condition, Findings, ValueIndex
 from textsim.store.documents import fetch_metadata
 from textsim.store.snapshot import Snapshot
 
@@ -21,6 +21,14 @@ class Column(NamedTuple):
 
     values: list[Any]
     codes: Array
+
+
+class _Part(NamedTuple):
+    """A segment's column in one commit. Only `live` differs from commit to commit."""
+
+    index: ValueIndex
+    codes: Array
+    live: Array  # for each value, whether a live document has it
 
 
 def _read_column(connection: Connection, rows: Array, live: Array, field: str) -> Column:
@@ -52,6 +60,7 @@ class Columns:
         self._columns: dict[tuple[str, str], Column] = {key: kept[key] for key in kept if key[0] in usable}
         indexes = earlier._indexes.copy() if earlier else {}
         self._indexes: dict[tuple[str, str], ValueIndex] = {key: indexes[key] for key in indexes.keys() & self._columns}
+        self._parts_of_field: dict[str, list[_Part]] = {}
 
     def _by_segment(self, connection: Connection, field: str) -> list[Column]:
         start = 0
@@ -60,16 +69,6 @@ class Columns:
             if (stamp, field) not in self._columns:
                 self._columns[stamp, field] = _read_column(connection, roster.rows, live, field)
         return [self._columns[stamp, field] for stamp in self._snapshot.rosters]
-
-    def unread(self, conditions: Sequence[Condition]) -> int:
-        """How many documents `passing` would have to read."""
-        fields = {condition.field for condition in conditions}
-        return sum(
-            each.live
-            for each in self._snapshot.segments
-            for field in fields
-            if (each.stamp, field) not in self._columns
-        )
 
     def column(self, connection: Connection, field: str) -> Column:
         """For all document numbers. A value may be listed once for each segment."""
@@ -81,17 +80,25 @@ class Columns:
         return Column(values, np.concatenate(codes))
 
     def passing(self, connection: Connection, conditions: Sequence[Condition]) -> Array:
-        """Whether each document is live and meets every condition."""
+        """Whether each document is live and meets every condition. Only live documents decide how a field is read."""
         flags = self._snapshot.live.copy()
-        for condition in conditions:
-            field, columns = condition.field, self._by_segment(connection, condition.field)
-            if columns and all(len(column.values) == 1 for column in columns):
-                logging.getLogger("textsim").warning("No document has the field %r.", field)
-            start = 0
-            for stamp, (values, codes) in zip(self._snapshot.rosters, columns, strict=True):
+        for condition in conditions if len(flags) else ():
+            parts = self._parts(connection, condition.field)
+            if self._snapshot.live_count and not any(part.live[1:].any() for part in parts):
+                logging.getLogger("textsim").warning("No document has the field %r.", condition.field)
+            findings = Findings.merge(*(part.index.findings(condition, part.live) for part in parts))
+            flags &= np.concatenate([part.index.passing(condition, findings).take(part.codes) for part in parts])
+        return flags
+
+    def _parts(self, connection: Connection, field: str) -> list[_Part]:
+        if field not in self._parts_of_field:
+            parts, start = [], 0
+            for stamp, (values, codes) in zip(self._snapshot.rosters, self._by_segment(connection, field), strict=True):
                 if (stamp, field) not in self._indexes:
                     self._indexes[stamp, field] = ValueIndex(values)
-                flags[start : (start := start + len(codes))] &= (
-                    self._indexes[stamp, field].passing(condition).take(codes)
-                )
-        return flags
+                live = np.zeros(len(values), bool)
+                live[codes[self._snapshot.live[start : start + len(codes)]]] = True
+                parts.append(_Part(self._indexes[stamp, field], codes, live))
+                start += len(codes)
+            self._parts_of_field[field] = parts
+        return self._parts_of_field[field]

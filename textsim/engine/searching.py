@@ -13,7 +13,6 @@ from textsim.analysis.folding import folding
 from textsim.arguments import check_choice, check_count
 from textsim.document import Document
 from textsim.engine.expanding import Widening, prepare_query
-from textsim.engine.filtering import allowed_for
 from textsim.engine.session import Session
 from textsim.engine.view import View
 from textsim.errors import InputError
@@ -72,12 +71,7 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
         prepared = prepare_query(
             connection, view, query, request.measure, Widening() if request.vectors == "dense" else widening
         )
-        accepts, is_plain = None, not (clauses or request.vectors) and prepared.exact is None
-        allowed = (
-            allowed_for(connection, view, request.conditions, prepared.evidence, request.offset + request.k)
-            if is_plain
-            else view.allowed(connection, request.conditions)
-        )
+        accepts, allowed = None, view.allowed(connection, request.conditions)
         if clauses:
             from textsim.engine.clauses import narrow
 
@@ -103,11 +97,9 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
 def find_similar(connection: Connection, view: View, document: Document, request: Request) -> list[Hit]:
     evidence = prepare_query(connection, view, document.text, request.measure, Widening()).evidence
     ranker: QueryEvidence | Fusion = evidence
+    allowed = view.allowed(connection, request.conditions)
     if request.vectors:
-        allowed = view.allowed(connection, request.conditions)
         ranker = _fusions(connection, view, [evidence], [document.text], request, allowed)[0]
-    else:
-        allowed = allowed_for(connection, view, request.conditions, evidence, request.offset + request.k + 1)
     return _hits(connection, view, ranker, request, allowed, lambda _, other: other.id != document.id)
 
 

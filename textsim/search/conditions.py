@@ -1,87 +1,37 @@
-"""`where`: conditions on metadata. A table's cells are often strings, so "8" counts as 8, and "2024.1.5" as a date."""
+"""`where`: conditions on metadata.
+
+A column comes in parts, a segment or a partition each. Every part gives its `Findings` for a condition, these are
+merged, and every part then answers by what the whole column showed.
+"""
 
 import datetime
-import math
-import operator
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
+from textsim.search.quantities import Number, may_be_left_out, measure_of
+from textsim.search.values import TEXT, Cell, DateReading, NumberReading, Shape, Survey, read_cell, scalar_items
 
-_ORDERS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3}){1,13}|\d{1,40})(?:\.\d*)?(?:[eE][-+]?\d+)?|[-+]?\.\d+", re.ASCII)
-_DATE = re.compile(r"(\d{4})\s*[-./년]\s*(\d\d?)\s*[-./월]\s*(\d\d?)(?:\s*[.일])?(?:[T\s]+(\d\d?:\d\d.*))?", re.ASCII)
+_RANGES = ("<", "<=", ">", ">=")
+_CODE = re.compile(r"\s*(?:[-+0-9.eE]+|0[0-9].*)\s*")  # two of these are equal only if they are spelled alike
+_ARRANGEMENTS_KEPT = 4
 
 
-def as_number(value: Any) -> float | None:
-    if isinstance(value, str):
-        if not _NUMBER.fullmatch(value := value.strip()):
-            return None
-        digits = value.replace(",", "")
-        return int(digits) if digits.lstrip("+-").isdecimal() else float(digits)
-    return value if type(value) is int or (type(value) is float and not math.isnan(value)) else None
+class Operand(NamedTuple):
+    """One value that a condition compares with."""
 
-
-def as_date(value: Any) -> datetime.date | None:
-    """A date or, where a time is given, a datetime."""
-    if isinstance(value, datetime.date):
-        return value
-    if isinstance(value, str) and (match := _DATE.fullmatch(value.strip())):
-        try:
-            day = datetime.date(*map(int, match.groups()[:3]))
-            clock = match[4] and datetime.time.fromisoformat(match[4] if match[4][2] == ":" else f"0{match[4]}")
-        except ValueError:
-            return None
-        return datetime.datetime.combine(day, clock) if clock else day
-    return None
-
-
-def _comparable_times(stored: datetime.date, wanted: datetime.datetime) -> tuple[Any, Any]:
-    """Time zones count only where both sides have one."""
-    if not isinstance(stored, datetime.datetime):
-        stored = datetime.datetime.combine(stored, datetime.time())
-    return (
-        (stored, wanted)
-        if stored.tzinfo and wanted.tzinfo
-        else (stored.replace(tzinfo=None), wanted.replace(tzinfo=None))
-    )
-
-
-def _forms(value: Any, is_wanted: bool) -> set[Any]:
-    """Two values are equal if they share a form. Two strings never meet as numbers: "007" is not "7"."""
-    if value is None or value != value:  # NaN is stored as missing
-        return {None}
-    if isinstance(value, bool):
-        return {("word", str(value).lower())}
-    number, date = as_number(value), as_date(value)
-    forms: set[Any] = set()
-    if isinstance(value, str):
-        forms = {unicodedata.normalize("NFC", value)}
-        forms |= {("word", value.lower())} if value.lower() in ("true", "false") else set()
-        forms |= {None} if value == "" else set()
-    if number is not None:
-        forms |= (
-            {("typed" if is_wanted else "written", number)}
-            if isinstance(value, str)
-            else {("typed", number), ("written", number)}
-        )
-    if isinstance(date, datetime.datetime):
-        forms |= {date} if is_wanted else {date, date.date()}
-    elif date:
-        forms |= {date} if is_wanted else {date, datetime.datetime.combine(date, datetime.time())}
-    return forms
+    text: str
+    spellings: frozenset[Hashable]  # as `_spellings` gives them
+    cell: Cell  # TEXT unless it may be a number or a date
+    is_code: bool
 
 
 class Condition(NamedTuple):
@@ -89,102 +39,272 @@ class Condition(NamedTuple):
 
     field: str
     relation: str
-    operand: Any
+    operands: tuple[Operand, ...]  # one for a range; otherwise any of them will do
+    ignored: frozenset[str] = frozenset()  # cells that a != on this field rules out, and so need not be readable
+
+
+class Findings(NamedTuple):
+    """What a condition needs to know about a column."""
+
+    survey: Survey  # empty if the condition names only words
+    spelled: frozenset[str]  # the operands that some cell spells exactly
+
+    @staticmethod
+    def merge(*parts: "Findings") -> "Findings":
+        spelled = frozenset[str]().union(*(part.spelled for part in parts))
+        return Findings(Survey.merge(*(part.survey for part in parts)), spelled)
+
+
+class _Span(NamedTuple):
+    """An operand as the lowest and highest key that it covers: a month covers all its moments."""
+
+    reading: NumberReading | DateReading
+    low: Number
+    high: Number
+    offset: int | None = None  # of its time zone
 
 
 class ValueIndex:
-    """A field's distinct values, arranged so that a new condition need not look at each.
+    """The distinct values of one part of a column. Each is parsed at most once, and only for a number or a date.
 
     A list passes if any of its items does. A missing value is None.
     """
 
-    def __init__(self, values: Sequence[Any]) -> None:
+    def __init__(self, values: Sequence[object]) -> None:
         self._count = len(values)
-        self._items = [(item, code) for code, value in enumerate(values) for item in scalar_items(value)]
+        self._items, self._codes = values, np.arange(len(values))
+        if not {list, dict}.isdisjoint(map(type, values)):
+            items = list(map(scalar_items, values))
+            self._items = [item for each in items for item in each]
+            self._codes = np.repeat(self._codes, list(map(len, items)))
+        self._last_examples: tuple[Array, dict[Shape, int]] | None = None
+        self._arrangements: dict[Hashable, tuple[list[Number], Array]] = {}
 
-    def passing(self, condition: Condition) -> Array:
-        _, relation, operand = condition
-        codes: Any
-        if relation not in _ORDERS:
-            codes = [code for form in operand for code in self._by_form.get(form, ())]
-        elif isinstance(operand, datetime.datetime):
-            codes = [code for date, code in self._dates if _ORDERS[relation](*_comparable_times(date, operand))]
-        else:  # a day covers all its times
-            is_day = isinstance(operand, datetime.date)
-            keys, codes = self._by_day if is_day else self._by_number
-            cut = (bisect_left if relation in ("<", ">=") else bisect_right)(
-                keys, operand.toordinal() if is_day else operand
-            )
-            codes = codes[:cut] if "<" in relation else codes[cut:]
+    def findings(self, condition: Condition, live: Array | None = None) -> Findings:
+        """What this part shows. `live` flags the values that some document still has; by default, all."""
+        readable = [operand for operand in condition.operands if operand.cell != TEXT]
+        if not readable:
+            return Findings(Survey({}), frozenset())
+        is_live = np.ones(len(self._items), bool) if live is None else live[self._codes]
+        examples = self._examples(is_live)
+        if any(str(self._items[place]) in condition.ignored for place in examples.values()):
+            is_heeded = np.array([str(item) not in condition.ignored for item in self._items])
+            examples = self._find_examples(is_live & is_heeded)
+        dates = [each for each in readable if each.cell.periods and condition.relation not in _RANGES]
+        return Findings(
+            Survey({shape: str(self._items[place]) for shape, place in examples.items()}),
+            frozenset(each.text for each in dates if is_live[self._spelled_as(each)].any()),
+        )
+
+    def passing(self, condition: Condition, findings: Findings) -> Array:
+        """Whether each value meets the condition, given the merged findings of the whole column.
+
+        Raises:
+            InputError: The column cannot be read as the condition needs.
+        """
         flags = np.zeros(self._count, bool)
-        flags[codes] = True
-        return ~flags if relation == "!=" else flags
+        for operand in condition.operands:
+            if condition.relation not in _RANGES:
+                flags[self._codes[self._spelled_as(operand)]] = True
+            span = _span(condition, operand, findings)
+            if span is not None:
+                flags[self._codes[self._matching(condition.relation, operand, span)]] = True
+        return ~flags if condition.relation == "!=" else flags
+
+    def _spelled_as(self, operand: Operand) -> list[int]:
+        return [place for spelling in operand.spellings for place in self._by_spelling.get(spelling, ())]
+
+    def _matching(self, relation: str, operand: Operand, span: _Span) -> Array | list[int]:
+        keys, places = self._arranged(span)
+        start, end = bisect_left(keys, span.low), bisect_right(keys, span.high)
+        if relation in _RANGES:
+            return {"<": places[:start], "<=": places[:end], ">": places[end:], ">=": places[start:]}[relation]
+        if isinstance(span.reading, DateReading):
+            return places[start:end]
+        measure = span.reading.measure(operand.cell)
+        return [
+            place
+            for place in places[start:end].tolist()
+            if span.reading.measure(self._cells[place] or TEXT) == measure
+            and not (operand.is_code and _is_code(self._items[place]))
+        ]
+
+    def _arranged(self, span: _Span) -> tuple[list[Number], Array]:
+        """The keys in rising order, with their items' places. A float array could not tell long numbers apart."""
+        arrangement = self._arrangements.get((span.reading, span.offset))
+        if arrangement is None:
+            keys = dict(self._keys(span))
+            places = sorted(keys, key=keys.__getitem__)
+            arrangement = list(map(keys.__getitem__, places)), np.array(places, np.int64)
+            if len(self._arrangements) >= _ARRANGEMENTS_KEPT:
+                self._arrangements.clear()
+            self._arrangements[span.reading, span.offset] = arrangement
+        return arrangement
+
+    def _keys(self, span: _Span) -> Iterator[tuple[int, Number]]:
+        reading, offset = span.reading, span.offset
+        for place, cell in enumerate(self._cells):
+            if cell is not None:
+                key = reading.key(cell) if isinstance(reading, NumberReading) else reading.local_time(cell, offset)
+                if key is not None:
+                    yield place, key
+
+    def _examples(self, is_live: Array) -> dict[Shape, int]:
+        """The place of each shape's least item. Deleting other items does not change these."""
+        if self._last_examples is not None:
+            was_live, examples = self._last_examples
+            if is_live[list(examples.values())].all() and not (is_live & ~was_live).any():
+                return examples
+        examples = self._find_examples(is_live)
+        self._last_examples = is_live, examples
+        return examples
+
+    def _find_examples(self, is_live: Array) -> dict[Shape, int]:
+        places: dict[Shape, list[int]] = {}
+        for place, cell in compress(enumerate(self._cells), is_live.tolist()):
+            if cell is not None:
+                places.setdefault(cell.shape, []).append(place)
+        return {shape: min(each, key=lambda place: str(self._items[place])) for shape, each in places.items()}
 
     @cached_property
-    def _by_form(self) -> dict[Any, list[int]]:
-        by_form: dict[Any, list[int]] = {}
-        for item, code in self._items:
-            for form in _forms(item, is_wanted=False):
-                by_form.setdefault(form, []).append(code)
-        return by_form
+    def _cells(self) -> list[Cell | None]:
+        return list(map(read_cell, self._items))
 
     @cached_property
-    def _dates(self) -> list[tuple[datetime.date, int]]:
-        return [(date, code) for item, code in self._items if (date := as_date(item))]
-
-    @cached_property
-    def _by_day(self) -> tuple[list[float], Array]:
-        return _in_order((date.toordinal(), code) for date, code in self._dates)
-
-    @cached_property
-    def _by_number(self) -> tuple[list[float], Array]:
-        return _in_order((number, code) for item, code in self._items if (number := as_number(item)) is not None)
+    def _by_spelling(self) -> dict[Hashable, list[int]]:
+        by_spelling: dict[Hashable, list[int]] = {}
+        for place, item in enumerate(self._items):
+            for spelling in _spellings(item):
+                by_spelling.setdefault(spelling, []).append(place)
+        return by_spelling
 
 
-def scalar_items(value: Any) -> list[Any]:
-    if isinstance(value, list):
-        return [item for each in value for item in scalar_items(each)]
-    return [] if isinstance(value, dict) else [value]
+def _spellings(value: object) -> tuple[Hashable, ...]:
+    """Two values that share one of these are equal in any column."""
+    if isinstance(value, str):
+        if value.lower() in ("true", "false"):
+            return value, value.lower() == "true"
+        return (unicodedata.normalize("NFC", value) or None,)
+    if value is None or value != value:  # NaN is stored as missing
+        return (None,)
+    return (value,) if isinstance(value, bool) else ()
 
 
-def _in_order(pairs: Iterable[tuple[float, int]]) -> tuple[list[float], Array]:
-    """The keys stay Python's numbers, as a float cannot tell long serial numbers apart."""
-    ordered = sorted(pairs)
-    return [key for key, _ in ordered], np.array([code for _, code in ordered], np.int64)
+def _is_code(value: object) -> bool:
+    return isinstance(value, str) and _CODE.fullmatch(value) is not None
 
 
-def _plain(value: Any, field: str) -> Any:
+def _span(condition: Condition, operand: Operand, findings: Findings) -> _Span | None:
+    """How the column and the operand are read together. None if only spelling can make them equal."""
+    survey, shape = findings.survey, operand.cell.shape
+    if operand.cell == TEXT or not survey.examples:
+        return None
+    fits_dates = survey.suggests_dates or (shape.suggests_date and all(each.orders for each in survey.examples))
+    if shape.orders and (shape.unit is None or fits_dates):
+        return _date_span(condition, operand, findings)
+    if condition.relation in _RANGES:
+        return _number_span(condition, operand, survey)
+    return _equal_number_span(condition, operand, survey)
+
+
+def _date_span(condition: Condition, operand: Operand, findings: Findings) -> _Span | None:
+    survey, cell = findings.survey, operand.cell
+    is_spelled = operand.text in findings.spelled  # then it may be a code, such as 10-11-12, in a column of codes
+    if not is_spelled:
+        survey.as_dates(condition.field)
+    elif not cell.shape.needs_order:
+        survey.check_orders(condition.field)
+    reading = survey.date_reading
+    period = reading.period(cell) or Survey({cell.shape: operand.text}).date_reading.period(cell)
+    if period is not None:
+        return _Span(reading, period.start, period.end - 1, period.offset)
+    if is_spelled:
+        return None
+    raise _misfit(condition, operand, f"it may be {' or '.join(cell.shape.orders)}. Write it as 2024-03-02")
+
+
+def _number_span(condition: Condition, operand: Operand, survey: Survey) -> _Span:
+    if survey.kind == "date" and any(shape.unit is None for shape in survey.examples):
+        example = min(survey.examples.values())
+        raise _misfit(condition, operand, f"the field has dates such as {example!r}. Give a date such as 2024-03-02")
+    reading, unit, units = survey.as_numbers(condition.field), operand.cell.shape.unit or "", survey.units
+    _check_unit_is_given(condition, operand, survey)
+    measures = {measure_of(each or reading.bare_unit)[0] for each in units}
+    if reading.measure(operand.cell) not in measures and not (measures == {""} and _has_one_size(unit)):
+        example = min(units.values())
+        raise _misfit(condition, operand, f"the field has cells such as {example!r}. Write it in their unit")
+    return _point(reading, operand)
+
+
+def _equal_number_span(condition: Condition, operand: Operand, survey: Survey) -> _Span:
+    """Cells that are no numbers, or are in another unit, are simply not equal."""
+    reading, unit, has_text = survey.number_reading, operand.cell.shape.unit or "", TEXT.shape in survey.examples
+    if survey.units.keys() == {""} and _has_one_size(unit):
+        reading = NumberReading(unit)
+    elif has_text and not may_be_left_out(reading.bare_unit):  # among words, 7a is a name
+        reading = NumberReading("")
+    elif not has_text and "" not in survey.units:
+        _check_unit_is_given(condition, operand, survey)
+    return _point(reading, operand)
+
+
+def _point(reading: NumberReading, operand: Operand) -> _Span:
+    key = reading.key(operand.cell) or 0
+    return _Span(reading, key, key)
+
+
+def _has_one_size(unit: str) -> bool:
+    """Whether bare cells can be taken to be in this unit. Beside 1kg, they might as well be grams."""
+    return may_be_left_out(unit) and measure_of(unit)[0] == unit
+
+
+def _check_unit_is_given(condition: Condition, operand: Operand, survey: Survey) -> None:
+    if not operand.cell.shape.unit and len(survey.units) > 1 and not survey.number_reading.bare_unit:
+        first, second = sorted(survey.units.values())[:2]
+        raise _misfit(condition, operand, f"the field has both {first!r} and {second!r}. Give its unit too")
+
+
+def _misfit(condition: Condition, operand: Operand, reason: str) -> InputError:
+    return InputError(f"Cannot compare the field {condition.field!r} with {operand.text!r:.80}: {reason}.")
+
+
+def _operand(value: object, field: str) -> Operand:
     if isinstance(value, np.datetime64):
         value = str(value)
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, str | int | float | datetime.date | None):
         raise InputError(f"where cannot compare {field!r} with a {type(value).__name__}. Use a string, number or date.")
-    return value
+    text = hex(value) if isinstance(value, int) and value.bit_length() > 2000 else str(value)  # str() has a limit
+    return Operand(text, frozenset(_spellings(value)), read_cell(value) or TEXT, _is_code(value))
 
 
-def _condition(field: str, relation: Any, operand: Any) -> Condition:
+def _condition(field: str, relation: object, wanted: object) -> Condition:
     if relation in ("==", "=", "in", "!="):
-        choices = operand if isinstance(operand, list | tuple | Set | range | np.ndarray) else [operand]
-        forms = frozenset(form for choice in choices for form in _forms(_plain(choice, field), is_wanted=True))
-        return Condition(field, "!=" if relation == "!=" else "==", forms)
-    if relation not in _ORDERS:
+        choices: Iterable[object] = wanted if isinstance(wanted, list | tuple | Set | range | np.ndarray) else [wanted]
+        return Condition(field, "!=" if relation == "!=" else "==", tuple(_operand(each, field) for each in choices))
+    if relation not in _RANGES:
         raise InputError(f"where has {relation!r} for {field!r}. Use ==, !=, <, <=, > or >=.")
-    bound = as_date(operand := _plain(operand, field)) or as_number(operand)
-    if bound is None:
-        raise InputError(f"{field} {relation} {operand!r}: a range needs a number, or a date such as 2024-01-31.")
-    return Condition(field, relation, bound)
+    operand = _operand(wanted, field)
+    if operand.cell == TEXT:
+        raise InputError(f"{field} {relation} {wanted!r:.80}: a range needs a number, or a date such as 2024-01-31.")
+    return Condition(field, str(relation), (operand,))
 
 
-def parse_where(where: Any) -> tuple[Condition, ...]:
+def _conditions_on(field: str, wanted: object) -> list[Condition]:
+    if isinstance(wanted, Mapping) and not wanted:
+        raise InputError(f'where has no condition for {field!r}. Give a value, or a range such as {{">=": 8}}.')
+    relations = wanted if isinstance(wanted, Mapping) else {"==": wanted}
+    conditions = [_condition(field, relation, each) for relation, each in relations.items()]
+    # A date such as 03/27/2025 still shows how the others are written.
+    unwanted = [operand for each in conditions if each.relation == "!=" for operand in each.operands]
+    ignored = frozenset(operand.text for operand in unwanted if not operand.cell.shape.needs_order)
+    return [each if each.relation == "!=" else each._replace(ignored=ignored) for each in conditions]
+
+
+def parse_where(where: object) -> tuple[Condition, ...]:
     """For each field a value, a list of values, or relations such as {">=": 8}. All must hold."""
     if where is None:
         return ()
     if not isinstance(where, Mapping) or not all(isinstance(field, str) for field in where):
         raise InputError('where maps fields to values, such as {"label": "경제", "rating": {">=": 8}}.')
-    if empty := [field for field, wanted in where.items() if isinstance(wanted, Mapping) and not wanted]:
-        raise InputError(f'where has no condition for {empty[0]!r}. Give a value, or a range such as {{">=": 8}}.')
-    return tuple(
-        _condition(field, relation, operand)
-        for field, wanted in where.items()
-        for relation, operand in (wanted.items() if isinstance(wanted, Mapping) else [("==", wanted)])
-    )
+    return tuple(condition for field, wanted in where.items() for condition in _conditions_on(field, wanted))

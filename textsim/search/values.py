@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from textsim.errors import InputError
@@ -34,6 +34,11 @@ class Shape(NamedTuple):
     separator: str = ""
     orders: tuple[str, ...] = ()  # empty if it is no date
     suggests_date: bool = False  # 20240302 does, and 2024 does not
+
+    @property
+    def needs_order(self) -> bool:
+        """Whether it is a date whose reading depends on its column, and tells something about the column."""
+        return self.orders not in ((), (CERTAIN,))
 
 
 class Cell(NamedTuple):
@@ -112,17 +117,23 @@ class NumberReading(NamedTuple):
 class DateReading(NamedTuple):
     """Reads cells as dates."""
 
-    orders: Mapping[str, str]  # by separator, where the column settles it
+    orders: tuple[tuple[str, str], ...]  # for each separator, where the column settles it
 
     def period(self, cell: Cell) -> Period | None:
         _, separator, orders, _ = cell.shape
-        order = CERTAIN if CERTAIN in orders else self.orders.get(separator)
+        order = CERTAIN if CERTAIN in orders else dict(self.orders).get(separator)
         return cell.periods[orders.index(order)] if order in orders else None
 
-    def key(self, cell: Cell) -> int | None:
-        """The first moment. One without a time zone counts as UTC."""
+    def local_time(self, cell: Cell, offset: int | None) -> int | None:
+        """The cell's first moment, on the clock of a time zone. Zones count only where both sides have one."""
         period = self.period(cell)
-        return None if period is None else period.start - (period.offset or 0)
+        if period is None:
+            return None
+        return period.start if period.offset is None or offset is None else period.start - period.offset + offset
+
+    def key(self, cell: Cell) -> int | None:
+        """A time without a zone counts as UTC."""
+        return self.local_time(cell, 0)
 
 
 class Ordering(NamedTuple):
@@ -163,7 +174,7 @@ class Survey:
     def __or__(self, other: "Survey") -> "Survey":
         return Survey.merge(self, other)
 
-    @property
+    @cached_property
     def suggests_dates(self) -> bool:
         """Whether digits such as 2024 or 20240302 mean a date in this column."""
         shapes = self.examples.keys()
@@ -192,7 +203,7 @@ class Survey:
     def as_numbers(self, field: str) -> NumberReading:
         """Raises InputError unless all cells are numbers that can be compared."""
         self._refuse(field, "number", "12,000원", [shape for shape in self.examples if shape.unit is None])
-        reading, units = self.number_reading(), self.units()
+        reading, units = self.number_reading, self.units
         measures = {measure_of(unit or reading.bare_unit)[0]: example for unit, example in units.items()}
         if len(measures) > 1:
             first, second = sorted(measures.values())[:2]
@@ -202,13 +213,15 @@ class Survey:
             )
         return reading
 
+    @cached_property
     def units(self) -> dict[str, str]:
         """An example for each unit."""
         return {shape.unit: example for shape, example in self._in_order() if shape.unit is not None}
 
+    @cached_property
     def number_reading(self) -> NumberReading:
         """A bare number is in the column's unit, if it has only one."""
-        units = self.units()
+        units = self.units
         named = [unit for unit in units if unit]
         return NumberReading(named[0] if len(named) == 1 and ("" not in units or may_be_left_out(named[0])) else "")
 
@@ -216,11 +229,12 @@ class Survey:
         """Raises InputError unless all cells are dates, each with one meaning."""
         self._refuse(field, "date", "2024-03-02", [shape for shape in self.examples if not shape.orders])
         self.check_orders(field)
-        return self.date_reading()
+        return self.date_reading
 
+    @cached_property
     def date_reading(self) -> DateReading:
         possible = self._possible_orders()
-        return DateReading({separator: orders[0] for separator, orders in possible.items() if len(orders) == 1})
+        return DateReading(tuple(sorted((mark, orders[0]) for mark, orders in possible.items() if len(orders) == 1)))
 
     def check_orders(self, field: str) -> None:
         """Raises InputError if the column does not show which part of a date is the day."""
@@ -228,7 +242,7 @@ class Survey:
             cells = [
                 (len(shape.orders), example)
                 for shape, example in self.examples.items()
-                if shape.separator == separator and shape.orders not in ((), (CERTAIN,))
+                if shape.separator == separator and shape.needs_order
             ]
             examples = [repr(example) for _, example in sorted(cells)]
             if len(orders) != 1:
@@ -242,7 +256,7 @@ class Survey:
     def _possible_orders(self) -> dict[str, list[str]]:
         possible: dict[str, list[str]] = {}
         for shape, _ in self._in_order():
-            if shape.orders not in ((), (CERTAIN,)):
+            if shape.needs_order:
                 earlier = possible.get(shape.separator, shape.orders)
                 possible[shape.separator] = [order for order in earlier if order in shape.orders]
         # 24.03.02 and 24-03-02 are Korean spellings, which put the year first. Slashes are used in every order.
