@@ -1,10 +1,13 @@
 import csv
 import gzip
 import json
+import re
 from pathlib import Path
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from textsim.reading import ReadOptions, read, write_table
 from textsim.reading.writing import TableFile
@@ -42,6 +45,18 @@ def test_json_keeps_its_shape(write, wrap):
     assert json.loads(Path("b.json").read_bytes()) == wrap(items[:1])
 
 
+@pytest.mark.parametrize("gone", [(), (1,), (2,), (3,), (1, 2), (2, 3), (1, 2, 3)])
+@pytest.mark.parametrize("frame", ["[{}]", '\r\n{{"n": 1.10, "a": [1], "b" : {{"rows": [\n {} ]}}, "n": 1e999}}\n'])
+def test_json_is_copied_as_written(write, frame, gone):
+    items = ['{"text":"\\uac00 ]","n":1.50}', '{"text": "나", "n": 0.12345678901234567890, "n": NaN}', '{"text":"다"}']
+    table = TableFile.at(write("a.json", frame.format(",\n ".join(items))), ReadOptions())
+    locations = {f"item {number}" for number in gone}
+    table.copy_without(locations, Path("b.json"))
+    kept = [item for number, item in enumerate(items, 1) if number not in gone]
+    assert Path("b.json").read_bytes().decode() == frame.format(",\n ".join(kept))
+    assert [row for _, row in table.whole_rows(locations)] == [items[number - 1] for number in gone]
+
+
 def test_parquet_keeps_its_types():
     frame = pl.DataFrame({"id": pl.int_range(9000, 0, -1, dtype=pl.Int16, eager=True), "text": "가"})
     frame.write_parquet("a.parquet")
@@ -72,6 +87,14 @@ def test_no_cell_becomes_a_formula(name, separator, caplog):
         cells = [cell for (cell,) in csv.reader(file, delimiter=separator)]
     assert cells == ["\ufeff'=이름", *(f"'{cell}" for cell in formulas), *map(str, harmless)]
     assert "8 cell(s)" in caplog.text
+
+
+@given(st.lists(st.text("'=+-@ \t5.가", max_size=5), min_size=2, max_size=2))
+def test_the_formula_guard_is_undone_as_the_manual_says(tmp_path_factory, cells):
+    path = tmp_path_factory.mktemp("guard") / "a.csv"
+    write_table(path, cells, [])
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        assert [re.sub(r"^'(?='*\s*[=+@-])", "", cell) for cell in next(csv.reader(file))] == cells
 
 
 def test_a_json_lines_export():

@@ -65,7 +65,7 @@ def _read_head(grid: Iterator[list[Any]]) -> tuple[int, list[list[Any]]]:
 
 
 def _column_names(names: list[str]) -> list[str]:
-    return unique_names(name or _numbered(index) for index, name in enumerate(names))
+    return unique_names(name or numbered_column(index) for index, name in enumerate(names))
 
 
 def _named_rows(
@@ -76,7 +76,7 @@ def _named_rows(
         row = dict(zip(columns, cells))  # noqa: B905 (rows may be short, and the keyword costs a tenth of the time)
         if len(cells) > width and not all(map(is_blank, cells[width:])):
             if width == 0:
-                row = {_numbered(index): cell for index, cell in enumerate(cells) if not is_blank(cell)}
+                row = {numbered_column(index): cell for index, cell in enumerate(cells) if not is_blank(cell)}
             elif width == 1:
                 row = {columns[0]: separator.join(cells)}  # a lone column needs no quotes around its commas
             else:
@@ -90,5 +90,5 @@ def _named_rows(
         yield f"{place} {number}", row
 
 
-def _numbered(index: int) -> str:
+def numbered_column(index: int) -> str:
     return f"column {index + 1}"

@@ -55,7 +55,14 @@ class TableFile(NamedTuple):
 
     def copy_without(self, locations: Set[str], output: Path) -> None:
         """Copy the table in its own format, without the rows at these locations."""
-        self.format.load().copy_rows(self.path, output, locations, self.options)
+        try:
+            self.format.load().copy_rows(self.path, output, locations, self.options)
+        except (InputError, OSError):
+            raise
+        except Exception as error:  # each format's library has its own exceptions
+            raise InputError(
+                f"{given_name(self.path.name)} could not be copied ({error!r}). Save it again, or pass --stored."
+            ) from error
 
     def whole_rows(self, locations: Set[str]) -> Iterator[tuple[str, Row | str]]:
         """The location and every cell of these rows, in the file's order. A row of JSON comes as its own text."""
