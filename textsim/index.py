@@ -208,14 +208,23 @@ class Index(Holdings):
         return [[] for batch in batched(items) for _ in batch]
 
     def k_distances(
-        self, k: int = 1, metric: str = "cosine", where: Where = None, *, sample: int | None = 5000
+        self,
+        k: int = 1,
+        metric: str = "cosine",
+        where: Where = None,
+        *,
+        within: str | None = None,
+        sample: int | None = 5000,
     ) -> "KDistances":
-        """The distance from each document of a sample to its k-th nearest other one. The graph's `points` are ids."""
+        """The distance from each document of a sample to its k-th nearest other one.
+
+        With `within`, only documents that agree in that field are neighbours. The graph's `points` are ids.
+        """
         from textsim.engine.deduplicating import index_k_distances
 
         request = check_request(check_count(k, "k", 1), metric, where, choices=MEASURES)
         with self._session.reading() as current:
-            return index_k_distances(current, request, sample)
+            return index_k_distances(current, request, within, sample)
 
     def classify(
         self,

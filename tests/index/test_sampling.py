@@ -30,6 +30,18 @@ def test_k_distances_are_those_of_searching_for_each_text(index, metric, k, wher
     assert graph.distances.tolist() == [1 - each[k] if len(each) > k else 1 for each in scores]
 
 
+@pytest.mark.parametrize("k", [1, 3])
+def test_k_distances_within_a_field_are_those_of_each_part_alone(index, k):
+    graph, expected = index.k_distances(k, "jaccard", within="part"), {}
+    for part in {each.metadata["part"] for each in index}:
+        alone = index.k_distances(k, "jaccard", {"part": part})
+        expected |= zip(alone.points, alone.distances, strict=True)
+    assert dict(zip(graph.points, graph.distances, strict=True)) == expected
+    for id, neighbour, distance in zip(graph.points, graph.neighbours, graph.distances, strict=True):
+        hits = index.similar(id, len(index), "jaccard", {"part": index[id].metadata["part"]})
+        assert {hit.id: hit.score for hit in hits}.get(neighbour, 0) == pytest.approx(1 - distance)
+
+
 @pytest.mark.parametrize("metric", ["bm25", "cosine", "dice"])
 @pytest.mark.parametrize("k", [1, 2, 5])
 def test_accuracy_is_that_of_searching_for_each_text(index, metric, k):

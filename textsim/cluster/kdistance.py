@@ -7,7 +7,7 @@ import numpy as np
 
 from textsim.arguments import check_count
 from textsim.cluster.neighbourhoods import Points, as_points
-from textsim.cluster.plot import curve_svg
+from textsim.cluster.plot import Mark, curve_svg
 from textsim.runtime.compiler import Array
 
 DEFAULT_SAMPLE = 5000
@@ -15,16 +15,20 @@ DEFAULT_SAMPLE = 5000
 
 @dataclass(frozen=True)
 class KDistances:
-    """`distances[i]` is from the point `points[i]` to its k-th nearest other point. They are in falling order."""
+    """`distances[i]` is from the point `points[i]` to its k-th nearest other point. They are in falling order.
+
+    The graph of an index also names that point in `neighbours[i]`, which is None where no document shares a term.
+    """
 
     k: int
     distances: Array
     points: Array
+    neighbours: Array | None = None
 
     @classmethod
-    def sorted(cls, k: int, distances: Array, points: Array) -> "KDistances":
+    def sorted(cls, k: int, distances: Array, points: Array, neighbours: Array | None = None) -> "KDistances":
         order = np.argsort(-distances, kind="stable")
-        return cls(k, distances[order], points[order])
+        return cls(k, distances[order], points[order], None if neighbours is None else neighbours[order])
 
     @property
     def elbow(self) -> float:
@@ -41,8 +45,13 @@ class KDistances:
 
     def svg(self, eps: float | None = None) -> str:
         """A plot of the graph, with its elbow and any `eps` marked, as one self-contained SVG."""
-        marks = {"elbow": self.elbow} | ({} if eps is None else {"eps": eps})
-        return curve_svg(self.distances[np.isfinite(self.distances)], marks, f"Distance to neighbour {self.k}")
+        finite, marks = (
+            self.distances[np.isfinite(self.distances)],
+            [Mark("elbow", self.elbow, f"elbow {self.elbow:.3g}")],
+        )
+        if eps is not None:
+            marks.append(Mark("eps", eps, f"eps {eps:.3g}"))
+        return curve_svg(finite, marks, f"Distance to neighbour {self.k}", f"{len(finite):,} points, farthest first")
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -45,6 +45,13 @@ def _field_values(connection: Connection, view: View, field: str, numbers: Array
     return [values[code] for code in used], codes
 
 
+def _parts(connection: Connection, view: View, within: str, numbers: Array) -> Array:
+    """A number for each of some documents, equal for those that agree in a field."""
+    values, codes = _field_values(connection, view, within, numbers)
+    parts: Array = np.unique([repr(value) for value in values], return_inverse=True)[1][codes]
+    return parts
+
+
 def _hash_forms(connection: Connection, view: View) -> Array:
     """By document number."""
     batches = stream_text_bytes(connection, _HASHED_BYTES)
@@ -62,10 +69,7 @@ def _points(
     connection: Connection, view: View, order: Array, passing: Array, measure: int, within: str | None
 ) -> Points:
     """The idf is that of the whole index, so a filter changes no score."""
-    parts = None
-    if within is not None:
-        values, codes = _field_values(connection, view, within, order[passing])
-        parts = np.unique([repr(value) for value in values], return_inverse=True)[1][codes]
+    parts = None if within is None else _parts(connection, view, within, order[passing])
     forms = _hash_forms(connection, view)[order[passing]]
     matrix = count_matrix(connection, view, order)[0]
     if is_weighted(measure):
@@ -126,17 +130,25 @@ def _termless_hits(connection: Connection, view: View, conditions: tuple[Conditi
     return hits
 
 
-def index_k_distances(current: tuple[Connection, View] | None, request: Request, sample: int | None) -> KDistances:
+def index_k_distances(
+    current: tuple[Connection, View] | None, request: Request, within: str | None, sample: int | None
+) -> KDistances:
     """Each sampled text is a query, whose best hit is itself or its equal. Texts without terms are left out."""
     if current is None:
         return KDistances(request.k, np.zeros(0), np.zeros(0, object))
     connection, view = current
     numbers = view.snapshot.in_order()
-    numbers = numbers[
-        view.columns.passing(connection, request.conditions)[numbers] & (view.snapshot.lengths[0, numbers] > 0)
-    ]
-    numbers = numbers[sample_of(len(numbers), sample)]
-    ranking = rank_stored(connection, view, numbers, request._replace(k=request.k + 1))
-    distances, is_full = np.ones(len(numbers)), ranking.sizes > request.k
-    distances[is_full] -= ranking.scores[np.cumsum(ranking.sizes)[is_full] - 1]
-    return KDistances.sorted(request.k, distances, np.array(view.snapshot.ids_of(numbers), object))
+    numbers, parts = numbers[view.columns.passing(connection, request.conditions)[numbers]], None
+    sampled = numbers[view.snapshot.lengths[0, numbers] > 0]
+    sampled = sampled[sample_of(len(sampled), sample)]
+    if within is not None:
+        parts = np.full(len(view.snapshot.live), -1)
+        parts[numbers] = _parts(connection, view, within, numbers)
+        sampled = sampled[np.argsort(parts[sampled], kind="stable")]
+    ranking = rank_stored(connection, view, sampled, request._replace(k=request.k + 1), parts)
+    distances, neighbours, is_full = np.ones(len(sampled)), np.full(len(sampled), None), ranking.sizes > request.k
+    lasts = np.cumsum(ranking.sizes)[is_full] - 1
+    distances[is_full] -= ranking.scores[lasts]
+    lasts -= ranking.documents[lasts] == sampled[is_full]  # after its equals, a document may itself come last
+    neighbours[is_full] = view.snapshot.ids_of(ranking.documents[lasts])
+    return KDistances.sorted(request.k, distances, np.array(view.snapshot.ids_of(sampled), object), neighbours)

@@ -1,5 +1,6 @@
 """Stored documents as queries. Their terms come from the postings, so no text is fetched or analysed."""
 
+from itertools import pairwise
 from sqlite3 import Connection
 
 import numpy as np
@@ -8,8 +9,10 @@ from textsim.analysis.bigrams import NO_BIGRAMS
 from textsim.engine.searching import Request
 from textsim.engine.view import View
 from textsim.runtime.compiler import Array, kernel
+from textsim.runtime.threads import map_threads
+from textsim.search.masks import bit_mask
 from textsim.search.queries import weigh_queries
-from textsim.search.topk import Ranking, rank
+from textsim.search.topk import Ranking, rank, rank_range
 from textsim.vectors.counting import Counts
 from textsim.vectors.keys import BIGRAMS, MORPHS, NUMBER_MASK, SPACE_SHIFT
 
@@ -43,8 +46,13 @@ def _tokens(postings: Counts, terms: Array, is_chosen: Array, queries: Array, bo
     return tokens
 
 
-def rank_stored(connection: Connection, view: View, numbers: Array, request: Request) -> Ranking:
-    """What a search for the text of each of these distinct documents finds, itself included."""
+def rank_stored(
+    connection: Connection, view: View, numbers: Array, request: Request, parts: Array | None = None
+) -> Ranking:
+    """What a search for the text of each of these distinct documents finds, itself included.
+
+    With `parts`, a number for every document, each finds only those of its own part, whatever the request's conditions.
+    """
     lists, slots = view.whole_lists(connection, request.measure), len(view.snapshot.live)
     is_chosen, queries = np.zeros(slots, np.uint8), np.zeros(slots, np.int32)
     is_chosen[numbers], queries[numbers] = 1, np.arange(len(numbers))
@@ -57,4 +65,11 @@ def rank_stored(connection: Connection, view: View, numbers: Array, request: Req
     morphs, pairs = tokens_in(MORPHS), tokens_in(BIGRAMS) if view.uses_bigrams(request.measure) else NO_BIGRAMS[:2]
     term_ids = np.arange(morphs[0].max(initial=0) + 1, dtype=np.int64)
     weighed = weigh_queries(lists, request.measure, *morphs, *pairs, term_ids, False)
-    return rank(lists, weighed, request.k, view.allowed(connection, request.conditions))
+    if parts is None or len(numbers) == 0:
+        return rank(lists, weighed, request.k, view.allowed(connection, request.conditions))
+    starts = np.flatnonzero(np.diff(parts[numbers], prepend=-1)).tolist()
+    rankings = map_threads(
+        lambda run: rank_range(lists, weighed, *run, request.k, bit_mask(parts == parts[numbers[run[0]]]), 0.0),
+        list(pairwise([*starts, len(numbers)])),
+    )
+    return Ranking(*map(np.concatenate, zip(*rankings, strict=True)))
