@@ -80,14 +80,11 @@ def make(path, items):
 
 def described(book):
     def of(sheet):
+        cells = [cell for row in sheet.iter_rows() for cell in row]
         return {
             "state": sheet.sheet_state,
-            "cells": [
-                (c.coordinate, c.value, c.number_format, c.comment and c.comment.text)
-                for row in sheet.iter_rows()
-                for c in row
-            ],
-            "links": [(each.ref, each.target, each.location) for each in sheet._hyperlinks],
+            "cells": [(c.coordinate, c.value, c.number_format, c.comment and c.comment.text) for c in cells],
+            "links": [(c.coordinate, c.hyperlink.target, c.hyperlink.location) for c in cells if c.hyperlink],
             "rows": {number: (row.height, row.hidden) for number, row in sheet.row_dimensions.items()},
             "columns": {name: (column.width, column.hidden) for name, column in sheet.column_dimensions.items()},
             "merged": str(sheet.merged_cells),

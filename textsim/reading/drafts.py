@@ -1,9 +1,10 @@
 """Files that appear whole or not at all: each is drafted in a hidden folder beside its place, and then moved."""
 
 import os
-import re
+import platform
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,8 @@ from pathlib import Path
 from textsim.errors import InputError
 from textsim.reading.paths import given_name
 
-_HIDDEN_NAME = re.compile(r"\.textsim-[0-9a-f]{16}")
+# Some shared drives keep each machine's locks apart, so a machine removes only its own folders.
+_PREFIX = f".textsim-{zlib.crc32(os.fsencode(platform.node())):08x}-"
 _LOCK_FAILURES = (OSError, NotImplementedError)  # held by another run, or a file system without locks
 
 
@@ -32,7 +34,7 @@ def hidden_folder(parent: Path) -> Iterator[Path]:
     from filelock import FileLock
 
     _remove_abandoned(parent)
-    folder = parent / f".textsim-{secrets.token_hex(8)}"
+    folder = parent / f"{_PREFIX}{secrets.token_hex(6)}"
     # On Windows, a file made in a private folder would stay private once it is moved out.
     folder.mkdir(0o777 if os.name == "nt" else 0o700)
     with ExitStack() as cleanup:
@@ -47,8 +49,8 @@ def _remove_abandoned(parent: Path) -> None:
     """A run takes its lock before it makes `drafts`, and the system frees the lock when the run dies."""
     from filelock import FileLock
 
-    for folder in parent.glob(".textsim-*"):
-        if _HIDDEN_NAME.fullmatch(folder.name) and not folder.is_symlink() and os.path.isdir(folder / "drafts"):
+    for folder in parent.glob(f"{_PREFIX}*"):
+        if not folder.is_symlink() and os.path.isdir(folder / "drafts"):
             with suppress(*_LOCK_FAILURES):
                 FileLock(folder / "lock", blocking=False).acquire().lock.release()
                 shutil.rmtree(folder)
