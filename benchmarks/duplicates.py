@@ -1,5 +1,8 @@
 """Exact near-duplicates, beside quadratic and approximate tools."""
 
+import lzma
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from itertools import chain
@@ -26,6 +29,12 @@ from benchmarks.harness import (
 )
 from benchmarks.peers import mecab_morphs, on_all_cores
 from textsim.runtime.threads import map_threads
+
+_MEASURED_COMMAND = """
+import atexit, textsim.cli
+atexit.register(lambda: print(*(line for line in open("/proc/self/status") if line.startswith("VmHWM"))))
+textsim.cli.main()
+"""
 
 
 def _matrix(texts):
@@ -116,40 +125,74 @@ def _jaccard(corpus, texts):
     )
 
 
-def index_duplicates(path, threshold):
-    """The time and the extra memory of the first call on a newly opened index."""
+def index_duplicates(path, **options):
+    """The time and the extra memory of the first call on a newly opened index, and what it would drop."""
     warm = textsim.Index()
     warm.add(["미리 준비하는 문서", "미리 준비하는 문서다"])
-    warm.duplicates()
+    warm.duplicates(ladder=True)
     with textsim.Index(path) as index:
         reset_peak_memory()
         before = memory("VmRSS")
-        seconds, found = timed(index.duplicates, threshold)
-        return seconds, memory() - before, len(found.groups), len(found.dropped)
+        seconds, found = timed(index.duplicates, **options)
+        return seconds, memory() - before, found.ladder
 
 
-def _whole_job(corpus, texts):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "index.db")
+def _first_call(path, repeats=3, **options):
+    return sorted(in_new_process(partial(index_duplicates, path, **options)) for _ in range(repeats))[repeats // 2]
+
+
+def _contained(name, seconds, contained):
+    ratio = contained / seconds
+    return Row(
+        'The same with `drop="contained"`', name, duration(contained), "", f"{ratio:.2f}x the time", "2x", ratio <= 2
+    )
+
+
+def _command_peak(source, folder):
+    """In bytes. Only the command's own process counts."""
+    command = [sys.executable, "-c", _MEASURED_COMMAND, "duplicates", source, "--output", folder / "clean.jsonl"]
+    return int(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[-2]) * 1024
+
+
+def _whole_job(corpus, data):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        source, small, path = folder / "all.jsonl", folder / "small.jsonl", folder / "index.db"
+        source.write_bytes(lzma.decompress((data.folder / corpus / "docs.jsonl.xz").read_bytes()))
         with textsim.Index(path) as index:
-            index.add(texts)
-            index.duplicates()
-        seconds, extra, _, _ = sorted(in_new_process(index_duplicates, path, 0.8) for _ in range(3))[1]
-        lower = in_new_process(index_duplicates, path, 0.5)[0]
-    mecab = timed(lambda: list(on_all_cores(mecab_morphs, texts, keep=False)))[0]
-    yield race("`Index.duplicates()`", corpus, seconds, "mecab-ko, only tokenising,", mecab, 4)
-    yield Row("The same at threshold 0.5", corpus, duration(lower))
-    yield Row("Its memory beyond the index", corpus, f"{extra / 1e9:.2f} GB", target="1 GB", met=extra < 1e9)
+            index.sync(source)
+        ladder = _first_call(path, 1, ladder=True)[2]
+        yield Row(
+            "Dropped as identical, copies, contained, similar", corpus, ", ".join(f"{n:,}" for n in ladder.values())
+        )
+        if corpus not in LARGE:
+            return
+        seconds, extra, _ = _first_call(path)
+        mecab = timed(lambda: list(on_all_cores(mecab_morphs, data.texts(corpus), keep=False)))[0]
+        yield race("`Index.duplicates()`", corpus, seconds, "mecab-ko, only tokenising,", mecab, 4)
+        yield _contained(corpus, seconds, _first_call(path, drop="contained")[0])
+        yield Row("The same at threshold 0.5", corpus, duration(_first_call(path, 1, threshold=0.5)[0]))
+        yield Row("Its memory beyond the index", corpus, f"{extra / 1e9:.2f} GB", target="1 GB", met=extra < 1e9)
+        small.write_text('"미리 준비하는 문서"\n"미리 준비하는 문서다"\n', "utf-8")
+        start_up = min(_command_peak(small, folder) for _ in range(2))
+        took, peak = timed(_command_peak, source, folder)
+        share = (peak - start_up) / source.stat().st_size
+        measured = f"{duration(took)}, {(peak - start_up) / 1e9:.2f} GB beyond start-up"
+        yield Row(
+            "`textsim duplicates FILE --output`", corpus, measured, "", f"{share:.1f}x the file", "3x", share <= 3
+        )
 
 
-def _templates(texts):
+def _templates(texts, size=200_000):
     """Every pair passes, and all are kept, as each has its own amount."""
     template = next(text for text in texts if 150 < len(text) < 200)
-    for size in (20_000, 80_000):
-        index = textsim.Index()
-        index.add(f"{template} {amount}원" for amount in range(size))
-        seconds = _warm_seconds(partial(index.duplicates, metric="jaccard"))
-        yield Row("`Index.duplicates()`, Jaccard", f"{size:,} filled-in templates", duration(seconds))
+    index, name = textsim.Index(), f"{size:,} filled-in templates"
+    index.add(f"{template} {amount}원" for amount in range(size))
+    seconds, contained = (
+        _warm_seconds(partial(index.duplicates, metric="jaccard", drop=drop)) for drop in ("copies", "contained")
+    )
+    yield Row("`Index.duplicates()`, Jaccard", name, duration(seconds))
+    yield _contained(name, seconds, contained)
 
 
 def run(data):
@@ -163,4 +206,5 @@ def run(data):
                 yield _low_threshold(f"{size // 3:,} {corpus}", X[: size // 3], threshold)
     for corpus in LARGE:
         yield from _jaccard(corpus, data.texts(corpus))
-        yield from _whole_job(corpus, data.texts(corpus))
+    for corpus in (*LARGE, "press"):
+        yield from _whole_job(corpus, data)

@@ -1,6 +1,7 @@
 """How `Index.duplicates` grows with the corpus and with a falling threshold."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import textsim
@@ -17,9 +18,6 @@ def run(data):
                 with textsim.Index(path) as index:
                     index.add(texts[:size])
                 for threshold in (0.9, 0.8, 0.7, 0.5):
-                    seconds, extra, groups, dropped = in_new_process(index_duplicates, path, threshold)
-                    cost, outcome = (
-                        f"{duration(seconds)}, {extra / 1e9:.2f} GB",
-                        f"{groups:,} groups, {dropped:,} dropped",
-                    )
+                    seconds, extra, ladder = in_new_process(partial(index_duplicates, path, threshold=threshold))
+                    cost, outcome = f"{duration(seconds)}, {extra / 1e9:.2f} GB", f"{ladder['copies']:,} dropped"
                     yield Row(f"`Index.duplicates({threshold})`", f"{size:,} {corpus}", cost, result=outcome)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
@@ -77,6 +77,26 @@ class Index(Holdings):
         self._session = Session(database, check_analyzer(analyzer), check_fields(fields), settings)
         if (state := self._session.state()) and (analyzer or fields is not None):
             self._session.analyzer_for(state)
+
+    @classmethod
+    def temporary(cls, analyzer: Analyzer | None = None, *, fields: Mapping[str, float] | None = None) -> Self:
+        """An index for one job on texts too large for memory. It lives in a nameless temporary file.
+
+        The file goes when the index does, or its process. Do not use it across a fork.
+
+        Args:
+            analyzer: How texts become terms.
+            fields: Metadata that is searched beside the text, with weights.
+
+        Returns:
+            An empty index.
+
+        Raises:
+            InputError: If an argument is not of its kind.
+        """
+        index = cls(None, analyzer, fields=fields)
+        index._session.database = Database(None, index._session.database.timeout, spills=True)
+        return index
 
     def search(
         self,

@@ -12,6 +12,7 @@ import textsim
 from tests.cluster.reference import METRICS, scores
 from textsim.dedup import keepers
 from textsim.dedup.defaults import DROPS
+from textsim.engine import intake
 
 NOTICE = (
     "주민 여러분께 알립니다. 단지 안의 지하 저수조를 청소하기 때문에 수돗물 공급을 멈춥니다. "
@@ -123,6 +124,14 @@ def test_contained_leaves_every_sentence_in_a_kept_document(seed):
     assert any(each.kind == "contained" for each in found.dropped)
     kept = ["".join(texts[int(id)].split()) for id in found.keep]
     assert all(any("".join(line.split()) in each for each in kept) for text in texts for line in text.split("\n"))
+
+
+def test_a_temporary_index_gives_the_same_answers(monkeypatch):
+    monkeypatch.setattr(intake, "BATCH_CHARACTERS", 400)
+    texts, index = edited_texts(0), textsim.Index.temporary(textsim.Analyzer("whitespace"))
+    index.add(texts)
+    assert index.duplicates(ladder=True) == split_index(texts).duplicates(ladder=True)
+    assert index.search("가", k=70) == split_index(texts).search("가", k=70)
 
 
 def test_fifty_thousand_copies_are_one_group():

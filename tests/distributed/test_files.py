@@ -91,5 +91,5 @@ def test_the_command_prints_what_it_does_on_one_machine(client, records, write_l
     scheduler = "local" if is_local else client.scheduler.address
     result = CliRunner().invoke(cli, [*command, "--scheduler", scheduler, "-o", "out"], catch_exceptions=False)
     expected = CliRunner().invoke(cli, [*command, "-o", "clean.jsonl"]).stdout
-    assert result.stdout.splitlines() == expected.splitlines()[0 if is_local else -3 :]
+    assert result.stdout.splitlines() == expected.rpartition("\n\n")[2].splitlines()  # the totals alone
     assert b"".join(map(Path.read_bytes, sorted(Path("out/cleaned").iterdir()))) == Path("clean.jsonl").read_bytes()

@@ -13,6 +13,7 @@ import click
 import textsim
 from textsim.cli.output import complain, counted, progress_bar
 from textsim.errors import InputError
+from textsim.runtime.memory import return_freed_arrays
 from textsim.search.filters import parse_filters
 
 if TYPE_CHECKING:
@@ -168,8 +169,11 @@ def index_or_files(
         return open_index(index_path, analyzer=make_analyzer(analysis, stored), fields=fields)
     if index_path:
         raise click.UsageError("Give either files or -i INDEX, not both. A query of several words needs quotes.")
-    analysis = analysis if for_searching else analysis | {"bigrams": False}  # syllable pairs serve only searches
-    index = textsim.Index(scratch, analyzer=make_analyzer(analysis), fields=fields)
+    if for_searching:
+        index = textsim.Index(scratch, analyzer=make_analyzer(analysis), fields=fields)
+    else:  # syllable pairs serve only searches
+        return_freed_arrays()
+        index = textsim.Index.temporary(make_analyzer(analysis | {"bigrams": False}), fields=fields)
     report = sync_with_progress(index, paths, **reading)
     for reason, skipped in (("of an unsupported type", report.unsupported), ("without text", report.empty)):
         if skipped:

@@ -14,7 +14,8 @@ from textsim.dedup.members import Members, first_of_equals
 from textsim.metrics.sparse import OVERLAP
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
-_MOST_PAIRS_HELD = 4_000_000
+_MOST_PAIRS_HELD = 2_000_000
+_FIRST_HEAD = 1000  # in a crowd, a few keepers claim nearly all
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -228,7 +229,7 @@ def _choose_greedily(rows: Rows, threshold: float, may_replace: Callable[[Array,
     def kept(items: Array) -> Array:
         return np.compress(keepers[items] == items, items)
 
-    def settle(items: Array) -> None:
+    def settle(items: Array, head: int = _FIRST_HEAD) -> None:
         held, count = [], 0
         for piece in pairs(items):
             held.append(piece)
@@ -237,14 +238,15 @@ def _choose_greedily(rows: Rows, threshold: float, may_replace: Callable[[Array,
                 break
         else:
             return claim(*all_edges(held)[:2])
-        # Too many pairs to hold: settle the first half, let those kept claim what they can, and go on with the rest.
+        # Too many pairs to hold: settle a head, let those kept claim what they can, and go on with the rest.
         held.clear()
-        earlier, later = np.array_split(items, 2)
+        earlier, later = np.split(items, [min(head, len(items) // 2)])
         settle(earlier)
         earlier = kept(earlier)
         for firsts, seconds, _ in pairs(np.concatenate([earlier, later]), len(earlier)):
             claim(firsts, seconds)
-        return settle(kept(later))
+        rest = kept(later)
+        return settle(rest, head if 2 * len(rest) < len(later) else 8 * head)
 
     settle(np.arange(len(keepers)))
     return keepers

@@ -1,10 +1,12 @@
 """Duplicates within one commit of an index, and matches between it and other documents."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from textsim.analysis.checks import check_text
 from textsim.cluster.kdistance import KDistances, sample_of
@@ -13,14 +15,14 @@ from textsim.dedup.canonical import canonical_forms
 from textsim.dedup.find import Points, find_duplicates, make_points
 from textsim.dedup.policy import Policy
 from textsim.dedup.results import Duplicates
-from textsim.engine.exporting import count_matrix
+from textsim.engine.exporting import counts_in_order
 from textsim.engine.intake import batched
 from textsim.engine.sampling import rank_stored
 from textsim.engine.searching import Request
 from textsim.engine.view import View
 from textsim.errors import DamagedIndexError, InputError
 from textsim.runtime.compiler import Array
-from textsim.runtime.threads import stream_threads, thread_count
+from textsim.runtime.threads import map_threads, stream_threads, thread_count
 from textsim.search.conditions import Condition
 from textsim.search.evidence import QueryEvidence
 from textsim.search.questions import pose_questions
@@ -28,9 +30,11 @@ from textsim.search.results import NO_EVIDENCE, Hit
 from textsim.search.topk import rank
 from textsim.search.values import survey
 from textsim.store.documents import stream_rows, stream_text_bytes
+from textsim.store.terms import find_terms
 from textsim.vectors.weighting import smooth_idf, sublinear
 
 _HASHED_BYTES = 400_000  # at once, so that their forms stay in the processor's cache
+_WEIGHED_AT_ONCE = 1 << 20
 
 
 def _field_values(connection: Connection, view: View, field: str, numbers: Array) -> tuple[list[object], Array]:
@@ -65,17 +69,35 @@ def _hash_forms(connection: Connection, view: View) -> Array:
     return by_number
 
 
+def _weigh(counts: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Sublinear TF-IDF, in place and a block at a time."""
+    blocks = [slice(start, start + _WEIGHED_AT_ONCE) for start in range(0, counts.nnz, _WEIGHED_AT_ONCE)]
+    frequencies = np.zeros(counts.shape[1], np.int64)
+    for block in blocks:
+        frequencies += np.bincount(counts.indices[block], minlength=counts.shape[1])
+    idf, weights = smooth_idf(counts.shape[0], frequencies), np.empty(counts.nnz)
+    by_count = sublinear(np.arange(1, counts.data.max(initial=0) + 1))
+    for block in blocks:
+        weights[block] = idf[counts.indices[block]] * by_count[counts.data[block] - 1]
+    counts.data = weights
+    return counts
+
+
 def _points(
     connection: Connection, view: View, order: Array, passing: Array, measure: int, within: str | None
 ) -> Points:
     """The idf is that of the whole index, so a filter changes no score."""
     parts = None if within is None else _parts(connection, view, within, order[passing])
-    forms = _hash_forms(connection, view)[order[passing]]
-    matrix = count_matrix(connection, view, order)[0]
-    if is_weighted(measure):
-        idf = smooth_idf(len(order), np.bincount(matrix.indices, minlength=matrix.shape[1]))
-        matrix.data = sublinear(matrix.data) * idf[matrix.indices]
-    return make_points(matrix if passing.all() else matrix[passing], forms, measure, parts)
+    # Not through the view, which would keep the postings and the terms in memory during the join.
+    loaded = [(view.snapshot.postings(connection, spaces=1), find_terms(connection))]
+
+    def weighted_matrix() -> sparse.csr_matrix:
+        counts = counts_in_order(view.snapshot, *loaded.pop(), order)[0]
+        return _weigh(counts) if is_weighted(measure) else counts
+
+    jobs: list[Callable[[], Any]] = [partial(_hash_forms, connection, view), weighted_matrix]
+    forms, matrix = map_threads(lambda job: job(), jobs)
+    return make_points(matrix if passing.all() else matrix[passing], forms[order[passing]], measure, parts)
 
 
 def index_duplicates(

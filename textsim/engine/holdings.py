@@ -40,7 +40,7 @@ class Holdings:
 
         A document replaces one with the same id. Returns the ids.
         """
-        batches, ids = whole_batches(row_parts(check_documents(documents))), list[str]()
+        batches, ids = whole_batches(row_parts(check_documents(documents)), self._session.batch_share), list[str]()
         opening = list(islice(batches, 1))  # most bad input is met here, before any file is made
         with self._session.writing() as writer:
             writer.add(chain(opening, batches), ids.extend)

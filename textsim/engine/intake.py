@@ -140,15 +140,15 @@ def row_parts(items: Iterable[Any]) -> Iterator[Rows]:
     return map(rows_of, batched(items, share=0.01))
 
 
-def whole_batches(parts: Iterable[Rows]) -> Iterator[Rows]:
-    """Join parts until they make a batch, which becomes one segment."""
+def whole_batches(parts: Iterable[Rows], share: float = 1) -> Iterator[Rows]:
+    """Join parts until they make a batch, or a share of one, which becomes one segment."""
     batch, size = Rows(), 0
     for part in parts:
         for name, column in vars(part).items():
             getattr(batch, name).extend(column)
         extras = sum(map(len, part.ids)) + sum(map(len, filter(None, part.metadata)))
         size += sum(map(len, part.texts)) + extras // 8 + _ROW_WEIGHT * len(part.ids)
-        if size >= BATCH_CHARACTERS:
+        if size >= BATCH_CHARACTERS * share:
             yield batch
             batch, size = Rows(), 0
     if size:

@@ -41,6 +41,11 @@ class Session:
         self.database, self.analyzer, self.fields, self.settings = database, analyzer, fields, settings
         self._view: View | None = None
 
+    @property
+    def batch_share(self) -> float:
+        """A temporary index saves memory with small segments, and is gone before merging them would pay."""
+        return 0.25 if self.database.spills else 1
+
     def state(self) -> State | None:
         with self.database.reading() as connection:
             return read_state(connection, self.database.name) if connection else None
@@ -85,14 +90,14 @@ class Session:
                 write_state(connection, state)  # in memory, the caller's own code may read during this change
             new_analyzer, new_fields = rebuild_with or (None, None)
             analyzer = new_analyzer or self.analyzer_for(state)
-            writer = Writer(connection, state, analyzer)
+            writer = Writer(connection, state, analyzer, self.batch_share)
             if outdated := analyzer.version() != state.analyzer_version:
                 logging.getLogger("textsim").warning("Rebuilding %s for this version's analyser.", self.database.name)
             if outdated or rebuild_with:
                 writer.rebuild(analyzer, state.fields if new_fields is None else new_fields, bool(rebuild_with))
             yield writer
             self.settings.encoders.update(connection, state, analyzer, outdated or bool(rebuild_with))
-            writer.finish()
+            writer.finish(merge=not self.database.spills)
         if rebuild_with:
             self.analyzer, self.fields, self._view = new_analyzer or self.analyzer, None, None
 

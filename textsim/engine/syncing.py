@@ -116,7 +116,7 @@ class _Run:
     def _read_all(self, files: Iterable[File]) -> None:
         queue = deque(files)
         while queue:
-            self._writer.add(whole_batches(self._small_files(queue)))
+            self._writer.add(whole_batches(self._small_files(queue), self._writer.batch_share))
             if self._large:
                 (file, batches), self._large = self._large, None
                 try:
@@ -136,9 +136,9 @@ class _Run:
             file = queue.popleft()
             try:
                 parts = map(self._counted, row_parts(read_file(file, self._due[file])))
-                rows, following = next(whole_batches(parts), Rows()), list(islice(parts, 1))
+                rows, following = next(whole_batches(parts, self._writer.batch_share), Rows()), list(islice(parts, 1))
                 if following or not file.source_path:
-                    self._large = file, whole_batches(chain(iter([rows, *following]), parts))
+                    self._large = file, whole_batches(chain(iter([rows, *following]), parts), self._writer.batch_share)
                     return
                 self._claim(file.source_path, rows.ids, owners)
             except InputError as error:

@@ -30,8 +30,8 @@ from textsim.vectors.keys import SPACE_SHIFT
 
 
 class Writer:
-    def __init__(self, connection: Connection, state: State, analyzer: Analyzer) -> None:
-        self.connection, self.state, self.analyzer = connection, state, analyzer
+    def __init__(self, connection: Connection, state: State, analyzer: Analyzer, batch_share: float) -> None:
+        self.connection, self.state, self.analyzer, self.batch_share = connection, state, analyzer, batch_share
         self._first_row = state.next_row
 
     def add(self, batches: Iterable[stored.Rows], note_ids: Callable[[list[str]], object] = len) -> int:
@@ -119,8 +119,9 @@ class Writer:
         if altered or self.state.blank_bytes:
             sweep_documents(self.connection, self.state, always=True)
 
-    def finish(self) -> None:
-        merge_segments(self.connection, self.state)
+    def finish(self, merge: bool) -> None:
+        if merge:
+            merge_segments(self.connection, self.state)
         sweep_documents(self.connection, self.state)
         write_state(self.connection, self.state)
 

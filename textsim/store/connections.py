@@ -40,7 +40,8 @@ class Connections:
         return connection.stamp is not None and (self.stamp() or [None])[0] != connection.stamp[0]
 
     def connect(self, mode: str) -> Link:
-        target = ":memory:" if self.location is None else f"{self.location.as_uri()}?mode={mode}"
+        """`mode` is that of a file; without a file, it is SQLite's name for the kind of database."""
+        target = mode if self.location is None else f"{self.location.as_uri()}?mode={mode}"
         connection = sqlite3.connect(
             target, timeout=self._timeout, isolation_level=None, check_same_thread=False, uri=True, factory=Link
         )

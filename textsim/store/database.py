@@ -15,6 +15,7 @@ from textsim.store.connections import Connections, Link, content_bytes, is_empty
 
 _INHERITED: list[Connection] = []  # a parent process's open transactions, which must not even be closed
 
+_SPILLING_CACHE_KIB = 16384
 _ADVICE = {
     "SQLITE_BUSY": "is locked by another program. Try again when that has finished, or raise the timeout",
     "SQLITE_NOTADB": "is not a textsim index. Check the path",
@@ -27,19 +28,24 @@ _ADVICE = {
 
 
 class Database:
-    """A file has one writer and a reader for each thread at work. Memory has one connection, used in turn."""
+    """A file has one writer and a reader for each thread at work. Memory has one connection, used in turn.
 
-    def __init__(self, path: Path | None, timeout: float, image: bytes | None = None) -> None:
-        self.path, self.timeout = path, timeout
-        self.name = "The index in memory" if path is None else str(path)
+    One that `spills` is like memory, but SQLite keeps its pages in a nameless file, of which a kill leaves nothing.
+    """
+
+    def __init__(self, path: Path | None, timeout: float, image: bytes | None = None, spills: bool = False) -> None:
+        self.path, self.timeout, self.spills = path, timeout, spills
+        self.name = ("The temporary index" if spills else "The index in memory") if path is None else str(path)
         self.location = None if path is None else path.absolute()
         self._write_lock = threading.RLock()
         self._connections = Connections(self.location, timeout)
         self._log_is_due = False
         self._locked_for_fork: int | None = None  # the forking thread
         if path is None:
-            self._connections.writer = self._connections.connect("")
+            self._connections.writer = self._connections.connect("" if spills else ":memory:")
             self._connections.writer.execute("PRAGMA secure_delete = ON")
+            if spills:
+                self._connections.writer.execute(f"PRAGMA cache_size = -{_SPILLING_CACHE_KIB}")
             if image:
                 self._connections.writer.deserialize(image)
         weakref.finalize(self, self._connections.close)
