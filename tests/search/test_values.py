@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textsim.errors import InputError
-from textsim.search.values import Survey, survey
+from textsim.search.values import Survey, read_cell, survey
 
 
 def keys(column):
@@ -112,3 +112,12 @@ def test_surveys_of_parts_merge_into_that_of_the_whole(column, cut):
     assert survey(column[cut:]) | survey(column[:cut]) == whole == Survey.merge(*(survey([each]) for each in column))
     if whole.kind != "text":
         assert len(sorted(key for key in keys(column) if key is not None)) >= len(whole.examples)
+
+
+@settings(max_examples=100, derandomize=True)
+@given(st.datetimes(timezones=st.sampled_from([None, datetime.UTC, datetime.timezone(-datetime.timedelta(hours=3.5))])))
+def test_the_quick_ways_read_as_the_general_one_does(moment):
+    for text in (moment.isoformat(), moment.date().isoformat(), f"{moment.microsecond:,}"):
+        assert read_cell(text) == read_cell(f" {text}")
+    for digits in (f"{moment:%Y%m%d%H%M%S}"[:length] for length in (4, 6, 8, 12, 14)):
+        assert read_cell(digits) == read_cell(f" {digits}")

@@ -26,7 +26,7 @@ class Column(NamedTuple):
 class _Part(NamedTuple):
     """A segment's column in one commit. Only `live` differs from commit to commit."""
 
-    index: ValueIndex
+    values: ValueIndex
     codes: Array
     live: Array  # for each value, whether a live document has it
 
@@ -86,8 +86,8 @@ class Columns:
             parts = self._parts(connection, condition.field)
             if self._snapshot.live_count and not any(part.live[1:].any() for part in parts):
                 logging.getLogger("textsim").warning("No document has the field %r.", condition.field)
-            findings = Findings.merge(*(part.index.findings(condition, part.live) for part in parts))
-            flags &= np.concatenate([part.index.passing(condition, findings).take(part.codes) for part in parts])
+            findings = Findings.merge(*(part.values.findings(condition, part.live) for part in parts))
+            flags &= np.concatenate([part.values.passing(condition, findings).take(part.codes) for part in parts])
         return flags
 
     def _parts(self, connection: Connection, field: str) -> list[_Part]:

@@ -8,9 +8,9 @@ import datetime
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
-from functools import cached_property
-from itertools import compress
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -133,21 +133,18 @@ class ValueIndex:
         """The keys in rising order, with their items' places. A float array could not tell long numbers apart."""
         arrangement = self._arrangements.get((span.reading, span.offset))
         if arrangement is None:
-            keys = dict(self._keys(span))
+            reading = span.reading
+            read = (
+                reading.key if isinstance(reading, NumberReading) else partial(reading.local_time, offset=span.offset)
+            )
+            found = (cell and read(cell) for cell in self._cells)
+            keys = {place: key for place, key in enumerate(found) if key is not None}
             places = sorted(keys, key=keys.__getitem__)
             arrangement = list(map(keys.__getitem__, places)), np.array(places, np.int64)
             if len(self._arrangements) >= _ARRANGEMENTS_KEPT:
                 self._arrangements.clear()
             self._arrangements[span.reading, span.offset] = arrangement
         return arrangement
-
-    def _keys(self, span: _Span) -> Iterator[tuple[int, Number]]:
-        reading, offset = span.reading, span.offset
-        for place, cell in enumerate(self._cells):
-            if cell is not None:
-                key = reading.key(cell) if isinstance(reading, NumberReading) else reading.local_time(cell, offset)
-                if key is not None:
-                    yield place, key
 
     def _examples(self, is_live: Array) -> dict[Shape, int]:
         """The place of each shape's least item. Deleting other items does not change these."""
@@ -160,11 +157,21 @@ class ValueIndex:
         return examples
 
     def _find_examples(self, is_live: Array) -> dict[Shape, int]:
-        places: dict[Shape, list[int]] = {}
-        for place, cell in compress(enumerate(self._cells), is_live.tolist()):
+        examples = {}
+        for shape, places in self._by_shape.items():
+            live = places[is_live[places]].tolist()
+            if live:
+                texts = list(map(str, map(self._items.__getitem__, live)))
+                examples[shape] = live[texts.index(min(texts))]
+        return examples
+
+    @cached_property
+    def _by_shape(self) -> dict[Shape, Array]:
+        places = defaultdict[Shape, list[int]](list)
+        for place, cell in enumerate(self._cells):
             if cell is not None:
-                places.setdefault(cell.shape, []).append(place)
-        return {shape: min(each, key=lambda place: str(self._items[place])) for shape, each in places.items()}
+                places[cell.shape].append(place)
+        return {shape: np.array(each) for shape, each in places.items()}
 
     @cached_property
     def _cells(self) -> list[Cell | None]:

@@ -72,12 +72,6 @@ _Parts = dict[str, str | None]
 
 def read_dates(text: str) -> Dates | None:
     """The readings of a text in NFKC form with single spaces, or None if it is no date."""
-    if _ISO_DAY.fullmatch(text):  # the usual spelling, which Python reads much faster
-        try:
-            moment = datetime.datetime.fromisoformat(text)
-            return certain(period_of(moment if len(text) > 10 else moment.date()))
-        except ValueError:
-            pass
     match = _NUMERIC_DAY.fullmatch(text)
     if match:
         return _numeric_day(match.groupdict(), *match.group("first", "middle", "last", "separator"))
@@ -87,8 +81,18 @@ def read_dates(text: str) -> Dates | None:
         match = form.fullmatch(text)
         if match:
             period = _period(match.groupdict())
-            return period and certain(period)
+            return period and _certain(period)
     return None
+
+
+def read_iso_date(text: str) -> Period | None:
+    """A quick way for the commonest spelling, as in 2024-03-02T15:00. `read_dates` reads it too."""
+    if not _ISO_DAY.fullmatch(text):
+        return None
+    try:
+        return period_of((datetime.datetime if len(text) > 10 else datetime.date).fromisoformat(text))
+    except ValueError:
+        return None
 
 
 def read_time_of_day(text: str) -> float | None:
@@ -98,7 +102,7 @@ def read_time_of_day(text: str) -> float | None:
     return None if time is None else time / (3600 * _SECOND)
 
 
-def certain(period: Period) -> Dates:
+def _certain(period: Period) -> Dates:
     return Dates("", (CERTAIN,), (period,))
 
 
@@ -115,7 +119,7 @@ def period_of(date: datetime.date) -> Period:
 def _numeric_day(parts: _Parts, first: str, middle: str, last: str, separator: str) -> Dates | None:
     if len(first) == 4:
         period = _period(parts | {"year": first, "month": middle, "day": last})
-        return period and certain(period)
+        return period and _certain(period)
     orders: dict[str, _Parts] = {}
     if len(first) == 2 and len(last) <= 2:
         orders[YEAR_FIRST] = {"year": first, "month": middle, "day": last}
@@ -138,7 +142,7 @@ def _six_digits(text: str) -> Dates | None:
 def _possible(separator: str, orders: dict[str, _Parts]) -> Dates | None:
     periods = {order: period for order, period in zip(orders, map(_period, orders.values()), strict=True) if period}
     if len(periods) == len(orders) > 1 and len(set(periods.values())) == 1:  # such as 05/05/2024
-        return certain(periods.popitem()[1])
+        return _certain(periods.popitem()[1])
     return Dates(separator, tuple(periods), tuple(periods.values())) if periods else None
 
 

@@ -14,7 +14,16 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from textsim.errors import InputError
-from textsim.search.dates import CERTAIN, YEAR_FIRST, Dates, Period, certain, period_of, read_dates, read_time_of_day
+from textsim.search.dates import (
+    CERTAIN,
+    YEAR_FIRST,
+    Dates,
+    Period,
+    period_of,
+    read_dates,
+    read_iso_date,
+    read_time_of_day,
+)
 from textsim.search.quantities import Number, may_be_left_out, measure_of, multiply, read_quantity
 
 Key = Number | tuple[str | int, ...]
@@ -23,6 +32,8 @@ _LONGEST_CELL = 80  # a longer one is text
 _HOUR_OF_DAY = "시"  # so that 9:30 compares with 10시
 _PLACEHOLDER = re.compile(r"[-‐-―]*|#?n/?a|na[nt]|null|none", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
+_DATE_DIGITS = re.compile(r"(?:19|20)\d\d(?:(?:0[1-9]|1[0-2])(?:\d\d){0,4})?|\d\d(?:0[1-9]|1[0-2])[0-3]\d")
+_GROUPED_DIGITS = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+")
 _DIGIT_RUN = re.compile(r"([0-9]{1,3}(?:,[0-9]{3}){1,12}(?![0-9])|[0-9]{1,40})")
 _DATE_SOONER_THAN_NUMBER = re.compile(r"\d{8,}|\d{4}\.\d\d")
 
@@ -50,6 +61,7 @@ class Cell(NamedTuple):
 _shape = lru_cache(maxsize=1024)(Shape)  # a large column has few shapes, and its cells share them
 TEXT = Cell(Shape())
 _BARE_NUMBER = Shape("")
+_CERTAIN_DATE = Shape(orders=(CERTAIN,), suggests_date=True)
 
 
 def scalar_items(value: object) -> list[object]:
@@ -70,7 +82,7 @@ def read_cell(value: object) -> Cell | None:
             return _read_digits(str(int(value)))
         return None if isinstance(value, float) and math.isnan(value) else Cell(_BARE_NUMBER, value)
     if isinstance(value, datetime.date):
-        return _cell(None, 0, certain(period_of(value)), "")
+        return Cell(_CERTAIN_DATE, 0, (period_of(value),))
     return None if value is None else TEXT
 
 
@@ -79,6 +91,12 @@ def _read_text(text: str) -> Cell | None:
         return TEXT
     if text.isdecimal() and text.isascii():
         return _read_digits(text)
+    # The usual spellings, which need none of the work below.
+    if _GROUPED_DIGITS.fullmatch(text):
+        return Cell(_BARE_NUMBER, int(text.replace(",", "")))
+    period = read_iso_date(text)
+    if period is not None:
+        return Cell(_CERTAIN_DATE, 0, (period,))
     text = " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").split())
     if not _DIGIT.search(text):
         return None if _PLACEHOLDER.fullmatch(text) else TEXT
@@ -90,7 +108,9 @@ def _read_text(text: str) -> Cell | None:
 
 
 def _read_digits(digits: str) -> Cell:
-    return _cell("", int(digits), read_dates(digits) if len(digits) in (4, 6, 8, 12, 14) else None, digits)
+    if _DATE_DIGITS.fullmatch(digits):
+        return _cell("", int(digits), read_dates(digits), digits)
+    return Cell(_BARE_NUMBER, int(digits))
 
 
 def _cell(unit: str | None, amount: Number, dates: Dates | None, text: str) -> Cell:
@@ -111,7 +131,10 @@ class NumberReading(NamedTuple):
 
     def key(self, cell: Cell) -> Number | None:
         unit = cell.shape.unit
-        return None if unit is None else multiply(cell.amount, measure_of(unit or self.bare_unit)[1])
+        if unit is None:
+            return None
+        unit = unit or self.bare_unit
+        return multiply(cell.amount, measure_of(unit)[1]) if unit else cell.amount
 
 
 class DateReading(NamedTuple):
@@ -121,7 +144,9 @@ class DateReading(NamedTuple):
 
     def period(self, cell: Cell) -> Period | None:
         _, separator, orders, _ = cell.shape
-        order = CERTAIN if CERTAIN in orders else dict(self.orders).get(separator)
+        if CERTAIN in orders:
+            return cell.periods[0]
+        order = dict(self.orders).get(separator)
         return cell.periods[orders.index(order)] if order in orders else None
 
     def local_time(self, cell: Cell, offset: int | None) -> int | None:
