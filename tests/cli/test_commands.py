@@ -215,11 +215,14 @@ def test_help_loads_no_heavy_library():
 def test_files_gone_from_another_folder_are_named_with_a_way_to_delete_them(run, write):
     write("old/a.txt", "사과")
     run("index", "old")
-    os.rename("old", "new")
     write("new/a.txt", "사과 파이")
+    os.rename("old", "away")
     assert "1 file no longer on the disk" in run("index", "new", "--prune").err
     os.mkdir("old")
-    assert run("index", "old", "--prune").err == ""
+    refused = run("index", "old", "--prune")
+    assert refused.status != 0
+    assert "--prune-empty" in refused.err
+    assert run("index", "old", "--prune-empty").err == ""
     assert ids(run("search", "사과", "--json")) == ["new/a.txt"]
 
 

@@ -1,4 +1,6 @@
+import contextlib
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import pytest
 
 from textsim import Document, Index, TextsimError
 from textsim.document import Source
-from textsim.engine import intake
+from textsim.engine import intake, syncing
 
 
 @pytest.fixture(params=[4_000_000, 8], ids=["small files", "streamed files"])
@@ -123,6 +125,7 @@ def test_an_emptied_file_loses_its_documents(index, write):
 def test_prune_acts_only_beneath_the_given_folders(index, write):
     files = [write(name, name) for name in ("docs/a.txt", "docs/sub/b.txt", "docs2/c.txt")]
     index.sync(["docs", "docs2"])
+    write("docs/sub/new.txt", "")
     for file in files:
         file.unlink()
     Path("docs/a.txt").mkdir()
@@ -183,7 +186,7 @@ def test_prune_forgets_a_file_whose_documents_were_all_replaced(index, write):
     index.sync(write("docs/a.txt", "사과"))
     index.add([Document("docs/a.txt", "포도")])
     os.remove("docs/a.txt")
-    index.sync("docs", prune=True)
+    index.sync("docs", prune_empty=True)
     assert (index.files(), texts(index)) == ([], ["포도"])
 
 
@@ -193,7 +196,7 @@ def test_a_name_that_is_not_utf8_is_pruned_only_when_gone(index, write):
     index.sync("docs")
     assert index.sync("docs", prune=True, exclude="old").pruned == []
     file.unlink()
-    assert (index.sync("docs", prune=True).removed, len(index)) == (1, 0)
+    assert (index.sync("docs", prune_empty=True).removed, len(index)) == (1, 0)
 
 
 def test_two_files_never_overwrite_each_other(index, write):
@@ -268,3 +271,128 @@ def test_one_common_file_does_not_make_another_folder_a_renamed_one(index, write
     write("2024/README.txt", "안내")
     index.sync("2024", prune=True)
     assert texts(index) == ["안내", "작년 보고"]
+
+
+@pytest.mark.parametrize("left", [".DS_Store", "Thumbs.db", "sub/.keep"])
+def test_prune_refuses_a_folder_that_may_be_an_unmounted_drive(index, write, left):
+    write("nas/a.txt", "사과")
+    write("nas/sub/b.txt", "포도")
+    index.sync("nas")
+    os.rename("nas", "away")
+    write(f"nas/{left}", "")
+    with pytest.raises(TextsimError, match=r"nas has lost 2 file.*not mounted.*--prune-empty"):
+        index.sync("nas", prune=True)
+    assert (len(index.sync("nas").missing), len(index)) == (2, 2)
+    assert (index.sync("nas", prune_empty=True).removed, len(index)) == (2, 0)
+
+
+def test_a_stray_file_in_a_bare_mount_point_does_not_let_it_be_pruned(index, write, monkeypatch):
+    write("nas/a.txt", "사과")
+    marks = syncing.mark_folders(["nas"])
+    with monkeypatch.context() as mounted:
+        mounted.setattr(syncing, "mark_folders", lambda _: {path: marks[path] | {"drive": "nas"} for path in marks})
+        index.sync("nas")
+    os.rename("nas", "away")
+    write("nas/README.txt", "연결 안 됨")
+    index.sync("nas")
+    with pytest.raises(TextsimError, match="not mounted"):
+        index.sync("nas", prune=True)
+    assert "사과" in texts(index)
+
+
+def test_an_emptied_subfolder_keeps_its_documents_while_the_rest_is_pruned(index, write):
+    for name, text in {"a": "사과", "nas/deep/b": "포도", "deleted/c": "참외", "inbox/d": "수박"}.items():
+        write(f"docs/{name}.txt", text)
+    index.sync("docs")
+    os.rename("docs/nas", "away")
+    os.mkdir("docs/nas")
+    shutil.rmtree("docs/deleted")
+    os.rename("docs/inbox/d.txt", "docs/d.txt")
+    report = index.sync("docs", prune=True)
+    (error,) = report.errors
+    assert "nas has lost" in error
+    assert (report.missing, texts(index)) == ([os.path.realpath("docs/nas/deep/b.txt")], ["사과", "수박", "포도"])
+
+
+@pytest.mark.parametrize("others", [0, 2])
+@pytest.mark.parametrize(
+    ("before", "after", "is_copied"),
+    [
+        ((".", "p/docs"), ("q", "docs"), False),
+        ((".", "p/docs"), (".", "q"), False),
+        ((".", "p"), ("q", "docs"), False),
+        (("p", "docs"), ("q", "docs"), False),
+        (("p", "docs"), ("q", "docs"), True),
+    ],
+)
+def test_an_edit_is_picked_up_after_the_parent_has_moved(write, tmp_path, before, after, is_copied, others):
+    for number in range(1 + others):
+        write(f"p/docs/{number}.txt", "사과\n배" if number == 0 else f"포도 {number}")
+    with Index(tmp_path / "index.db") as index:
+        with contextlib.chdir(before[0]):
+            index.sync(before[1], split="line")
+        (shutil.copytree if is_copied else os.rename)("p", "q")
+        shutil.rmtree("p", ignore_errors=True)
+        write("q/docs/0.txt", "수박\n배")
+        with contextlib.chdir(after[0]):
+            assert index.sync(after[1], prune=True).errors == []
+        assert texts(index) == ["배", "수박", *["포도 1", "포도 2"][:others]]
+
+
+def test_a_namesake_of_a_folder_on_an_unplugged_drive_prunes_nothing(index, write):
+    write("drive/docs/report.txt", "사과")
+    index.sync("drive/docs")
+    os.rename("drive", "unplugged")
+    write("local/docs/report.txt", "포도")
+    index.sync("local/docs", prune=True)
+    assert texts(index) == ["사과", "포도"]
+
+
+@pytest.fixture
+def ignoring_case(monkeypatch, tmp_path):
+    """Makes the test's folder behave as on macOS: any case opens a file, and `realpath` keeps what was typed."""
+    listdir = os.listdir
+
+    def stored(path):
+        if not isinstance(path, str | bytes | Path) or not os.fsdecode(os.path.abspath(path)).startswith(str(tmp_path)):
+            return path
+        found = tmp_path
+        for part in Path(os.fsdecode(os.path.abspath(path))).relative_to(tmp_path).parts:
+            names = listdir(found) if os.access(found, os.X_OK) else []
+            found /= next((name for name in names if name.lower() == part.lower()), part)
+        return str(found)
+
+    def wrapped(function):
+        return lambda path, *arguments, **options: function(stored(path), *arguments, **options)
+
+    for name in ("stat", "lstat", "open", "scandir"):
+        monkeypatch.setattr(os, name, wrapped(getattr(os, name)))
+
+
+@pytest.mark.parametrize("prune", [False, True])
+@pytest.mark.parametrize("text", ["사과", "청사과"])
+def test_a_file_renamed_to_another_case_is_no_duplicate_of_itself(index, write, ignoring_case, prune, text):
+    write("docs/Report.txt", "사과\n배")
+    index.sync("docs/Report.txt", split="line")
+    os.rename("docs/Report.txt", "docs/report.txt")
+    write("docs/report.txt", f"{text}\n배")
+    assert os.path.exists("docs/Report.txt")
+    assert index.sync("docs", prune=prune).errors == []
+    assert (texts(index), index.files()) == (["배", text], [os.path.realpath("docs/report.txt")])
+
+
+def test_a_folder_given_in_another_case_is_the_same_folder(index, write, ignoring_case):
+    write("Docs/a.txt", "사과")
+    gone = write("Docs/b.txt", "포도")
+    index.sync(["Docs", "DOCS"])
+    assert texts(index) == ["사과", "포도"]
+    gone.unlink()
+    index.sync("docs", prune=True)
+    assert texts(index) == ["사과"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems ignore case")
+def test_two_files_that_differ_in_case_stay_two(index, write):
+    index.sync(write("docs/Report.txt", "사과"))
+    index.sync(write("docs/report.txt", "사과"))
+    assert (len(index), len(index.sync("docs", prune=True).unchanged)) == (2, 2)

@@ -21,6 +21,7 @@ _NAMES_SHOWN = 5
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @options.index_option
 @click.option("--prune", is_flag=True, help="Delete the documents of files that are gone from the given folders.")
+@click.option("--prune-empty", is_flag=True, help="Like --prune, and also for folders that have no files left.")
 @options.reading_options
 @options.fields_option
 @options.analysis_options
@@ -29,6 +30,7 @@ def index_files(
     paths: tuple[str, ...],
     index_path: Path | None,
     prune: bool,
+    prune_empty: bool,
     reading: Any,
     fields: Any,
     analysis: Any,
@@ -42,16 +44,16 @@ def index_files(
     with textsim.Index(path) as index:
         stored = index.info()["analyzer"] if analysis and index.exists() else None
     with textsim.Index(path, options.make_analyzer(analysis, stored), fields=fields) as index:
-        report = options.sync_with_progress(index, paths, prune=prune, **reading)
+        report = options.sync_with_progress(index, paths, prune=prune, prune_empty=prune_empty, **reading)
         if as_json:
             print_json([dataclasses.asdict(report)])
         else:
-            _summarise(report)
+            _summarise(report, prune)
             _name_files_gone_elsewhere(index, paths, report)
             click.echo(printable(f"{path} holds {counted(len(index), 'document')}."))
 
 
-def _summarise(report: "SyncReport") -> None:
+def _summarise(report: "SyncReport", is_pruning: bool) -> None:
     kinds = {"new": report.added, "changed": report.changed, "unchanged": report.unchanged, "pruned": report.pruned}
     kinds |= {
         "empty": report.empty,
@@ -62,7 +64,7 @@ def _summarise(report: "SyncReport") -> None:
     files = ", ".join(f"{len(names):,} {kind}" for kind, names in kinds.items() if names) or "none"
     removed = f" and removed {report.removed:,}" if report.removed else ""
     click.echo(f"Indexed {counted(report.documents, 'document')}{removed}. Files: {files}.")
-    gone = "Gone from the disk but still in the index (--prune deletes them)"
+    gone = "Gone from the disk but still in the index" + ("" if is_pruning else " (--prune deletes them)")
     for label, names in (("Unsupported", report.unsupported), ("Empty", report.empty), (gone, report.missing)):
         if names:
             more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
@@ -79,7 +81,7 @@ def _name_files_gone_elsewhere(index: "textsim.Index", paths: tuple[str, ...], r
     ]:
         complain(
             f"The index also holds {counted(len(gone), 'file')} no longer on the disk, such as {gone[0]}. "
-            "To delete them, use --prune on a folder above them or, if it is gone, on an empty one of its name."
+            "To delete them, use --prune on a folder above them, or --prune-empty on an empty folder in their place."
         )
 
 

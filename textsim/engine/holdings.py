@@ -62,6 +62,7 @@ class Holdings:
         paths: PathName | Iterable[PathName],
         *,
         prune: bool = False,
+        prune_empty: bool = False,
         exclude: str | Iterable[str] = (),
         progress: Callable[[int, int, int], object] | None = None,
         **options: Any,
@@ -69,14 +70,15 @@ class Holdings:
         """Index files and folders in one change: add what is new, replace what changed, and skip the rest.
 
         A bad file keeps its old documents and is named in the report's `errors`. `prune` deletes the documents of
-        files that are gone from the given folders. `progress` is called with the documents read, the files finished
-        and the files in all. Other options are those of `textsim.read`. They are remembered for each file and folder:
-        one that is left out stays as it was, and "" clears it.
+        files that are gone from the given folders, but refuses a folder with no files left, which may be a drive that
+        is not mounted; `prune_empty` prunes those too. `progress` is called with the documents read, the files
+        finished and the files in all. Other options are those of `textsim.read`. They are remembered for each file
+        and folder: one that is left out stays as it was, and "" clears it.
         """
         from textsim.engine.syncing import sync_files
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        return sync_files(self._session, listed, options, exclude, prune, progress)
+        return sync_files(self._session, listed, options, exclude, prune, prune_empty, progress)
 
     def ids(self) -> list[str]:
         """In the order of insertion. A replaced document keeps its place."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +11,13 @@ from typing import Any
 
 from textsim.arguments import PathName
 from textsim.engine.intake import row_parts, whole_batches
+from textsim.engine.pruning import Absences, FolderMark, mark_folders, marks_in_use
 from textsim.engine.session import Session
 from textsim.engine.surveying import Memory, survey_files
 from textsim.engine.writer import Writer
 from textsim.errors import ClaimedIdError, InputError
 from textsim.reading import ReadOptions, find_files, read_file
-from textsim.reading.paths import File, source_folders
+from textsim.reading.paths import File
 from textsim.store import sources
 from textsim.store.documents import Rows
 
@@ -46,20 +48,27 @@ def sync_files(
     options: dict[str, Any],
     exclude: str | Iterable[str],
     prune: bool,
+    prune_empty: bool,
     progress: Progress | None,
 ) -> SyncReport:
     checked = ReadOptions(**options)
     given = {name: getattr(checked, name) for name, value in options.items() if value is not None}
     with session.reading() as current:
-        memory = (
-            Memory(sources.known_files(current[0]), current[1].state.reading_options) if current else Memory({}, {})
-        )
+        memory = Memory({}, {}, {})
+        if current:
+            connection, view = current
+            memory = Memory(sources.known_files(connection), view.state.reading_options, view.state.folders)
     listing = find_files(paths, exclude, checked.format, memory.formatted())
-    due, unchanged, gone, folder_options = survey_files(listing.files, source_folders(paths), given, memory)
+    folders = mark_folders(paths)
+    due, unchanged, absences, folder_options = survey_files(listing.files, folders, given, memory)
     report = SyncReport(
         unchanged=unchanged, unsupported=listing.unsupported, excluded=listing.excluded, errors=listing.errors
     )
-    (report.pruned if prune else report.missing).extend(gone)
+    doomed = set(absences.gone) if prune or prune_empty else set()
+    if prune and not prune_empty:
+        doomed -= _spare_emptied(absences, folders, report)
+    report.pruned = sorted(doomed.union(absences.respelled))
+    report.missing = [path for path in absences.gone if path not in doomed]
     has_new_options = bool(current) and any(memory.options.get(path) != each for path, each in folder_options.items())
     if due or report.pruned or has_new_options:
         with contextlib.suppress(_NoChangeError), session.writing() as writer:
@@ -67,7 +76,23 @@ def sync_files(
             if not (report.documents or report.removed or report.pruned or (has_new_options and not report.errors)):
                 raise _NoChangeError
             writer.state.reading_options |= folder_options
+            # A folder that may have lost its drive keeps its old mark, so that the next run is as wary.
+            marks = folders | writer.state.folders | {path: folders[path] for path in folders.keys() - absences.emptied}
+            writer.state.folders = marks_in_use(marks, sources.known_files(writer.connection))
     return report
+
+
+def _spare_emptied(absences: Absences, given: dict[str, FolderMark], report: SyncReport) -> set[str]:
+    """The files of emptied folders, with an error for each folder. One that was itself given stops the run."""
+    for folder, files in absences.emptied.items():
+        message = (
+            f"{folder.rstrip(os.sep)} has lost {len(files):,} file(s) and may be a drive that is not mounted, "
+            "so they were not pruned. Mount it or, to really delete their documents, use --prune-empty (prune_empty=True)."
+        )
+        if folder in given:
+            raise InputError(message)
+        report.errors.append(message)
+    return {path for files in absences.emptied.values() for path in files}
 
 
 class _NoChangeError(Exception):

@@ -15,7 +15,16 @@ from textsim.arguments import PathName
 from textsim.errors import InputError
 from textsim.reading.failures import failures_named
 from textsim.reading.formats import find_format, format_of
-from textsim.reading.paths import STANDARD_INPUT, File, file_at, given_name, source_path, storable
+from textsim.reading.paths import (
+    STANDARD_INPUT,
+    File,
+    file_at,
+    given_name,
+    is_same_file,
+    source_path,
+    spelling_key,
+    storable,
+)
 
 _OFFICE_LOCK = "~$"
 
@@ -54,7 +63,7 @@ class _Walk:
         self._formatted = formatted
         self._patterns = [given_name(pattern).casefold() for pattern in exclude]
         self._listing = Listing()
-        self._visited: set[str] = set()
+        self._visited: dict[str, list[str]] = {}  # by `spelling_key`
         self._links: deque[str] = deque()
 
     def add_named(self, path: Path, format: str | None) -> None:
@@ -94,9 +103,8 @@ class _Walk:
 
     def _add_folder(self, folder: str) -> None:
         real_start = os.path.join(source_path(folder), "")
-        if real_start in self._visited:
+        if not self._is_first_visit(real_start):
             return
-        self._visited.add(real_start)
         try:
             entries = sorted(os.scandir(folder), key=attrgetter("name"))
         except OSError as error:
@@ -118,9 +126,15 @@ class _Walk:
                 self._listing.unsupported.append(name)
 
     def _add_file(self, file: File) -> None:
-        if (key := file.source_path or file.path) not in self._visited:
-            self._visited.add(key)
+        if self._is_first_visit(file.source_path or file.path):
             self._listing.files.append(file)
+
+    def _is_first_visit(self, real_path: str) -> bool:
+        spellings = self._visited.setdefault(spelling_key(real_path), [])
+        if any(each == real_path or is_same_file(each, real_path) for each in spellings):
+            return False
+        spellings.append(real_path)
+        return True
 
     def _add_error(self, path: str, cause: str) -> None:
         self._listing.errors.append(f"{given_name(path)}: {cause}. Make it readable, or leave it out with --exclude.")

@@ -45,6 +45,28 @@ def source_folders(paths: Iterable[PathName]) -> tuple[str, ...]:
     return tuple(os.path.join(source_path(path), "") for path in paths if os.path.isdir(path))
 
 
+def folder_identity(path: PathName) -> str:
+    """What a folder keeps when it is moved within its file system, or "" if there is no such thing."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    # The top folders of two drives may well have the same numbers.
+    return f"{status.st_dev}:{status.st_ino}" if status.st_ino and not os.path.ismount(path) else ""
+
+
+def spelling_key(path: str) -> str:
+    """Equal for two paths that some file system takes for one, as those of Windows and macOS do."""
+    return unicodedata.normalize("NFD", path).casefold()
+
+
+def is_same_file(first: str, second: str) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return False
+
+
 def file_at(path: PathName) -> File:
     path = os.fspath(path)
     is_stream = path == STANDARD_INPUT or (os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode))

@@ -55,6 +55,7 @@ class State:
     blank_bytes: int = 0  # about how much room the blanked rows of `documents` hold
     vectors: dict[str, Any] | None = None  # about the encoder, if documents have dense vectors
     reading_options: dict[str, str] = field(default_factory=dict)  # by folder, or by file that was empty or bad
+    folders: dict[str, dict[str, str]] = field(default_factory=dict)  # how to know each indexed folder after a move
     segments: list[SegmentEntry] = field(default_factory=list)
 
 
