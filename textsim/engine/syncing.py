@@ -87,7 +87,8 @@ def _spare_emptied(absences: Absences, given: dict[str, FolderMark], report: Syn
     for folder, files in absences.emptied.items():
         message = (
             f"{folder.rstrip(os.sep)} has lost {len(files):,} file(s) and may be a drive that is not mounted, "
-            "so they were not pruned. Mount it or, to really delete their documents, use --prune-empty (prune_empty=True)."
+            "so they were not pruned. Mount it or, to really delete their documents, "
+            "use --prune-empty (prune_empty=True)."
         )
         if folder in given:
             raise InputError(message)

@@ -4,20 +4,22 @@ A column comes in parts, a segment or a partition each. Every part gives its `Fi
 merged, and every part then answers by what the whole column showed.
 """
 
+import dataclasses
 import datetime
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
-from textsim.search.quantities import Number, may_be_left_out, measure_of
+from textsim.search.quantities import Number, may_be_left_out, measure_of, multiply
 from textsim.search.values import TEXT, Cell, DateReading, NumberReading, Shape, Survey, read_cell, scalar_items
 
 _RANGES = ("<", "<=", ">", ">=")
@@ -61,7 +63,33 @@ class _Span(NamedTuple):
     reading: NumberReading | DateReading
     low: Number
     high: Number
-    offset: int | None = None  # of its time zone
+    offset: int | None = None  # of a date's time zone
+    measure: str = ""  # of a number
+
+
+@dataclasses.dataclass
+class _Cells:
+    """The cells of one shape, in plain lists: an object for each would keep the garbage collector busy."""
+
+    places: list[int] = dataclasses.field(default_factory=list)
+    amounts: list[Number] = dataclasses.field(default_factory=list)
+    starts: list[int] = dataclasses.field(default_factory=list)  # for each cell, one for each order
+    offsets: list[int | None] = dataclasses.field(default_factory=list)  # likewise
+
+    def keys(self, shape: Shape, span: _Span) -> Sequence[Number]:
+        """A key for each cell, or none at all if these cells cannot be compared with the span."""
+        if isinstance(span.reading, NumberReading):
+            measure, size = span.reading.measure(shape.unit or "")
+            if shape.unit is None or measure != span.measure:
+                return []
+            return self.amounts if size == 1 else [multiply(amount, size) for amount in self.amounts]
+        choice = span.reading.choice(shape)
+        if choice is None:
+            return []
+        starts, offsets = self.starts[choice :: len(shape.orders)], self.offsets[choice :: len(shape.orders)]
+        if span.offset is None:  # time zones count only where both sides have one
+            return starts
+        return [start if own is None else start - own + span.offset for start, own in zip(starts, offsets, strict=True)]
 
 
 class ValueIndex:
@@ -119,31 +147,26 @@ class ValueIndex:
         start, end = bisect_left(keys, span.low), bisect_right(keys, span.high)
         if relation in _RANGES:
             return {"<": places[:start], "<=": places[:end], ">": places[end:], ">=": places[start:]}[relation]
-        if isinstance(span.reading, DateReading):
-            return places[start:end]
-        measure = span.reading.measure(operand.cell)
-        return [
-            place
-            for place in places[start:end].tolist()
-            if span.reading.measure(self._cells[place] or TEXT) == measure
-            and not (operand.is_code and _is_code(self._items[place]))
-        ]
+        if isinstance(span.reading, NumberReading) and operand.is_code:
+            return [place for place in places[start:end].tolist() if not _is_code(self._items[place])]
+        return places[start:end]
 
     def _arranged(self, span: _Span) -> tuple[list[Number], Array]:
         """The keys in rising order, with their items' places. A float array could not tell long numbers apart."""
-        arrangement = self._arrangements.get((span.reading, span.offset))
+        way = span.reading, span.offset, span.measure
+        arrangement = self._arrangements.get(way)
         if arrangement is None:
-            reading = span.reading
-            read = (
-                reading.key if isinstance(reading, NumberReading) else partial(reading.local_time, offset=span.offset)
-            )
-            found = (cell and read(cell) for cell in self._cells)
-            keys = {place: key for place, key in enumerate(found) if key is not None}
-            places = sorted(keys, key=keys.__getitem__)
-            arrangement = list(map(keys.__getitem__, places)), np.array(places, np.int64)
+            keys: list[Number] = []
+            places: list[int] = []
+            for shape, cells in self._cells.items():
+                own_keys = cells.keys(shape, span)
+                keys += own_keys
+                places += cells.places if own_keys else ()
+            order = sorted(range(len(keys)), key=keys.__getitem__)
+            arrangement = list(map(keys.__getitem__, order)), np.array(places, np.int64)[order]
             if len(self._arrangements) >= _ARRANGEMENTS_KEPT:
                 self._arrangements.clear()
-            self._arrangements[span.reading, span.offset] = arrangement
+            self._arrangements[way] = arrangement
         return arrangement
 
     def _examples(self, is_live: Array) -> dict[Shape, int]:
@@ -158,24 +181,25 @@ class ValueIndex:
 
     def _find_examples(self, is_live: Array) -> dict[Shape, int]:
         examples = {}
-        for shape, places in self._by_shape.items():
-            live = places[is_live[places]].tolist()
+        for shape, cells in self._cells.items():
+            live = list(compress(cells.places, is_live[cells.places].tolist()))
             if live:
                 texts = list(map(str, map(self._items.__getitem__, live)))
                 examples[shape] = live[texts.index(min(texts))]
         return examples
 
     @cached_property
-    def _by_shape(self) -> dict[Shape, Array]:
-        places = defaultdict[Shape, list[int]](list)
-        for place, cell in enumerate(self._cells):
+    def _cells(self) -> dict[Shape, _Cells]:
+        by_shape = defaultdict[Shape, _Cells](_Cells)
+        for place, cell in enumerate(map(read_cell, self._items)):
             if cell is not None:
-                places[cell.shape].append(place)
-        return {shape: np.array(each) for shape, each in places.items()}
-
-    @cached_property
-    def _cells(self) -> list[Cell | None]:
-        return list(map(read_cell, self._items))
+                cells = by_shape[cell.shape]
+                cells.places.append(place)
+                cells.amounts.append(cell.amount)
+                for start, _, offset in cell.periods:
+                    cells.starts.append(start)
+                    cells.offsets.append(offset)
+        return by_shape
 
     @cached_property
     def _by_spelling(self) -> dict[Hashable, list[int]]:
@@ -236,8 +260,9 @@ def _number_span(condition: Condition, operand: Operand, survey: Survey) -> _Spa
         raise _misfit(condition, operand, f"the field has dates such as {example!r}. Give a date such as 2024-03-02")
     reading, unit, units = survey.as_numbers(condition.field), operand.cell.shape.unit or "", survey.units
     _check_unit_is_given(condition, operand, survey)
-    measures = {measure_of(each or reading.bare_unit)[0] for each in units}
-    if reading.measure(operand.cell) not in measures and not (measures == {""} and _has_one_size(unit)):
+    if units.keys() == {""} and _has_one_size(unit):
+        reading = NumberReading(unit)
+    if reading.measure(unit)[0] != reading.measure(min(units))[0]:
         example = min(units.values())
         raise _misfit(condition, operand, f"the field has cells such as {example!r}. Write it in their unit")
     return _point(reading, operand)
@@ -257,7 +282,7 @@ def _equal_number_span(condition: Condition, operand: Operand, survey: Survey) -
 
 def _point(reading: NumberReading, operand: Operand) -> _Span:
     key = reading.key(operand.cell) or 0
-    return _Span(reading, key, key)
+    return _Span(reading, key, key, measure=reading.measure(operand.cell.shape.unit or "")[0])
 
 
 def _has_one_size(unit: str) -> bool:

@@ -125,16 +125,13 @@ class NumberReading(NamedTuple):
 
     bare_unit: str  # what a number without a unit is in
 
-    def measure(self, cell: Cell) -> str | None:
-        unit = cell.shape.unit
-        return None if unit is None else measure_of(unit or self.bare_unit)[0]
+    def measure(self, unit: str) -> tuple[str, int]:
+        """What a cell with this unit measures, and the size of the unit."""
+        return measure_of(unit or self.bare_unit)
 
     def key(self, cell: Cell) -> Number | None:
         unit = cell.shape.unit
-        if unit is None:
-            return None
-        unit = unit or self.bare_unit
-        return multiply(cell.amount, measure_of(unit)[1]) if unit else cell.amount
+        return None if unit is None else multiply(cell.amount, self.measure(unit)[1])
 
 
 class DateReading(NamedTuple):
@@ -142,23 +139,19 @@ class DateReading(NamedTuple):
 
     orders: tuple[tuple[str, str], ...]  # for each separator, where the column settles it
 
-    def period(self, cell: Cell) -> Period | None:
-        _, separator, orders, _ = cell.shape
-        if CERTAIN in orders:
-            return cell.periods[0]
-        order = dict(self.orders).get(separator)
-        return cell.periods[orders.index(order)] if order in orders else None
+    def choice(self, shape: Shape) -> int | None:
+        """Which of a shape's orders holds, if any."""
+        order = CERTAIN if CERTAIN in shape.orders else dict(self.orders).get(shape.separator)
+        return shape.orders.index(order) if order in shape.orders else None
 
-    def local_time(self, cell: Cell, offset: int | None) -> int | None:
-        """The cell's first moment, on the clock of a time zone. Zones count only where both sides have one."""
-        period = self.period(cell)
-        if period is None:
-            return None
-        return period.start if period.offset is None or offset is None else period.start - period.offset + offset
+    def period(self, cell: Cell) -> Period | None:
+        choice = self.choice(cell.shape)
+        return None if choice is None else cell.periods[choice]
 
     def key(self, cell: Cell) -> int | None:
-        """A time without a zone counts as UTC."""
-        return self.local_time(cell, 0)
+        """The first moment. One without a time zone counts as UTC."""
+        period = self.period(cell)
+        return None if period is None else period.start - (period.offset or 0)
 
 
 class Ordering(NamedTuple):
@@ -229,7 +222,7 @@ class Survey:
         """Raises InputError unless all cells are numbers that can be compared."""
         self._refuse(field, "number", "12,000원", [shape for shape in self.examples if shape.unit is None])
         reading, units = self.number_reading, self.units
-        measures = {measure_of(unit or reading.bare_unit)[0]: example for unit, example in units.items()}
+        measures = {reading.measure(unit)[0]: example for unit, example in units.items()}
         if len(measures) > 1:
             first, second = sorted(measures.values())[:2]
             raise InputError(
