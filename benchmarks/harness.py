@@ -2,12 +2,14 @@
 
 import functools
 import gc
+import itertools
 import json
 import lzma
 import multiprocessing
 import os
 import re
 import statistics
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -21,10 +23,19 @@ LARGE = ("reviews", "statutes")
 class Data:
     folder: Path
     only: tuple[str, ...] = ()  # the parts to run, in a suite that has parts
+    documents: int | None = None  # the most to take from a corpus
+    cache: Path | None = None  # where tantivy's indexes are kept between runs
+
+    def choose(self, *kinds):
+        """For each kind of part, those that were asked for, or all if none was."""
+        known = [name for names in kinds for name in names]
+        if unknown := set(self.only) - set(known):
+            sys.exit(f"There is no part {min(unknown)}. Choose from {', '.join(known)}.")
+        return [[name for name in names if name in self.only] or list(names) for names in kinds]
 
     def records(self, corpus):
         with lzma.open(self.folder / corpus / "docs.jsonl.xz") as lines:
-            yield from map(json.loads, lines)
+            yield from map(json.loads, itertools.islice(lines, self.documents))
 
     def texts(self, corpus):
         """New strings each time: Python keeps a string's hash and UTF-8 form, which would flatter a second pass."""
@@ -92,6 +103,22 @@ def timed(function, *arguments, **options):
     return time.perf_counter() - start, result
 
 
+def stopwatch(function, *arguments):
+    """The seconds of a short call. Unlike `timed` it collects no garbage, which would empty the processor's caches."""
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+def take_turns(inputs, *functions):
+    """Each function's mean seconds for an input. They take turns, so that all meet the same noise."""
+    totals = [0.0] * len(functions)
+    for start in range(0, len(inputs), 50):
+        for place, function in enumerate(functions):
+            totals[place] += sum(stopwatch(function, each) for each in inputs[start : start + 50])
+    return [total / len(inputs) for total in totals]
+
+
 def median_seconds(function, repeats=5):
     return statistics.median(timed(function)[0] for _ in range(repeats))
 
@@ -102,9 +129,9 @@ def in_new_process(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def memory(field="VmHWM"):
-    """This process's peak memory in bytes or, with "VmRSS", its present memory."""
-    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+def memory(field="VmHWM", pid="self"):
+    """A process's peak memory in bytes or, with "VmRSS", its present memory."""
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
 
 
 def reset_peak_memory():

@@ -2,12 +2,16 @@
 
 import functools
 import multiprocessing
+import re
+import shutil
+from pathlib import Path
 
 import mecab_ko
 import tantivy
 
 from benchmarks.harness import cores
 
+ENGINE = "mecab-ko + tantivy"
 CONTENT_TAGS = ("N", "V", "M", "XR", "XPN", "SL", "SH", "SN")  # in the tag set that mecab-ko and Kiwi share
 _WORTH_THREADS = 500_000  # characters
 
@@ -108,3 +112,76 @@ def tantivy_query(schema, terms):
 def tantivy_search(searcher, schema, terms, k=10):
     hits = searcher.search(tantivy_query(schema, terms), k, count=False).hits
     return [(score, searcher.doc(address)["text"][0].decode()) for score, address in hits]
+
+
+def engine_folder(corpus):
+    """tantivy's index of a Corpus, over content words: they make its searches quicker than all morphs do."""
+    kept = corpus.data.cache and corpus.data.cache / f"tantivy-{corpus.name}-{len(corpus.texts)}"
+    if kept and kept.exists():
+        return kept
+    tantivy_index(folder := corpus.new_path(), corpus.texts, mecab_content_words, corpus.labels)
+    return Path(shutil.move(folder, kept)) if kept else folder
+
+
+class Engine:
+    """A saved tantivy index behind mecab-ko. It takes raw text and returns stored text, as textsim does."""
+
+    def __init__(self, folder):
+        self._index, self._writer = tantivy.Index.open(str(folder)), None
+        self._schema, self._searcher = self._index.schema, self._index.searcher()
+
+    def search(self, text, k=10):
+        return self._hits(self._any_of(mecab_content_words(text)), k)
+
+    def filtered(self, text, label):
+        wanted = tantivy.Query.const_score_query(tantivy.Query.term_query(self._schema, "label", label), 0)
+        return self._hits(self._any_of(mecab_content_words(text)).and_must_match(wanted))
+
+    def with_first_word(self, text):
+        query = self._any_of(mecab_content_words(text))
+        for term in mecab_content_words(text.partition(" ")[0]).split():
+            query = query.and_must_match(self._term(term))
+        return self._hits(query)
+
+    def highlighted(self, text):
+        """tantivy's own snippets need its own tokeniser, so the terms are looked for as they stand."""
+        terms = mecab_content_words(text)
+        pattern = re.compile("|".join(map(re.escape, terms.split())))
+        return [[match.span() for match in pattern.finditer(found)] for _, found in self._hits(self._any_of(terms))]
+
+    def facets(self):
+        return self._searcher.aggregate(tantivy.Query.all_query(), {"label": {"terms": {"field": "label"}}})
+
+    def add(self, id, text):
+        self._writing().add_document(tantivy_document(id, mecab_content_words(text), text))
+        self._writer.commit()
+
+    def delete(self, id):
+        self._writing().delete_documents_by_term("id", id)
+        self._writer.commit()
+
+    def reload(self):
+        self._index.reload()
+        self._searcher = self._index.searcher()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """So that no merge runs on into another job's time."""
+        if self._writer:
+            self._writer.wait_merging_threads()
+
+    def _writing(self):
+        self._writer = self._writer or self._index.writer(num_threads=1)
+        return self._writer
+
+    def _term(self, term):
+        return tantivy.Query.term_query(self._schema, "terms", term, "freq")
+
+    def _any_of(self, terms):
+        return tantivy.Query.boolean_query([(tantivy.Occur.Should, self._term(term)) for term in terms.split()])
+
+    def _hits(self, query, k=10):
+        hits = self._searcher.search(query, k, count=False).hits
+        return [(score, self._searcher.doc(address)["text"][0].decode()) for score, address in hits]

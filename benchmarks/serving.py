@@ -1,36 +1,76 @@
 """`textsim serve` over loopback: what a request adds to the library call, and many clients during writes."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import multiprocessing
 import re
-import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 import numpy as np
 
 import textsim
-from benchmarks.harness import Row, duration
+from benchmarks.corpus import Corpus
+from benchmarks.harness import Row, duration, memory, stopwatch
 from benchmarks.loopback import EMPTY_SERVER, caller, server
 
 CLIENTS, SECONDS = 32, 30
-WRITE_PAUSES = (1, 0.25)
 MARK, MARKED = "zzyzx", 5  # every commit replaces all the documents that hold this word
+PROBE_EVERY = 20  # requests, of which one asks for that word
 AS_THE_PAGE = {"highlight": True, "explain": True, "suggest": True}
+
+
+class Server(NamedTuple):
+    path: Path
+    port: int
+    pid: int
+    queries: Iterator[str]  # none comes twice
+
+
+class Load(NamedTuple):
+    """What the clients saw."""
+
+    rate: float  # answers a second
+    seconds: list[float]  # of each answer
+    errors: int
+    probes: int
+    inconsistent: int  # of the probes
+    commits: int
+    memory: list[float]  # the server's, in MiB, four times a second
 
 
 def _search_path(query, **options):
     return f"/api/search?{urlencode({'q': query, **options})}"
 
 
-def _seconds(function, argument):
-    start = time.perf_counter()
-    function(argument)
-    return time.perf_counter() - start
+def _spliced(queries):
+    """Many more queries of the same kind: each joins the start of one to the end of another."""
+    words, seen = [query.split() for query in queries], set()
+    for shift in range(1, len(words)):
+        for start, end in zip(words, words[shift:] + words[:shift], strict=True):
+            query = " ".join(start[: (len(start) + 1) // 2] + end[(len(end) + 1) // 2 :])
+            if query not in seen:
+                seen.add(query)
+                yield query
+
+
+@contextlib.contextmanager
+def served(corpus):
+    """A warm server of a copy of the corpus's index."""
+    with textsim.Index(path := corpus.copy(corpus.path)) as index:
+        index.add(_marked(0))
+    with server("-m", "textsim", "serve", "-i", path, "--port", 0) as (port, pid):
+        call = caller(port)
+        corpus.settle(lambda query, k=10: call(_search_path(query[:500], k=min(k, 100))))
+        running = Server(path, port, pid, _spliced(corpus.queries))
+        under_load(running, 0, 2)
+        yield running
 
 
 def _spread(seconds):
@@ -55,7 +95,7 @@ def _overheads(index, port, queries):
                 for kept, (call, arguments) in zip(
                     times, ((ours, paths), (library, part), (empty, ["/"] * len(part))), strict=True
                 ):
-                    kept += [_seconds(call, argument) for argument in arguments]
+                    kept += [stopwatch(call, argument) for argument in arguments]
             served, called, routed = np.array(times)[:, 200:]
             extra = np.median(served - called - routed)
             yield Row(
@@ -73,29 +113,28 @@ def _marked(generation):
     return [{"id": f"mark-{n}", "text": f"{MARK} {generation}", "generation": generation} for n in range(MARKED)]
 
 
-def _write(path, texts, pause):
-    """The time at which each generation had been committed."""
-    committed = []
+def _write(path, texts, seconds):
+    """Commit each text at even steps. Returns when that began, and when each generation had been committed."""
     with textsim.Index(path) as index:
-        end = time.time() + SECONDS
-        while time.time() < end:
-            index.add([*_marked(len(committed) + 1), texts[len(committed) % len(texts)]])
+        index.add(_marked(0))  # loads the code
+        start, committed = time.time(), []
+        for generation, text in enumerate(texts, 1):
+            index.add([*_marked(generation), text])
             committed.append(time.time())
-            time.sleep(pause)
-    return committed
+            time.sleep(max(0, start + seconds * generation / len(texts) - time.time()))
+    return start, committed
 
 
-async def _crowd(port, pid, queries, is_over):
-    """Each answer's start, seconds, status and, for the marked word, generations; and the memory each second."""
-    answers, memory, paths = [], [], itertools.cycle([*map(_search_path, queries)])
+async def _crowd(running, is_over):
+    """Each answer's start, seconds, status and, for the marked word, generations; and the server's memory."""
+    answers, sizes = [], []
 
     async def client():
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        for turn in itertools.takewhile(lambda _: not is_over(), itertools.count()):
-            is_probe, start = turn % 5 == 0, time.time()
-            writer.write(
-                f"GET {_search_path(MARK) if is_probe else next(paths)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
-            )
+        reader, writer = await asyncio.open_connection("127.0.0.1", running.port)
+        for turn in itertools.takewhile(lambda _: not is_over(), itertools.count(1)):
+            is_probe, start = turn % PROBE_EVERY == 0, time.time()
+            path = _search_path(MARK if is_probe else next(running.queries))
+            writer.write(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
             head = await reader.readuntil(b"\r\n\r\n")
             body = await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
             status = int(head.split()[1])
@@ -106,41 +145,51 @@ async def _crowd(port, pid, queries, is_over):
 
     async def watch():
         while not is_over():
-            memory.append(int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024)
+            sizes.append(memory("VmRSS", running.pid) / 2**20)
             await asyncio.sleep(0.25)
 
     await asyncio.gather(watch(), *(client() for _ in range(CLIENTS)))
-    return answers, memory
+    return answers, sizes
 
 
-def _under_load(path, port, pid, queries, pause):
-    with textsim.Index(path) as index:
-        index.add(_marked(0))
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        writing = pool.submit(_write, path, queries, pause)
-        answers, memory = asyncio.run(_crowd(port, pid, queries, writing.done))
-    committed = writing.result()
-    starts, seconds, statuses, _ = zip(*answers, strict=True)
-    errors = sum(status != 200 for status in statuses)
+def under_load(running, commits_a_second, seconds):
+    """Many clients search as fast as they can, while another process commits."""
+    if commits_a_second:
+        texts = list(itertools.islice(running.queries, commits_a_second * seconds))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            writing = pool.submit(_write, running.path, texts, seconds)
+            answers, sizes = asyncio.run(_crowd(running, writing.done))
+        began, committed = writing.result()
+    else:
+        began, committed = time.time(), []
+        answers, sizes = asyncio.run(_crowd(running, lambda: time.time() > began + seconds))
+    answers = [answer for answer in answers if answer[0] >= began]
+    starts, times, statuses, _ = zip(*answers, strict=True)
     # An answer has all the marked documents of one commit, which is no older than the last before the request.
     probes = [(start, seen) for start, _, _, seen in answers if seen is not None]
-    wrong = sum(
+    inconsistent = sum(
         not seen or seen != seen[:1] * MARKED or seen[0] < np.searchsorted(committed, start) for start, seen in probes
     )
+    errors, in_time = sum(status != 200 for status in statuses), sum(each <= began + seconds for each in committed)
+    return Load(len(answers) / np.ptp(starts), times, errors, len(probes), inconsistent, in_time, sizes)
+
+
+def _during_writes(running):
+    load = under_load(running, 4, SECONDS)
     yield Row(
-        f"{CLIENTS} clients for {SECONDS} s, while another process makes {len(committed)} commits",
+        f"{CLIENTS} clients for {SECONDS} s, while another process makes {load.commits} commits",
         "reviews",
-        f"{len(answers) / np.ptp(starts):,.0f} a second, {_spread(seconds)}",
+        f"{load.rate:,.0f} a second, {_spread(load.seconds)}",
         "",
-        f"{errors} errors in {len(answers):,}; {wrong} inconsistent in {len(probes):,} checked",
+        f"{load.errors} errors in {len(load.seconds):,}; {load.inconsistent} inconsistent in {load.probes:,} checked",
         "none",
-        errors == wrong == 0,
+        load.errors == load.inconsistent == 0,
     )
-    thirds = [np.median(third) for third in np.array_split(memory, 3)]
+    thirds = [np.median(third) for third in np.array_split(load.memory, 3)]
     yield Row(
         "The server's memory in each third of that time",
         "reviews",
-        f"{', '.join(f'{each:,.0f}' for each in thirds)} MiB; peak {max(memory):,.0f} MiB",
+        f"{', '.join(f'{each:,.0f}' for each in thirds)} MiB; peak {max(load.memory):,.0f} MiB",
         "",
         f"{thirds[2] / thirds[1] - 1:+.1%} from the second to the last",
         "flat, within 5%",
@@ -155,12 +204,12 @@ def _reviewing(port, queries):
         review("/api/duplicates", json.dumps({"threshold": threshold}))
 
     counts(0.95)
-    first, again = _seconds(counts, 0.8), _seconds(counts, 0.8)
+    first, again = stopwatch(counts, 0.8), stopwatch(counts, 0.8)
     yield Row("Duplicate counts and ten groups", "reviews", f"{duration(first)}; asked again, {duration(again)}")
     with ThreadPoolExecutor(1) as pool:
         work = pool.submit(lambda: [counts(threshold) for threshold in (0.85, 0.9)])
         during = itertools.takewhile(lambda _: not work.done(), itertools.cycle(queries))
-        seconds = [_seconds(search, _search_path(query)) for query in during]
+        seconds = [stopwatch(search, _search_path(query)) for query in during]
     work.result()
     yield Row(
         "A search while duplicates are being found", "reviews", f"{_spread(seconds)}, worst {duration(max(seconds))}"
@@ -168,11 +217,9 @@ def _reviewing(port, queries):
 
 
 def run(data):
-    queries = data.query_texts("reviews")
-    with tempfile.TemporaryDirectory() as folder, textsim.Index(path := Path(folder, "index.db")) as index:
-        index.add(data.records("reviews"))
-        with server("-m", "textsim", "serve", "-i", path, "--port", 0) as (port, pid):
-            yield from _overheads(index, port, queries)
-            for pause in WRITE_PAUSES:
-                yield from _under_load(path, port, pid, queries, pause)
-            yield from _reviewing(port, queries)
+    with Corpus(data, "reviews") as corpus, served(corpus) as running:
+        with textsim.Index(corpus.path) as index:
+            corpus.settle(index.search)
+            yield from _overheads(index, running.port, corpus.queries)
+        yield from _during_writes(running)
+        yield from _reviewing(running.port, corpus.queries)
