@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import uvicorn
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect, sync_playwright
 
 import textsim
 from textsim.web import create_app
@@ -84,3 +85,34 @@ def serve():
     for server, thread in started:
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on PATH; .ci/run installs it")
+    expect.set_options(timeout=60_000)  # a first request may compile kernels
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visit(browser, serve, index):
+    """Opens the page. A script error, or a request to another host, fails the test."""
+    pages, faults = [], []
+
+    def open_page(path="", server=None, **options):
+        address = server or serve(index)
+        page = browser.new_page(base_url=address, **{"locale": "en-US"} | options)
+        pages.append(page)
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        page.on("request", lambda request: address in request.url or faults.append(request.url))
+        page.goto(f"/{path}")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.context.close()
+    assert faults == []

@@ -1,44 +1,11 @@
 """The page, in headless Chromium."""
 
-import shutil
-import threading
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import textsim
-
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH; .ci/run installs it")
-expect.set_options(timeout=60_000)  # a first request may compile kernels
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser, serve, index):
-    """Opens the page. A script error, or a request to another host, fails the test."""
-    pages, faults = [], []
-
-    def open_page(path="", server=None, **options):
-        address = server or serve(index)
-        page = browser.new_page(base_url=address, **{"locale": "en-US"} | options)
-        pages.append(page)
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.on("request", lambda request: address in request.url or faults.append(request.url))
-        page.goto(f"/{path}")
-        return page
-
-    yield open_page
-    for page in pages:
-        page.context.close()
-    assert faults == []
 
 
 def address_of(page):
@@ -127,44 +94,9 @@ def test_stored_markup_stays_text(visit, markup):
     expect(page.locator("#filters")).to_contain_text(markup)
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Duplicates").click()
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next").first.click()
     expect(page.locator("#groups")).to_contain_text(f"a/b?{markup}")
     assert page.locator("main img, dialog img, body script").count() == 0
-
-
-def test_reviewing_duplicates_and_downloading_the_result(visit, index):
-    page = visit("?view=duplicates")
-    expect(page.locator("#plot svg")).to_contain_text("Threshold 0.80")
-    page.locator("#threshold").fill("0.9")
-    expect(page.locator("#count-groups b")).to_have_text(str(len(index.duplicates(0.9).groups)))
-    expect(page.locator("#plot svg")).to_contain_text("Threshold 0.90")
-    assert page.locator(".pair ins").count() > 0
-    page.get_by_role("button", name="Show more (10)").click()
-    page.locator(".pair", has_text="same-7").get_by_role("button", name="Keep this one").click()
-    expect(page.locator("#group-0 .id").first).to_have_text("same-7")
-    page.reload()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download cleaned corpus").click()
-    kept = [each.id for each in textsim.read(download.value.path(), format="csv")]
-    assert kept == index.duplicates(0.9, prefer=["same-7"]).keep
-    index.delete(["same-7"])
-    page.get_by_role("button", name="Download cleaned corpus").click()
-    page.get_by_role("button", name="Find them again").click()
-    expect(page.locator("#group-0 .id").first).to_have_text("same-0")
-
-
-def test_long_work_shows_progress_while_searches_go_on(visit, index, monkeypatch):
-    found, released = index.duplicates(), threading.Event()
-    monkeypatch.setattr(index, "duplicates", lambda *_, **__: released.wait(120) and found)
-    page = visit("?view=duplicates")
-    expect(page.locator("#progress")).to_contain_text("Finding duplicates")
-    page.get_by_role("link", name="Search").click()
-    page.fill("#query", "김치")
-    expect(page.locator(".hit").first).to_be_visible()
-    released.set()
-    page.get_by_role("link", name="Duplicates").click()
-    expect(page.locator(".group")).to_have_count(10)
-    expect(page.locator("#progress")).to_be_empty()
 
 
 @pytest.mark.parametrize(("locale", "scheme", "ink"), [("ko", "light", "27, 32, 40"), ("fr", "dark", "228, 231, 236")])

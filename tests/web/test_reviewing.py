@@ -9,10 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 from fastapi import HTTPException
+from markupsafe import escape
 
 import textsim
+from textsim.errors import InputError
 from textsim.report.page import report_html
-from textsim.web import lane
+from textsim.web import lane, reviewing
 
 
 def review(client, **options):
@@ -28,11 +30,17 @@ def fates(found):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"threshold": 0.6, "drop": "similar", "metric": "dice", "keep": "last"}, {"prefer": ["same-7", "review-101"]}],
+    [
+        {},
+        {"threshold": 0.6, "drop": "similar", "metric": "dice", "keep": "last"},
+        {"prefer": ["same-7", "review-101"]},
+        {"drop": "contained", "retain": ["same-7"]},
+    ],
 )
 def test_the_review_is_the_library_s(client, index, options):
-    found, expected = review(client, **options), index.duplicates(**options)
+    found, expected = review(client, **options), index.duplicates(**options, ladder=True)
     assert fates(found) == set(expected.dropped)
+    assert (found["ladder"], found["conflicts"]) == (expected.ladder, expected.conflicts)
     assert (found["counts"]["groups"], found["counts"]["kept"]) == (len(expected.groups), len(expected.keep))
 
 
@@ -57,14 +65,32 @@ def test_any_preference_drops_only_for_a_kept_copy_within_the_threshold(index):
 
 
 def test_downloads_follow_the_choices(client, index):
-    choices = {"prefer": ["review-101", "deleted since"]}
-    expected = index.duplicates(prefer=["review-101"])
+    choices = {"prefer": ["review-101", "deleted since"], "retain": ["same-3", "deleted since"]}
+    expected = index.duplicates(prefer=["review-101"], retain=["same-3"])
     kept = client.post("/api/duplicates/download", json=choices).content.decode("utf-8-sig")
     rows = {row["id"]: row for row in csv.DictReader(io.StringIO(kept))}
     assert list(rows) == expected.keep
     assert (rows["review-101"]["category"], rows["formula"]["text"]) == ("음식점", "'=1+1")
     dropped = client.post("/api/duplicates/download", json=choices | {"part": "dropped", "format": "jsonl"})
     assert [tuple(json.loads(line).values())[:4] for line in dropped.text.splitlines()] == expected.dropped
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "xlsx"])
+def test_the_record_comes_in_every_format_and_names_no_folder(client, index, tmp_path, format):
+    response = client.post("/api/duplicates/download", json={"part": "dropped", "format": format})
+    (record := tmp_path / f"record.{format}").write_bytes(response.content)
+    rows = list(textsim.read(record, id_column=""))
+    assert len(rows) == len(index.duplicates().dropped)
+    assert {row.metadata.get("source") or None for row in rows} <= {"reviews.csv", "news.jsonl", None}
+
+
+def test_a_failed_download_names_no_folder(client, index, monkeypatch):
+    def fail(index, dropped, output, **_):
+        raise InputError(f"Cannot copy {index.files()[0]} to {output}.")
+
+    monkeypatch.setattr(reviewing, "write_cleaned", fail)
+    assert client.post("/api/duplicates/download", json={}).json() == {"detail": "Cannot copy news.jsonl to clean.csv."}
+    assert client.post("/api/duplicates/download", json={"format": "source"}).status_code == 410
 
 
 def test_nothing_is_downloaded_from_another_commit_than_was_reviewed(client, index):
@@ -115,5 +141,5 @@ def test_the_report_marks_what_the_page_marks(client, index, markup):
     pairs = [pair for group in review(client)["groups"] for pair in group["pairs"]]
     marked = [piece["text"] for pair in pairs for piece in pair["other"]["text"] if piece["marked"]]
     assert "강조" in marked
-    assert all(f"<ins>{text}</ins>" in report for text in marked)
+    assert all(f"<ins>{escape(text)}</ins>" in report for text in marked)
     assert markup not in report

@@ -108,7 +108,7 @@ def duplicates(
         from textsim.report.page import report_html
 
         with working("Trying nearby thresholds"), replacing(report) as draft:
-            draft.write_text(report_html(index, found, policy), "utf-8")
+            draft.write_text(report_html(index, found, policy, paths), "utf-8")
         complain(f"Wrote {report}.")
 
 

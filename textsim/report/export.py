@@ -161,7 +161,7 @@ def write_cleaned(
     for path in filter(os.path.exists, paths):
         if any(os.path.exists(file) and path.samefile(file) for file in index.files()):
             raise InputError(f"{given_name(path)} is one of the inputs, and is never overwritten. Choose another name.")
-    names = _Names(index.files() if hide_paths else [])
+    names = FileNames(index.files() if hide_paths else [])
     with replacing_together(paths) as (corpus, record):
         if table:
             _copy_table(index, dropped, table, corpus, record, names)
@@ -171,7 +171,15 @@ def write_cleaned(
     return paths
 
 
-class _Names:
+def write_record(index: "Index", dropped: "Sequence[Dropped]", output: Path, *, hide_paths: bool = False) -> Path:
+    """Write only the record, with the stored metadata, as CSV, TSV, JSON Lines or xlsx. Returns `output`."""
+    names = FileNames(index.files() if hide_paths else [])
+    with replacing_together([output]) as (draft,):
+        _write_record(index, ((each, None) for each in dropped), draft, names, "metadata")
+    return output
+
+
+class FileNames:
     """Ids and sources as they are written: the absolute path of each of `files` becomes its name."""
 
     def __init__(self, files: Sequence[str]) -> None:
@@ -193,7 +201,7 @@ class _Names:
 
 
 def _copy_table(
-    index: "Index", dropped: "Sequence[Dropped]", table: TableFile, corpus: Path, record: Path, names: _Names
+    index: "Index", dropped: "Sequence[Dropped]", table: TableFile, corpus: Path, record: Path, names: FileNames
 ) -> None:
     by_location: dict[str, Dropped] = {}
     for start in range(0, len(dropped), _FETCHED_AT_ONCE):
@@ -211,7 +219,7 @@ def _copy_table(
             raise InputError(f"{name} has changed since it was read. Run again once nothing writes to it.")
 
 
-def _write_kept(index: "Index", dropped: set[str], corpus: Path, names: _Names, names_only: bool) -> None:
+def _write_kept(index: "Index", dropped: set[str], corpus: Path, names: FileNames, names_only: bool) -> None:
     kept = (each for each in index if each.id not in dropped)
     if names_only:
         places = (([names.id(each), names.source(each), each.location], Row()) for each in kept)
@@ -223,11 +231,11 @@ def _write_kept(index: "Index", dropped: set[str], corpus: Path, names: _Names, 
 
 
 def _write_record(
-    index: "Index", rows: "Iterable[tuple[Dropped, Row | str | None]]", record: Path, names: _Names, group: str
+    index: "Index", rows: "Iterable[tuple[Dropped, Row | str | None]]", record: Path, names: FileNames, group: str
 ) -> None:
     """`rows` pairs each dropped document with its cells, its JSON text, or None to take its stored metadata."""
     entries = _record_entries(index, iter(rows), names)
-    if record.suffix == ".csv":
+    if record.suffix != ".jsonl":
         grid = ((own, json.loads(row) if isinstance(row, str) else row) for own, row in entries)
         write_ragged(record, RECORD_COLUMNS, grid, group)
         return
@@ -240,7 +248,7 @@ def _write_record(
 
 
 def _record_entries(
-    index: "Index", rows: "Iterator[tuple[Dropped, Row | str | None]]", names: _Names
+    index: "Index", rows: "Iterator[tuple[Dropped, Row | str | None]]", names: FileNames
 ) -> Iterator[tuple[list[object], Row | str]]:
     while batch := list(islice(rows, _FETCHED_AT_ONCE)):
         documents = index.fetch(each.id for each, _ in batch)

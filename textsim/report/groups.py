@@ -1,18 +1,18 @@
-"""One group of duplicates: the pairs to show, and their HTML. Every text is escaped here."""
+"""A group of duplicates as pairs of documents, with what tells them apart, for the page and the report."""
 
-from collections.abc import Mapping
-from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+import json
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
-from textsim.dedup.results import Dropped, Group
+from textsim.dedup.members import count_conflicts, title_of
+from textsim.dedup.results import Dropped, Duplicates, Group
+from textsim.document import Document
+from textsim.reading.cells import cell_text
 from textsim.report.differences import marked_sides
 from textsim.report.snippets import Stretch
 
-if TYPE_CHECKING:
-    from textsim.index import Index
-
 MEMBERS_SHOWN = 8
-_FATES = {"identical": "dropped: identical", "copy": "dropped: a copy", "similar": "dropped: similar"}
+_CONFLICTS_SHOWN = 3
 
 
 class Pair(NamedTuple):
@@ -24,46 +24,67 @@ class Pair(NamedTuple):
     kind: str | None
 
 
-def group_pairs(group: Group, dropped: Mapping[str, Dropped], limit: int = MEMBERS_SHOWN) -> list[Pair]:
+class Side(NamedTuple):
+    """One document of a pair. `fields` are those of its metadata in which the two differ."""
+
+    id: str
+    text: list[Stretch]
+    fields: dict[str, list[Stretch]]
+
+
+def count_findings(found: Duplicates) -> dict[str, int]:
+    """The figures that head the page and the report."""
+    sizes = {"documents": found.compared, "groups": len(found.groups)}
+    return sizes | found.tally._asdict() | {"dropped": len(found.dropped), "kept": found.compared - len(found.dropped)}
+
+
+def group_pairs(
+    group: Group, dropped: Mapping[str, Dropped], limit: int = MEMBERS_SHOWN, offset: int = 0
+) -> list[Pair]:
     """A dropped document is set beside the one kept for it, and a kept one beside the representative.
 
-    The riskiest decisions come first. Within the usual limit, one of the identical stands for them all.
+    The riskiest decisions come first: the least alike of the dropped, and then the most alike of the kept. Within the
+    usual limit, one of the identical stands for them all.
     """
-    pairs = [
-        Pair(fate.kept_by, id, fate.score, fate.kind)
-        if (fate := dropped.get(id))
-        else Pair(group.representative, id, score, None)
+    drops = [Pair(fate.kept_by, fate.id, fate.score, fate.kind) for fate in map(dropped.get, group.ids) if fate]
+    identical = [pair for pair in drops if pair.kind == "identical"]
+    different = sorted((pair for pair in drops if pair.kind != "identical"), key=lambda pair: pair.score)
+    kept = [
+        Pair(group.representative, id, score, None)
         for id, score in zip(group.ids, group.scores, strict=True)
-        if id != group.representative
+        if id != group.representative and id not in dropped
     ]
-    identical = [pair for pair in pairs if pair.kind == "identical"]
-    shown = [pair for pair in pairs if pair.kind not in ("identical", None)] + identical[:1]
-    shown += [pair for pair in pairs if pair.kind is None]
-    return (shown + identical[1:] if limit > MEMBERS_SHOWN else shown)[:limit]
+    kept.sort(key=lambda pair: -pair.score)
+    is_excerpt = offset == 0 and limit <= MEMBERS_SHOWN
+    return [*different, *(identical[:1] if is_excerpt else identical), *kept][offset : offset + limit]
 
 
-def _marked_html(stretches: list[Stretch], tag: str) -> str:
-    return "".join(f"<{tag}>{escape(text)}</{tag}>" if marked else escape(text) for text, marked in stretches)
+def compare_documents(one: Document, other: Document, fields: Collection[str], is_drop: bool) -> tuple[Side, Side]:
+    """`fields` are the index's weighted ones. Where `other` is dropped, some of the metadata that goes is shown too."""
+    names = _deciding_fields(one, other, fields)
+    if is_drop:
+        conflicts = count_conflicts([(one.metadata, other.metadata)])
+        lost = [name for name in one.metadata | other.metadata if name in conflicts and name not in names]
+        names += lost[:_CONFLICTS_SHOWN]
+    cells = {name: _marked_cells(one.metadata.get(name), other.metadata.get(name)) for name in names}
+    texts = marked_sides(one.text, other.text)
+    return (
+        Side(one.id, texts[0], {name: marked[0] for name, marked in cells.items()}),
+        Side(other.id, texts[1], {name: marked[1] for name, marked in cells.items()}),
+    )
 
 
-def pair_html(old_heading: str, old: str, new_heading: str, new: str) -> str:
-    """Two texts side by side, under headings that are HTML already."""
-    sides = zip((old_heading, new_heading), map(_marked_html, marked_sides(old, new), ("del", "ins")), strict=True)
-    cells = "".join(f'<div><p>{heading}</p><p class="text" lang="ko">{text}</p></div>' for heading, text in sides)
-    return f'<div class="pair">{cells}</div>'
+def _deciding_fields(one: Document, other: Document, fields: Collection[str]) -> list[str]:
+    """The differing fields that count as text: the title and weighted fields or, of a whole row, any cell."""
+
+    def counted(document: Document, name: str) -> str:
+        cell = {name: document.metadata[name]} if name in document.metadata else {}
+        return json.dumps(cell) if one.whole_row or other.whole_row else title_of(Document("", "", cell), fields)
+
+    return [name for name in one.metadata | other.metadata if counted(one, name) != counted(other, name)]
 
 
-def label_html(id: str, *notes: str) -> str:
-    return " ".join([f"<code>{escape(id)}</code>", *notes])
-
-
-def group_html(index: "Index", group: Group, dropped: Mapping[str, Dropped]) -> str:
-    parts = []
-    for kept, id, score, kind in group_pairs(group, dropped):
-        badge = f'<span class="badge dropped">{_FATES[kind]}</span>' if kind else '<span class="badge">kept</span>'
-        left = label_html(kept, '<span class="badge">kept</span>')
-        parts.append(pair_html(left, index[kept].text, label_html(id, badge, f"<b>{score:.3f}</b>"), index[id].text))
-    if hidden := len(group.ids) - 1 - len(parts):
-        parts.append(f'<p class="note">and {hidden:,} more</p>')
-    lost = sum(id in dropped for id in group.ids)
-    return f'<section class="card"><h3>{len(group.ids):,} documents, {lost:,} dropped</h3>{"".join(parts)}</section>'
+def _marked_cells(one: object, other: object) -> tuple[list[Stretch], list[Stretch]]:
+    if cell_text(one) != cell_text(other):
+        return marked_sides(cell_text(one), cell_text(other))
+    return marked_sides(json.dumps(one, ensure_ascii=False), json.dumps(other, ensure_ascii=False))  # 7 and "7"

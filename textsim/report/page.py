@@ -1,98 +1,158 @@
-"""One self-contained HTML page from which a person can judge the groups and pick a threshold."""
+"""The report: one self-contained HTML page from which a person can judge the groups and pick a threshold."""
 
+import os
 import re
-from html import escape
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import jinja2
 import numpy as np
 
 from textsim.cluster.kdistance import KDistances
+from textsim.dedup.defaults import DROPS, KEEP, MIN_SAMPLES
 from textsim.dedup.results import Duplicates, Group
-from textsim.report.groups import group_html, label_html, pair_html
+from textsim.reading.paths import given_name
+from textsim.report.export import FileNames
+from textsim.report.groups import Pair, Side, compare_documents, count_findings, group_pairs
+from textsim.report.threshold import LOWEST_THRESHOLD, plot_svg, sample_graph, suggest_threshold
+from textsim.report.words import LANGUAGES, say, user_language
 
 if TYPE_CHECKING:
     from textsim.index import Index
 
 GROUPS_SHOWN = 300
-_EXAMPLES = 3
-_NEARBY = (-0.2, -0.1, -0.05, 0, 0.05, 0.1, 0.2)
+_EXAMPLES, _JUST_ABOVE = 3, 0.05
+_NEARBY = (-0.2, -0.1, -0.05, 0.05, 0.1, 0.2)
+_MOST_GROUPED = 30_000  # the pairs among more would take long to find at a lower threshold
 _UNSHOWABLE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff]")
 
 
-def report_html(index: "Index", found: Duplicates, options: dict[str, Any]) -> str:
-    """`found` is what `index.duplicates(**options)` gave. `options` names the threshold, metric, drop and where."""
-    threshold, metric = options["threshold"], options["metric"]
+class _Row(NamedTuple):
+    """The counts at one threshold. Where `groups` is None, `grouped` is an estimate and `ladder` is empty."""
 
-    def found_at(other: Any) -> Duplicates:
-        return found if other == threshold else index.duplicates(**options | {"threshold": other})
+    threshold: float
+    groups: int | None
+    grouped: int
+    ladder: dict[str, int]
 
-    nearby = {
-        round(min(threshold + step, 1), 6) if step else threshold
-        for step in _NEARBY
-        if step >= 0 or threshold + step >= 0.3
-    }
-    graph = index.k_distances(max(options.get("min_samples", 2) - 1, 1), metric, options["where"])
-    rows = [_counts_row(each, found_at(each), threshold) for each in sorted(nearby)]
-    dropped, shown = {each.id: each for each in found.dropped}, _spread(found.groups)
-    figures = {
-        "documents": len(found.keep) + len(found.dropped),
-        "groups": len(found.groups),
-        "identical": found.tally.identical,
-        "copies": found.tally.copies,
-        "merely similar": found.tally.similar,
-        "dropped": len(found.dropped),
-        "kept": len(found.keep),
-    }
-    tiles = "".join(f"<div><b>{count:,}</b><span>{name}</span></div>" for name, count in figures.items())
-    settings = ", ".join(f"{name} {value}" for name, value in options.items() if value is not None)
-    excerpt = (
-        f"The largest, and an even sample of the others: {len(shown)} of {len(found.groups):,}. "
-        if len(shown) < len(found.groups)
-        else ""
+
+class _ShownPair(NamedTuple):
+    kept: Side
+    other: Side
+    score: float
+    kind: str | None
+
+
+class _Card(NamedTuple):
+    number: int
+    documents: int
+    dropped: int
+    pairs: list[_ShownPair]
+
+
+def report_html(
+    index: "Index", found: Duplicates, options: Mapping[str, Any], inputs: Sequence[str | os.PathLike[str]] = ()
+) -> str:
+    """Make the report, in English and Korean. It opens in the language of the user's locale.
+
+    Args:
+        index: The documents.
+        found: What `index.duplicates(**options)` gave.
+        options: These name at least the threshold, the metric and drop.
+        inputs: The files and folders that were read. By default, the index's own file or else its sources.
+
+    Returns:
+        HTML that needs no network and no script, and names no folder.
+    """
+    threshold, info = options["threshold"], index.info()
+    k = max(options.get("min_samples", MIN_SAMPLES) - 1, 1)
+    graph = sample_graph(index, options["metric"], options.get("within"), options.get("where"), k)
+    rows = {each: _count_at(each, index, found, options, graph) for each in _nearby(threshold)}
+    names = FileNames(index.files())
+
+    def shown(pair: Pair) -> _ShownPair:
+        one, other = index.fetch([pair.kept, pair.other])
+        left, right = compare_documents(one, other, info["fields"], is_drop=pair.kind is not None)
+        return _ShownPair(left._replace(id=names.id(one)), right._replace(id=names.id(other)), pair.score, pair.kind)
+
+    dropped = {each.id: each for each in found.dropped}
+    losses = [sum(id in dropped for id in group.ids) for group in found.groups]
+
+    def card(number: int, group: Group) -> _Card:
+        return _Card(number + 1, len(group.ids), losses[number], list(map(shown, group_pairs(group, dropped))))
+
+    paths = inputs or ([info["path"]] if info["path"] else index.files())
+    page = _template().render(
+        language=user_language(),
+        inputs=[given_name(os.path.basename(os.path.abspath(path))) for path in paths],
+        options={"keep": KEEP, "min_samples": MIN_SAMPLES} | dict(options),
+        counts=count_findings(found),
+        conflicts=found.conflicts,
+        ladder=rows[threshold].ladder,
+        rows=rows.values(),
+        plots={each: plot_svg(graph, threshold, each) for each in LANGUAGES} if len(graph.distances) else None,
+        suggested=suggest_threshold(graph),
+        examples={each: list(map(shown, _weakest_pairs(graph, each))) for each in rows if each < 1},
+        cards=[card(number, found.groups[number]) for number in _groups_shown(losses)],
     )
-    page = f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Duplicates</title><style>{resources.files(__package__).joinpath("style.css").read_text("utf-8")}</style>
-<main><h1>Duplicates</h1><p class="note">{escape(settings)}</p>
-<div class="card figures">{tiles}</div>
-<h2>Choosing a threshold</h2>
-<div class="columns"><div class="card"><table>
-<tr><th>Threshold<th>Groups<th>In groups<th>Dropped</tr>{"".join(rows)}</table></div>
-<div class="card">{graph.svg(1 - threshold)}
-<p class="note">A distance is 1 − score, so the elbow suggests a threshold of {1 - graph.elbow:.2f}.</p></div></div>
-{"".join(_examples(index, graph, each, options) for each in sorted(nearby) if each < 1)}
-<h2>Groups</h2><p class="note">{excerpt}{"What only one side has is marked." if shown else "There are none."}</p>
-{"".join(group_html(index, group, dropped) for group in shown)}
-</main></html>
-"""
     return _UNSHOWABLE.sub("\ufffd", page)
 
 
-def _spread(groups: list[Group]) -> list[Group]:
-    if len(groups) <= GROUPS_SHOWN:
-        return groups
-    largest = GROUPS_SHOWN // 6
-    return groups[:largest] + [
-        groups[place] for place in np.linspace(largest, len(groups) - 1, GROUPS_SHOWN - largest, dtype=int)
-    ]
-
-
-def _counts_row(threshold: float, found: Duplicates, chosen: float) -> str:
-    counts = len(found.groups), sum(len(group.ids) for group in found.groups), len(found.dropped)
-    cells = "".join(f"<td>{count:,}" for count in counts)
-    return f"<tr{' class=chosen' * (threshold == chosen)}><td>{threshold:g}{cells}</tr>"
-
-
-def _examples(index: "Index", graph: KDistances, threshold: float, options: dict[str, Any]) -> str:
-    """The weakest pairs that a threshold would still accept."""
-    scores, pairs = 1 - graph.distances, dict[frozenset[str], str]()
-    for id in graph.points[(scores >= threshold) & (scores < threshold + 0.05)][: 2 * _EXAMPLES]:
-        for hit in index.similar(id, 1, options["metric"], options["where"], offset=graph.k - 1):
-            html = pair_html(label_html(id), index[id].text, label_html(hit.id, f"<b>{hit.score:.3f}</b>"), hit.text)
-            pairs.setdefault(frozenset((id, hit.id)), html)
-    shown = "".join(list(pairs.values())[:_EXAMPLES])
-    return (
-        shown and f'<details class="card"><summary>Pairs that only just reach {threshold:g}</summary>{shown}</details>'
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("textsim.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
+    style = resources.files(__package__).joinpath("style.css").read_text("utf-8")
+    environment.globals.update(say=say, languages=LANGUAGES, style=style)
+    environment.filters["number"] = "{:,}".format
+    return environment.get_template("report.html")
+
+
+def _nearby(threshold: float) -> list[float]:
+    others = {round(min(threshold + step, 1), 6) for step in _NEARBY}
+    return sorted({threshold, *(each for each in others if each >= min(threshold, LOWEST_THRESHOLD))})
+
+
+def _count_at(
+    threshold: float, index: "Index", found: Duplicates, options: Mapping[str, Any], graph: KDistances
+) -> _Row:
+    if threshold < options["threshold"] and len(graph.distances):
+        estimate = float(np.mean(1 - graph.distances >= threshold)) * found.compared
+        if estimate > _MOST_GROUPED:
+            return _Row(threshold, None, min(round(int(estimate), -3), found.compared), {})
+    if threshold != options["threshold"] or len(found.ladder) < len(DROPS):
+        found = index.duplicates(**{**options, "threshold": threshold, "ladder": True})
+    return _Row(threshold, len(found.groups), sum(len(group.ids) for group in found.groups), found.ladder)
+
+
+def _weakest_pairs(graph: KDistances, threshold: float) -> Iterator[Pair]:
+    """A few of the sample's pairs that a threshold would only just accept."""
+    scores, seen = 1 - graph.distances, set[frozenset[str]]()
+    for place in np.flatnonzero((scores >= threshold) & (scores < threshold + _JUST_ABOVE)):
+        if graph.neighbours is None or len(seen) == _EXAMPLES:
+            return
+        ids = graph.points[place], graph.neighbours[place]
+        if frozenset(ids) not in seen:
+            seen.add(frozenset(ids))
+            yield Pair(*ids, float(scores[place]), None)
+
+
+def _groups_shown(losses: list[int]) -> list[int]:
+    """The places of the groups with drops, and then of the others. Each kind takes the room that the other leaves."""
+    losing = [place for place, lost in enumerate(losses) if lost]
+    whole = [place for place, lost in enumerate(losses) if not lost]
+    shown = _spread(losing, max(GROUPS_SHOWN // 2, GROUPS_SHOWN - len(whole)))
+    return shown + _spread(whole, GROUPS_SHOWN - len(shown))
+
+
+def _spread(places: list[int], room: int) -> list[int]:
+    """The first few, which are the largest groups, and an even sample of the rest."""
+    if len(places) <= room:
+        return places
+    first = room // 6
+    return places[:first] + [places[each] for each in np.linspace(first, len(places) - 1, room - first, dtype=int)]

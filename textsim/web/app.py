@@ -1,5 +1,6 @@
 """The application: the routes, the page's files, and the guard before them."""
 
+import json
 import re
 from importlib import metadata
 from pathlib import Path
@@ -7,11 +8,12 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from textsim import Index
 from textsim.errors import InputError, TextsimError
+from textsim.report.words import LANGUAGES, phrases
 from textsim.web.comparing import compare_routes
 from textsim.web.documents import document_routes
 from textsim.web.guard import Guard
@@ -48,6 +50,11 @@ def create_app(index: Index, *, token: str | None = None, writable: bool = False
     @app.get("/report.css", include_in_schema=False)
     def report_style() -> FileResponse:
         return FileResponse(_PACKAGE / "report" / "style.css")
+
+    @app.get("/report.words.js", include_in_schema=False)
+    def report_words() -> Response:
+        known = json.dumps({language: phrases(language) for language in LANGUAGES})
+        return Response(f"export default {known};", media_type="text/javascript")
 
     app.mount("/static", StaticFiles(directory=_STATIC))
     for error in (TextsimError, RequestValidationError):

@@ -48,6 +48,13 @@ export function pager(page, hasMore, label, turnTo) {
   return (page > 1 || hasMore) && element("div.row.pages", {}, parts);
 }
 
+/** A pager for a known number of pages, with a box that jumps to any of them. */
+export function jumpingPager(page, pages, turnTo) {
+  const box = element("input.jump", { type: "number", min: 1, max: pages, value: page, ariaLabel: words.goToPage });
+  box.onchange = () => turnTo(Math.min(pageNumber(box.value), pages));
+  return pager(page, page < pages, [box, ` / ${words.number(pages)}`], turnTo);
+}
+
 export const pageNumber = (text) => Math.max(1, Number.parseInt(text, 10) || 1);
 
 export function setOptions(select, labels) {

@@ -1,24 +1,46 @@
 // One group of duplicates, in the report's markup and style.
-import { button, element, markedText } from "./dom.js";
+import * as choices from "./choices.js";
+import { button, element, jumpingPager, markedText } from "./dom.js";
 import { openDocument } from "./hits.js";
-import { words } from "./words.js";
+import { say, words } from "./words.js";
 
-export const MOST_PAIRS = 200;
+export const PAIRS_A_PAGE = 50;
 
-function side({ id, text }, tag, notes, action) {
-  return element("div", {}, element("div.row", {}, button("link.id", id, () => openDocument(id)), notes), markedText(text, tag), action);
+function side({ id, text, fields }, tag, notes, actions) {
+  const cells = fields.map((field) => element("div.cell", {}, element("span", {}, field.name), markedText(field.text, tag)));
+  const heading = element("div.row", {}, button("link.id", id, () => openDocument(id)), notes);
+  return element("div", {}, heading, cells, markedText(text, tag), element("div.row.actions", {}, actions));
 }
 
-export function groupCard(group, { prefer, expand }) {
-  const keptBadge = () => element("span.badge.kept", {}, words.kept);
-  const pairs = group.pairs.map(({ kept, other, score, dropped_as }) => {
-    const fate = dropped_as ? element("span.badge.dropped", {}, words.droppedAs[dropped_as]) : keptBadge();
-    const notes = [fate, element("span.score", { title: words.score }, score.toFixed(3))];
-    const swap = dropped_as && button("link", words.keepThis, () => prefer(other.id, group.number));
-    return element("div.pair", {}, side(kept, "del", keptBadge()), side(other, "ins", notes, swap));
-  });
-  const hidden = group.documents - 1 - pairs.length;
-  const more = pairs.length < MOST_PAIRS ? button("link", words.showMore(hidden), () => expand(group.number)) : element("p.note", {}, words.andMore(hidden));
-  const heading = element("h3", {}, words.groupTitle(group.documents, group.dropped));
-  return element("section.card.group", { id: `group-${group.number}`, tabIndex: -1 }, heading, pairs, hidden > 0 && more);
+function pairRow({ kept, other, score, dropped_as, retained }, choose) {
+  const action = (label, change, kind, id) => button("link", label, () => choose(row, () => change(kind, id)));
+  const verdict = (kind, id, isChosen) =>
+    isChosen
+      ? [element("span.badge.chosen", {}, words.chosen[kind]), action(words.undo, choices.undo, kind, id)]
+      : [element("span.badge.kept", {}, words.kept)];
+  const [keptBadge, ...keptActions] = verdict("prefer", kept.id, choices.has("prefer", kept.id));
+  const [badge, ...actions] = dropped_as
+    ? [
+        element("span.badge.dropped", {}, words.droppedAs[dropped_as]),
+        action(words.keepBoth, choices.make, "retain", other.id),
+        // A contained text cannot stand for the fuller one.
+        dropped_as !== "contained" && action(words.keepThis, choices.make, "prefer", other.id),
+      ]
+    : verdict("retain", other.id, retained);
+  const notes = [badge, element("span.score", { title: words.score }, score.toFixed(3))];
+  const row = element("div.pair", { tabIndex: -1 }, side(kept, "del", keptBadge, keptActions), side(other, "ins", notes, actions));
+  return row;
+}
+
+/** `page` is that of the pairs in an opened group, and 0 for an excerpt. `turn` takes the next such number. */
+export function groupCard({ number, documents, dropped, pairs }, page, { choose, turn }) {
+  const [count, before] = [documents - 1, (page - 1) * PAIRS_A_PAGE];
+  const title = say(dropped ? words.groupTitle : words.groupAllKept, { count: documents, dropped });
+  const heading = element("h3", {}, element("span.note", {}, say(words.groupNumber, { count: number + 1 })), ` ${title}`);
+  const range = page > 0 && element("span.note", {}, say(words.pairRange, { first: before + 1, last: before + pairs.length, count }));
+  const more = page
+    ? [jumpingPager(page, Math.ceil(count / PAIRS_A_PAGE), turn), button("link", words.showFewer, () => turn(0))]
+    : count > pairs.length && button("link", say(words.showMore, { count: count - pairs.length }), () => turn(1));
+  const rows = pairs.map((pair, place) => Object.assign(pairRow(pair, choose), { id: `pair-${number}-${place}` }));
+  return element("section.card.group", { id: `group-${number}`, tabIndex: -1 }, element("div.spread", {}, heading, range), rows, more);
 }

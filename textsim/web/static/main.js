@@ -4,7 +4,7 @@ import * as compare from "./compare.js";
 import { $, errorState, fill } from "./dom.js";
 import * as duplicates from "./duplicates.js";
 import * as search from "./search.js";
-import { language, words } from "./words.js";
+import { language, say, words } from "./words.js";
 
 const views = { search, duplicates, compare };
 const tabs = [...document.querySelectorAll("nav a")];
@@ -41,7 +41,7 @@ async function route() {
     return;
   }
   fill($("trouble"));
-  $("size").textContent = words.documentCount(info.documents);
+  $("size").textContent = say(words.documentCount, { count: info.documents });
   document.title = `${words[name]} · textsim`;
   reveal(name);
   views[name].show(parameters, info);
