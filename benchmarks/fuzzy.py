@@ -22,9 +22,8 @@ from benchmarks.harness import (
     timed,
 )
 from benchmarks.rivals.spellers import Completer, jamo, symspell, with_slip
-from textsim.fuzzy.keyboard import compose
-from textsim.fuzzy.spelling import spell
-from textsim.fuzzy.words import fold
+from textsim.fuzzy.jamo import compose, spell
+from textsim.fuzzy.word_list import fold
 
 QUERIES = 1000
 SCANNED = 200  # a full scan is slow, so it answers only the first queries

@@ -9,7 +9,7 @@ from sparse_dot_topn import sp_matmul_topn
 import textsim
 from benchmarks.harness import LARGE, Row, cores, duration, median_seconds, race
 from benchmarks.peers import bm25s_index, mecab_content_words, mecab_morphs, tantivy_index, tantivy_search
-from textsim.vectors.weighting import DEFAULT_B, DEFAULT_K1
+from textsim.vectors.weights import DEFAULT_B, DEFAULT_K1
 
 
 def _same_scores(ours, theirs):

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import textsim
 from textsim.cli import cli
 from textsim.cli.reference import reference
-from textsim.reading import write_table
+from textsim.io import write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])

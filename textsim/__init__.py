@@ -13,15 +13,15 @@ if TYPE_CHECKING:
     from textsim.classify.knn import KNNClassifier
     from textsim.cluster.dbscan import DBSCAN
     from textsim.cluster.kdistance import k_distances
-    from textsim.cluster.pairs import similar_pairs
     from textsim.dense.lsa import LSA
-    from textsim.dense.words import WordVectors
+    from textsim.dense.word_vectors import WordVectors
     from textsim.fuzzy.lookup import TermLookup
     from textsim.fuzzy.matches import Match
     from textsim.index import Index
+    from textsim.io import read
+    from textsim.join.pairs import similar_pairs
     from textsim.metrics.comparison import compare
     from textsim.metrics.pairwise import distance, pairwise_distances, similarity
-    from textsim.reading import read
     from textsim.search.results import Hit
     from textsim.vectors.vectorizer import Vectorizer
 
@@ -62,13 +62,13 @@ _HOMES = {
     "Okt": "analysis.okt.tagger",
     "TermLookup": "fuzzy.lookup",
     "Vectorizer": "vectors.vectorizer",
-    "WordVectors": "dense.words",
+    "WordVectors": "dense.word_vectors",
     "compare": "metrics.comparison",
     "distance": "metrics.pairwise",
     "k_distances": "cluster.kdistance",
     "pairwise_distances": "metrics.pairwise",
-    "read": "reading",
-    "similar_pairs": "cluster.pairs",
+    "read": "io",
+    "similar_pairs": "join.pairs",
     "similarity": "metrics.pairwise",
 }
 

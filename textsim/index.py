@@ -7,32 +7,31 @@ from typing import TYPE_CHECKING, Any, Self
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
-from textsim.analysis.checks import check_id, check_text
-from textsim.arguments import PathName, check_count, check_number
 from textsim.dedup import defaults
-from textsim.engine.encoders import Encoders
-from textsim.engine.expanding import Widening
 from textsim.engine.holdings import Holdings, check_analyzer, require_rows, unknown_id
-from textsim.engine.intake import batched, check_documents
-from textsim.engine.searching import check_request, find_ids, find_similar, search
+from textsim.engine.query.parse import Widening
+from textsim.engine.query.search import check_request, find_ids, find_similar, search
+from textsim.engine.read.reader import Settings
+from textsim.engine.read.vectors import Encoders
 from textsim.engine.session import Session, check_fields
-from textsim.engine.view import Settings
+from textsim.engine.write.batches import batched, check_documents
 from textsim.errors import InputError
-from textsim.metrics.sparse import MEASURES
-from textsim.search.conditions import parse_where
+from textsim.metrics.formulas import MEASURES
 from textsim.search.results import Hit, Hits, Rankings
 from textsim.search.synonyms import check_synonyms
 from textsim.store import documents as stored
 from textsim.store.database import Database
-from textsim.vectors.weighting import DEFAULT_B, DEFAULT_K1, check_bm25
+from textsim.validation import PathName, check_count, check_id, check_number, check_text
+from textsim.vectors.weights import DEFAULT_B, DEFAULT_K1, check_bm25
+from textsim.where.conditions import parse_where
 
 if TYPE_CHECKING:
     from scipy import sparse
 
     from textsim.cluster.kdistance import KDistances
     from textsim.dedup.results import Duplicates
-    from textsim.engine.classifying import Accuracy, Classification
-    from textsim.engine.exporting import LabelledMatrix
+    from textsim.engine.query.classify import Accuracy, Classification
+    from textsim.engine.read.matrix import LabelledMatrix
     from textsim.fuzzy.matches import Match
 
 DEFAULT_BIGRAM_WEIGHT = 0.3
@@ -203,7 +202,7 @@ class Index(Holdings):
         """
         from textsim.dedup.policy import check_policy
         from textsim.dedup.results import Duplicates, Tally
-        from textsim.engine.deduplicating import index_duplicates
+        from textsim.engine.query.duplicates import index_duplicates
 
         policy = check_policy(threshold, metric, drop, keep, min_samples, prefer, retain, ladder)
         conditions = parse_where(where)
@@ -218,7 +217,7 @@ class Index(Holdings):
     ) -> list[list[Hit]]:
         """For each of some new documents, every stored one within the threshold, best first. Nothing is added."""
         from textsim.dedup.policy import check_threshold
-        from textsim.engine.deduplicating import find_matches
+        from textsim.engine.query.duplicates import find_matches
 
         request, items = check_request(0, metric, where, choices=MEASURES), check_documents(documents)
         threshold = check_threshold(threshold)
@@ -240,7 +239,7 @@ class Index(Holdings):
 
         With `within`, only documents that agree in that field are neighbours. The graph's `points` are ids.
         """
-        from textsim.engine.deduplicating import index_k_distances
+        from textsim.engine.query.duplicates import index_k_distances
 
         request = check_request(check_count(k, "k", 1), metric, where, choices=MEASURES)
         with self._session.reading() as current:
@@ -257,7 +256,7 @@ class Index(Holdings):
         vote: str = "weighted",
     ) -> "Classification":
         """The vote of the k nearest documents that have the field `label`. A tie goes to the nearest one's label."""
-        from textsim.engine.classifying import classify_text
+        from textsim.engine.query.classify import classify_text
 
         request = check_request(check_count(k, "k", 1), metric, where)
         return classify_text(self._session, check_text(text, "The text", LONGEST_QUERY), label, request, vote)
@@ -273,7 +272,7 @@ class Index(Holdings):
         sample: int | None = 5000,
     ) -> "Accuracy":
         """How often `classify` finds the label of a sampled document from all the others."""
-        from textsim.engine.classifying import held_out_accuracy
+        from textsim.engine.query.classify import held_out_accuracy
 
         return held_out_accuracy(
             self._session, label, check_request(check_count(k, "k", 1), metric, where), vote, sample
@@ -290,14 +289,14 @@ class Index(Holdings):
 
     def matrix(self, weighting: str = "tfidf", **options: Any) -> "sparse.csr_matrix":
         """The documents as `Vectorizer(weighting=..., **options)` gives them, in the order of insertion."""
-        from textsim.engine.exporting import export_matrix
+        from textsim.engine.read.matrix import export_matrix
 
         with self._session.reading() as current:
             return export_matrix(current, False, options | {"weighting": weighting}).matrix
 
     def labelled_matrix(self, weighting: str = "tfidf", **options: Any) -> "LabelledMatrix":
         """`matrix`, with the id of each row and the term of each column."""
-        from textsim.engine.exporting import export_matrix
+        from textsim.engine.read.matrix import export_matrix
 
         with self._session.reading() as current:
             return export_matrix(current, True, options | {"weighting": weighting})

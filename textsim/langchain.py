@@ -18,8 +18,8 @@ except ImportError as error:
     ) from error
 
 import textsim
-from textsim.analysis.checks import check_collection
 from textsim.errors import InputError
+from textsim.validation import check_collection
 
 
 class IndexRetriever(BaseRetriever):

@@ -13,8 +13,7 @@ import textsim
 from benchmarks.everywhere.timing import Inputs, Timing, best, race_each
 from benchmarks.harness import cores
 from benchmarks.rivals.spellers import Completer, jamo, symspell, with_slip
-from textsim.fuzzy.keyboard import compose
-from textsim.fuzzy.spelling import spell
+from textsim.fuzzy.jamo import compose, spell
 
 _ASKED = 200
 

@@ -7,7 +7,7 @@ from symspellpy import SymSpell
 from symspellpy.editdistance import DistanceAlgorithm, EditDistance
 
 from textsim.analysis.hangul import FINALS, INITIALS, VOWELS, is_syllable, make_syllable, split_syllable, with_final
-from textsim.fuzzy.spelling import spell
+from textsim.fuzzy.jamo import spell
 
 
 def jamo(text):

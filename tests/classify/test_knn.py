@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from tests.metrics.test_properties import CASES, sample
 from textsim import KNNClassifier, TextsimError, pairwise_distances
-from textsim.classify.voting import count_votes
+from textsim.classify.vote import count_votes
 from textsim.metrics.catalog import CATALOG
 
 TEXTS = ["금리가 오르고 물가도 올랐다", "물가 상승과 환율", "야구 경기에서 이겼다", "축구 경기 결승전", "농구 결승전"]

@@ -11,8 +11,8 @@ import pytest
 
 from textsim import Document, Index
 from textsim.errors import InputError
-from textsim.reading.drafts import hidden_folder
-from textsim.reading.formats import FORMATS
+from textsim.io.drafts import hidden_folder
+from textsim.io.formats import FORMATS
 from textsim.report.export import RECORD_COLUMNS, find_origin, write_cleaned
 
 POST = "지하 저수조를 청소하기 때문에 {}부터 수돗물 공급을 멈춥니다. 미리 생활용수를 넉넉히 받아 두시기 바랍니다"
@@ -273,7 +273,7 @@ def test_both_files_appear_or_neither(run, table, monkeypatch, locked, again):
 
 def test_the_folder_of_a_killed_run_is_removed_and_that_of_a_live_one_is_not(run, table, write):
     mine = write(".textsim-notes/drafts/a.txt", "")
-    code = "import pathlib, textsim.reading as r\nwith r.replacing(pathlib.Path('x.csv')): print(flush=True); input()"
+    code = "import pathlib, textsim.io as r\nwith r.replacing(pathlib.Path('x.csv')): print(flush=True); input()"
     root = str(Path(__file__).parents[2])
     command = [sys.executable, "-c", f"import sys; sys.path.insert(0, {root!r})\n{code}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:

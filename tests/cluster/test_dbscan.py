@@ -14,7 +14,9 @@ from sklearn.utils import estimator_checks
 
 import textsim
 from tests.cluster.reference import METRICS, edited_rows, scores
-from textsim.cluster import join, neighbourhoods, probing
+from textsim.cluster import points as neighbourhoods
+from textsim.join import kernels
+from textsim.join import pairs as join
 
 
 def assert_is_dbscan(model, distances, slack=0.0):
@@ -69,7 +71,7 @@ def test_where_every_pair_passes_few_are_scored(min_samples, monkeypatch):
     count, edges = 6000, []
     points = [{*range(30), -1 - row} for row in range(count)]
     monkeypatch.setattr(join, "_PAIRS_A_PIECE", 20_000)
-    monkeypatch.setattr(join, "probe", lambda *given: edges.append(found := probing.probe(*given)) or found)
+    monkeypatch.setattr(join, "probe", lambda *given: edges.append(found := kernels.probe(*given)) or found)
     assert not textsim.DBSCAN(0.2, min_samples=min_samples, metric="jaccard").fit_predict(points).any()
     assert count <= sum(len(found[0].scores) for found in edges) < count * 50
 

@@ -12,7 +12,7 @@ import textsim
 from tests.cluster.reference import METRICS, scores
 from textsim.dedup import keepers
 from textsim.dedup.defaults import DROPS
-from textsim.engine import intake
+from textsim.engine.write import batches
 
 NOTICE = (
     "주민 여러분께 알립니다. 단지 안의 지하 저수조를 청소하기 때문에 수돗물 공급을 멈춥니다. "
@@ -127,7 +127,7 @@ def test_contained_leaves_every_sentence_in_a_kept_document(seed):
 
 
 def test_a_temporary_index_gives_the_same_answers(monkeypatch):
-    monkeypatch.setattr(intake, "BATCH_CHARACTERS", 400)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 400)
     texts, index = edited_texts(0), textsim.Index.temporary(textsim.Analyzer("whitespace"))
     index.add(texts)
     assert index.duplicates(ladder=True) == split_index(texts).duplicates(ladder=True)

@@ -7,7 +7,7 @@ import pytest
 from distributed import Client, WorkerPlugin
 
 from textsim.analysis.okt import lexicon
-from textsim.distributed import duplicates, jobs
+from textsim.distributed import duplicates, tasks
 from textsim.errors import TextsimError
 from textsim.runtime.threads import thread_count
 
@@ -15,12 +15,12 @@ from textsim.runtime.threads import thread_count
 def test_a_worker_with_another_lexicon_is_refused(client, records):
     def set_fingerprint(fingerprint):
         from textsim.analysis import analyzer
-        from textsim.distributed import jobs
+        from textsim.distributed import tasks
 
         analyzer.load_notes = lambda: lexicon.load_notes()._replace(fingerprint=fingerprint)
-        jobs._version.cache_clear()
+        tasks._version.cache_clear()
 
-    job, worker = jobs.Job(client), min(client.nthreads())
+    job, worker = tasks.Job(client), min(client.nthreads())
     try:
         client.run(set_fingerprint, "other", workers=[worker])
         with pytest.raises(TextsimError, match=f"The worker {worker} has .*-other, but the client has"):
@@ -42,7 +42,7 @@ def test_a_worker_too_small_for_the_libraries_is_refused(client, monkeypatch):
 
 def test_a_task_uses_one_thread(client):
     client.run(lambda: os.environ.update(TEXTSIM_THREADS="4"))
-    job = jobs.Job(client)
+    job = tasks.Job(client)
     assert job.fetch(job.start(job.add(thread_count))) == [1]
 
 
@@ -99,7 +99,7 @@ def test_a_failure_can_wait_for_the_other_tasks(client, tmp_path):
         time.sleep(0.3)
         (tmp_path / "late").touch()
 
-    job = jobs.Job(client)
+    job = tasks.Job(client)
     with pytest.raises(TextsimError, match="full"):
         job.fetch(job.start(job.map(write, [True, False]))[0], await_all=True)
     assert (tmp_path / "late").exists()

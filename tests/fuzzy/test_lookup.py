@@ -5,7 +5,7 @@ import pytest
 
 from tests.fuzzy.reference import DISTANCES, SYLLABLES, jamo, random_words, terms
 from textsim import Match, TermLookup
-from textsim.fuzzy import candidates
+from textsim.fuzzy import signatures
 
 ALPHABETS = {"hangul": "가각간나난과닭아악ㄱㅏ", "latin": "abc", "mixed": "김치aq1 漢é😀𠀀\ud800\0\uffff"}
 UNITS = {"jamo": jamo, "char": str}
@@ -53,7 +53,7 @@ def test_every_syllable_equals_a_full_scan():
 
 
 def test_a_list_with_every_sketch_equals_a_full_scan(monkeypatch):
-    monkeypatch.setattr(candidates, "_WORDS_A_SKETCH", 1)
+    monkeypatch.setattr(signatures, "_WORDS_A_SKETCH", 1)
     words, queries = (random_words(seed, "안가리서모남일곳", count, 1, 4) for seed, count in ((1, 2000), (2, 20)))
     assert_equal_to_scan(words, queries, (0, 1, 2, 3), "damerau", "jamo")
 

@@ -9,7 +9,7 @@ from tests.fuzzy.reference import random_words, terms
 from textsim import Match, TermLookup
 from textsim.analysis.folding import folding
 from textsim.errors import InputError
-from textsim.fuzzy.words import _FOLDED
+from textsim.fuzzy.word_list import _FOLDED
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ import pytest
 from textsim import Analyzer, Document, Index, TextsimError, Vectorizer
 from textsim.analysis import analyzer as analyzer_module
 from textsim.document import Source
-from textsim.engine import intake, session
+from textsim.engine import session
+from textsim.engine.write import batches
 
 
 def test_a_bare_string_gets_a_number_that_was_never_used(path):
@@ -51,7 +52,7 @@ def test_a_replaced_document_keeps_its_place():
 @pytest.mark.parametrize("known", [[], [Document("a", "처음")]])
 @pytest.mark.parametrize("batch_characters", [1, 1000])
 def test_a_repeated_id_is_named_and_nothing_is_added(monkeypatch, known, batch_characters):
-    monkeypatch.setattr(intake, "BATCH_CHARACTERS", batch_characters)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", batch_characters)
     index = Index()
     index.add(known)
     with pytest.raises(TextsimError, match="'a' is given twice"):
@@ -111,8 +112,8 @@ def test_metadata_reads_back_alike_whichever_encoder_takes_it(rare):
 
 
 def test_large_metadata_ends_a_batch():
-    documents = [{"text": "가", "body": "나" * intake.BATCH_CHARACTERS}] * 40
-    assert max(len(batch.ids) for batch in intake.whole_batches(intake.row_parts(documents))) < 10
+    documents = [{"text": "가", "body": "나" * batches.BATCH_CHARACTERS}] * 40
+    assert max(len(batch.ids) for batch in batches.whole_batches(batches.row_parts(documents))) < 10
 
 
 @pytest.mark.parametrize(
@@ -154,7 +155,7 @@ def test_bad_queries_are_refused(arguments):
 
 
 def test_a_failed_add_leaves_no_threads_and_keeps_the_callers_error(path, monkeypatch):
-    monkeypatch.setattr(intake, "BATCH_CHARACTERS", 20)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 20)
     monkeypatch.setenv("TEXTSIM_THREADS", "3")
 
     def failing():
@@ -173,7 +174,7 @@ def test_a_failed_add_leaves_no_threads_and_keeps_the_callers_error(path, monkey
 @pytest.mark.parametrize(("in_memory", "small_bytes"), [(True, 0), (False, 0), (False, 10**9)])
 def test_an_index_can_be_changed_and_searched_while_it_is_iterated(path, monkeypatch, in_memory, small_bytes):
     monkeypatch.setattr(session, "_SMALL_BYTES", small_bytes)
-    monkeypatch.setattr(intake, "BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 1)
     index = Index(None if in_memory else path, timeout=0.2)
     index.add(["사과", "포도", "수박"])
     index.close()
@@ -190,7 +191,7 @@ def test_an_index_can_be_changed_and_searched_while_it_is_iterated(path, monkeyp
 
 @pytest.mark.parametrize("in_memory", [True, False])
 def test_the_input_may_consult_the_index_that_it_is_added_to(path, monkeypatch, in_memory):
-    monkeypatch.setattr(intake, "BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 1)
     index = Index(None if in_memory else path)
     assert index.add(Document(id, "사과") for id in "abc" if id not in index and not index.search("사과")) == list(
         "abc"

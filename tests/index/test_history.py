@@ -9,8 +9,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from tests.search.reference import METRICS
 from textsim import Document, Index, TextsimError
-from textsim.engine import intake, merging
-from textsim.engine.words import sum_words
+from textsim.engine.read.word_list import sum_words
+from textsim.engine.write import batches as intake
+from textsim.engine.write import segments
 
 WORDS = ["사과를", "사과", "포도", "먹었다", "전기", "자전거", "전기자전거", "물", "Ab", "15", "!", "\ud83d"]
 QUERIES = ["사과 포도 먹다", "전기자전거 ab 물"]
@@ -78,7 +79,7 @@ class History(RuleBasedStateMachine):
 
 def test_any_history_equals_a_fresh_build(monkeypatch):
     monkeypatch.setattr(intake, "BATCH_CHARACTERS", 30)  # several segments to a change
-    monkeypatch.setattr(merging, "_FAN_IN", 5)
+    monkeypatch.setattr(segments, "_FAN_IN", 5)
     machine = History.TestCase()
     machine.settings = settings(max_examples=20, stateful_step_count=20)
     machine.runTest()
@@ -93,7 +94,7 @@ def test_small_commits_are_merged(path):
 
 
 def test_replacing_everything_again_and_again_takes_no_more_room(monkeypatch):
-    monkeypatch.setattr(merging, "_FULL_BYTES", 300)
+    monkeypatch.setattr(segments, "_FULL_BYTES", 300)
     index, sizes, files = Index(), [], []
     for turn in range(12):
         monkeypatch.setattr(intake, "BATCH_CHARACTERS", 400 + 37 * turn)

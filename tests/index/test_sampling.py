@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import textsim
-from textsim.classify.voting import count_votes
+from textsim.classify.vote import count_votes
 
 WORDS = ["사과를", "포도가", "먹었어요", "배송이", "빠르다", "배송비", "정부는", "물가", "좋아요", "환불", "!", "ㅋㅋ"]
 

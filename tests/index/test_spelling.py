@@ -5,8 +5,8 @@ import unicodedata
 import pytest
 
 import textsim
-from textsim.engine import spellings
-from textsim.engine import words as summing
+from textsim.engine.read import word_list
+from textsim.engine.read import word_list as summing
 
 TEXTS = [
     "떡볶이가 정말 맵다",
@@ -66,7 +66,7 @@ def test_completions_are_written_words_and_never_bigrams_or_stems(index):
 
 @pytest.mark.parametrize("large", [0, 600, 10**9])
 def test_words_follow_adds_replacements_and_deletes(large, monkeypatch):
-    monkeypatch.setattr(spellings, "_LARGE_BYTES", large)
+    monkeypatch.setattr(word_list, "_LARGE_BYTES", large)
     monkeypatch.setattr(summing, "_WORDS_A_SHARE", 4)
     chance, words = random.Random(0), ["김치", "감자", "김밥", "김장", "기차", "가지", "고기", "구두", "김치전"]
     live = {str(row): " ".join(chance.choices(words, k=3)) for row in range(20)}

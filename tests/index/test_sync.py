@@ -8,12 +8,13 @@ import pytest
 
 from textsim import Document, Index, TextsimError
 from textsim.document import Source
-from textsim.engine import intake, syncing
+from textsim.engine.sync import run
+from textsim.engine.write import batches
 
 
 @pytest.fixture(params=[4_000_000, 8], ids=["small files", "streamed files"])
 def index(request, write, monkeypatch):
-    monkeypatch.setattr(intake, "BATCH_CHARACTERS", request.param)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", request.param)
     with Index("index.db") as index:
         yield index
         if index.exists():
@@ -288,9 +289,9 @@ def test_prune_refuses_a_folder_that_may_be_an_unmounted_drive(index, write, lef
 
 def test_a_stray_file_in_a_bare_mount_point_does_not_let_it_be_pruned(index, write, monkeypatch):
     write("nas/a.txt", "사과")
-    marks = syncing.mark_folders(["nas"])
+    marks = run.mark_folders(["nas"])
     with monkeypatch.context() as mounted:
-        mounted.setattr(syncing, "mark_folders", lambda _: {path: marks[path] | {"drive": "nas"} for path in marks})
+        mounted.setattr(run, "mark_folders", lambda _: {path: marks[path] | {"drive": "nas"} for path in marks})
         index.sync("nas")
     os.rename("nas", "away")
     write("nas/README.txt", "연결 안 됨")

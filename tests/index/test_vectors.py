@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import textsim
-from textsim.dense.frozen import unit_rows
-from textsim.engine import embedding
+from textsim.dense.model import unit_rows
+from textsim.engine.write import vectors as embedding
 
 PETS = [
     "강아지가 공원에서 산책하며 짖는다",

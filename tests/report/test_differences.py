@@ -3,8 +3,8 @@ import random
 import pytest
 
 from textsim import Document
-from textsim.report import differences
-from textsim.report.differences import marked_sides
+from textsim.report import diff
+from textsim.report.diff import marked_sides
 from textsim.report.groups import compare_documents
 
 
@@ -36,7 +36,7 @@ def test_unrelated_long_texts_are_shown_in_short():
 
 @pytest.mark.parametrize("largest_table", [10_000, 10**8])
 def test_pieces_add_up_to_both_texts_and_hide_only_spacing(monkeypatch, largest_table):
-    monkeypatch.setattr(differences, "_LARGEST_TABLE", largest_table)
+    monkeypatch.setattr(diff, "_LARGEST_TABLE", largest_table)
     chance = random.Random(0)
     for _ in range(300):
         old = new = "".join(chance.choices("가나a1 [\n", k=chance.randrange(600)))
@@ -47,7 +47,7 @@ def test_pieces_add_up_to_both_texts_and_hide_only_spacing(monkeypatch, largest_
                 + "".join(chance.choices("가a1 ", k=chance.randrange(4)))
                 + new[place + chance.randrange(4) :]
             )
-        pieces = differences.differences(old, new)
+        pieces = diff.differences(old, new)
         assert ("".join(each.old for each in pieces), "".join(each.new for each in pieces)) == (old, new)
         assert all("".join(each.old.split()) == "".join(each.new.split()) for each in pieces if not each.changed)
         assert any(each.changed for each in pieces) == (old != new)

@@ -8,7 +8,8 @@ import pytest
 
 import textsim
 from textsim.cluster.kdistance import KDistances
-from textsim.report import page, threshold, words
+from textsim.report import html as page
+from textsim.report import threshold, words
 
 CORPORA = Path(__file__).parents[2] / "corpora"
 

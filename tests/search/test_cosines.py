@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from textsim import Index
-from textsim.dense.frozen import unit_rows
-from textsim.search.cosines import upper_cosines, with_bounds
+from textsim.dense.model import unit_rows
+from textsim.search.dense import upper_cosines, with_bounds
 
 
 @pytest.mark.parametrize("dimensions", [1, 3, 50, 768])

@@ -8,8 +8,8 @@ import pytest
 
 from tests.index.test_vectors import encode
 from textsim import Analyzer, Index, TextsimError
-from textsim.engine import spellings
-from textsim.engine.searching import METRICS
+from textsim.engine.query.search import METRICS
+from textsim.engine.read import word_list
 
 TRIALS = 150
 PIECES = [
@@ -83,7 +83,7 @@ def test_a_long_run_of_spaces_after_a_date_takes_linear_time(index):
 
 
 def test_a_bad_limit_is_named_after_words_were_lost(monkeypatch):
-    monkeypatch.setattr(spellings, "_LARGE_BYTES", 500)
+    monkeypatch.setattr(word_list, "_LARGE_BYTES", 500)
     index = Index()
     index.add([f"김치 {chr(0xAC00 + row) * 3}" for row in range(100)])
     index.delete(["0"])

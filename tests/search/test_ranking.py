@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.search.reference import METRICS, Reference, assert_ranking
 from textsim import Analyzer, Index
-from textsim.search.lists import WINDOW
+from textsim.search.impacts import WINDOW
 
 WORDS = ["사과", "사과를", "포도", "먹었다", "먹는", "전기", "자전거", "전기자전거", "물", "값", "ab", "15", "!"]
 texts = st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join)

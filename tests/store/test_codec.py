@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textsim.store.codec import BLOCK_BYTES, decode_payloads, encode_payloads, read_records, write_records
-from textsim.vectors.counting import Counts
+from textsim.store.postings import BLOCK_BYTES, decode_payloads, encode_payloads, read_records, write_records
+from textsim.vectors.counts import Counts
 
 DOCUMENTS = 20_000
 lists = st.dictionaries(st.integers(0, DOCUMENTS - 1), st.sampled_from([1, 2, 127, 128, 2**31 - 1]), min_size=1)

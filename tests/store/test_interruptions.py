@@ -14,7 +14,7 @@ import pytest
 
 from tests.store.sample import answers, build
 from textsim import Analyzer, Index, TextsimError
-from textsim.store import connections
+from textsim.store import database
 
 CHANGES = {
     "add": lambda index: index.add([{"id": "a", "text": "물가 하락"}, "새 문서"]),
@@ -49,14 +49,14 @@ def test_a_kill_before_any_statement(path, trial):
     change, original, states = trial
 
     def change_until(last):
-        steps, connect = itertools.count(), connections.Connections.connect
+        steps, connect = itertools.count(), database.Connections.connect
 
         def traced(self, mode):
             connection = connect(self, mode)
             connection.set_trace_callback(lambda _: next(steps) == last and os.kill(os.getpid(), signal.SIGKILL))
             return connection
 
-        connections.Connections.connect = traced
+        database.Connections.connect = traced
         changed(path, change)
 
     outcomes = []

@@ -17,7 +17,8 @@ import pytest
 from tests.store.sample import answers, build
 from textsim import Index, TextsimError
 from textsim.analysis import analyzer
-from textsim.engine import intake, session
+from textsim.engine import session
+from textsim.engine.write import batches
 
 FORK = multiprocessing.get_context("fork")
 EDITIONS = 12
@@ -42,7 +43,7 @@ def read_until_the_last_edition(index):
 
 @pytest.mark.parametrize("in_memory", [True, False])
 def test_readers_see_whole_commits_and_notice_new_ones(path, monkeypatch, in_memory):
-    monkeypatch.setattr(intake, "BATCH_CHARACTERS", 50)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 50)
     index = Index(None if in_memory else path)
     index.add(edition(EDITIONS))
     read_until_the_last_edition(index)  # loads the kernels, once for all
@@ -70,7 +71,7 @@ def write_under_way(index):
     begun, may_end = threading.Event(), threading.Event()
 
     def documents():
-        yield "첫 문서" + " " * intake.BATCH_CHARACTERS
+        yield "첫 문서" + " " * batches.BATCH_CHARACTERS
         begun.set()
         may_end.wait()
         yield "끝 문서"

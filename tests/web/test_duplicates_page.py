@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 import textsim
-from textsim.report.page import report_html
+from textsim.report.html import report_html
 
 NEWS = Path(__file__).parents[2] / "corpora" / "news.jsonl"
 ROWS = [

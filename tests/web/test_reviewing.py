@@ -13,8 +13,8 @@ from markupsafe import escape
 
 import textsim
 from textsim.errors import InputError
-from textsim.report.page import report_html
-from textsim.web import lane, reviewing
+from textsim.report.html import report_html
+from textsim.web import duplicates, executors
 
 
 def review(client, **options):
@@ -88,7 +88,7 @@ def test_a_failed_download_names_no_folder(client, index, monkeypatch):
     def fail(index, dropped, output, **_):
         raise InputError(f"Cannot copy {index.files()[0]} to {output}.")
 
-    monkeypatch.setattr(reviewing, "write_cleaned", fail)
+    monkeypatch.setattr(duplicates, "write_cleaned", fail)
     assert client.post("/api/duplicates/download", json={}).json() == {"detail": "Cannot copy news.jsonl to clean.csv."}
     assert client.post("/api/duplicates/download", json={"format": "source"}).status_code == 410
 
@@ -115,8 +115,8 @@ def test_long_work_holds_up_no_search_and_notices_a_commit_meanwhile(client, ind
 
 
 def test_a_lane_keeps_a_bounded_number_of_results_and_skips_abandoned_work(index, monkeypatch):
-    monkeypatch.setattr(lane, "_MOST_WEIGHT", 10)
-    worked, one = [], lane.Lane(index)
+    monkeypatch.setattr(executors, "_MOST_WEIGHT", 10)
+    worked, one = [], executors.Lane(index)
 
     async def ask(key, has_left=False):
         request = SimpleNamespace(is_disconnected=lambda: asyncio.sleep(0, has_left))

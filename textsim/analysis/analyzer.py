@@ -7,7 +7,6 @@ from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, NamedTuple, TypeVar
 
 from textsim.analysis.batches import text_batches
-from textsim.analysis.checks import check_text, check_words
 from textsim.analysis.folding import Folding, folding
 from textsim.analysis.okt import tags as okt
 from textsim.analysis.okt.chunker import OKT_CHUNKS, PLAIN_CHUNKS, WORD_CHUNKS
@@ -19,6 +18,7 @@ from textsim.analysis.tokenizers import CharacterTokens, Tokens, call_tokenizer,
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads, thread_count
+from textsim.validation import check_text, check_words
 
 Result = TypeVar("Result")
 

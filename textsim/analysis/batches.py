@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from textsim.analysis.checks import LONGEST_TEXT, check_collection, check_text
 from textsim.errors import InputError
 from textsim.runtime.threads import thread_count
+from textsim.validation import LONGEST_TEXT, check_collection, check_text
 
 BATCH_CHARACTERS = 6_000_000
 _WORTH_A_THREAD = 1500  # characters

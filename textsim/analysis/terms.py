@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.analysis.checks import check_text
 from textsim.analysis.codepoints import LINE_BREAK, encode
 from textsim.analysis.spans import number_spans
 from textsim.runtime.compiler import Array
+from textsim.validation import check_text
 
 
 class Terms(NamedTuple):

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.characters import character_tables
-from textsim.analysis.checks import check_collection
 from textsim.analysis.codepoints import decode, decode_lines
 from textsim.analysis.okt.morphs import MorphRules
 from textsim.analysis.okt.parser import END, START, TAG, TERM, Parse, Parser
@@ -15,6 +14,7 @@ from textsim.analysis.okt.tags import FOREIGN, JOSA, KOREAN_PARTICLE, NUMBER, SP
 from textsim.analysis.spans import number_spans, spell_spans
 from textsim.analysis.terms import Terms, number_tokens
 from textsim.runtime.compiler import Array
+from textsim.validation import check_collection
 
 _LONGEST_SENTENCE = 10_000
 

@@ -1,20 +1,124 @@
-"""`textsim duplicates`."""
+"""`textsim duplicates`: on one machine or on a cluster, and what its `--output` writes."""
 
+import logging
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from textsim.cli import options
-from textsim.cli.cleaning import plan_outputs
-from textsim.cli.distributing import cluster_duplicates
 from textsim.cli.output import complain, print_json, working
 from textsim.cli.summary import print_summary, print_totals
 from textsim.dedup import defaults
 from textsim.errors import InputError
 
 if TYPE_CHECKING:
-    from textsim.dedup.results import Dropped, Group
+    from textsim import Index
+    from textsim.dedup.results import Dropped, Duplicates, Group
+    from textsim.distributed import DistributedDuplicates
+    from textsim.io.write import TableFile
+
+
+class Outputs(NamedTuple):
+    paths: tuple[Path, Path]  # the cleaned corpus, and the record of what was dropped
+    table: "TableFile | None"  # the one input, if the cleaned corpus is a copy of it
+    names_only: bool = False  # for files that are documents themselves
+
+    def write(self, index: "Index", found: "Duplicates") -> None:
+        from textsim.report.export import write_cleaned
+
+        stored = self.table is None
+        write_cleaned(index, found.dropped, self.paths[0], stored=stored, names_only=self.names_only, table=self.table)
+
+
+def plan_outputs(
+    output: Path, paths: Sequence[str], index_path: Path | None, reading: dict[str, Any], stored: bool
+) -> Outputs:
+    """Decide what the output holds, and refuse one that cannot be written, before any document is read."""
+    from textsim.io import ReadOptions, is_table
+    from textsim.io.write import TableFile
+    from textsim.report.export import check_outputs, table_to_copy
+
+    if not paths:
+        index = options.open_index(index_path)
+        options.refuse_overwriting_input(output, index)
+        table = None if stored else table_to_copy(index, output)
+        if table is None and not stored:
+            complain(f"{output} will hold the stored documents: the id, text and metadata of each.")
+        return Outputs(check_outputs(output, table), table)
+    files = [path for path in paths if os.path.isfile(path)]
+    table = None
+    if len(files) == len(paths) == 1 and not stored:
+        table = TableFile.at(files[0], ReadOptions(**{name: reading[name] for name in reading.keys() - {"exclude"}}))
+    options.refuse_overwriting_input(output)
+    if table and table.path.stat().st_size == 0:
+        raise InputError(f"{files[0]} is empty, so there is no table to clean. Nothing was written.")
+    has_prose = not all(is_table(path, reading.get("format")) for path in files)
+    names_only = any(map(os.path.isdir, paths)) or (has_prose and reading.get("split", "file") == "file")
+    return Outputs(check_outputs(output, table), table, names_only and not stored)
+
+
+@contextmanager
+def cluster_duplicates(
+    scheduler: str,
+    paths: Sequence[str],
+    output: Path | None,
+    reading: dict[str, Any],
+    analysis: dict[str, Any],
+    policy: dict[str, Any],
+) -> Iterator["DistributedDuplicates"]:
+    """Find the duplicates and write the output. The result can be used until the block ends."""
+    from textsim.distributed import duplicates
+    from textsim.distributed.results import check_output
+
+    if output:
+        check_output(output)
+    if reading.pop("split", "file") != "file":
+        raise InputError("--split is for prose, and a cluster reads only JSON Lines and Parquet files. Leave it out.")
+    analyzer = options.make_analyzer(analysis)
+    with _connect(scheduler) as client:
+        with working("Finding duplicates"):
+            found = duplicates(paths, **policy, analyzer=analyzer, client=client, **reading)
+        if output:
+            with working("Writing"):
+                found.write(output)
+            complain(f"Wrote {output / 'cleaned'} and {output / 'groups'}.")
+        yield found
+
+
+@contextmanager
+def _connect(scheduler: str) -> Iterator[Any]:
+    from distributed import Client, LocalCluster
+
+    from textsim.runtime.threads import thread_count
+
+    with ExitStack() as cleanup:
+        address = scheduler
+        if scheduler == "local":
+            cluster = LocalCluster(
+                n_workers=thread_count(),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                # Even without a dashboard the scheduler serves HTTP: keep that private, and off the usual port.
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                local_directory=cleanup.enter_context(tempfile.TemporaryDirectory(prefix="textsim-")),
+                silence_logs=logging.CRITICAL,  # a failed task's log would show users' text raw
+            )
+            address = cleanup.enter_context(cluster)
+        try:
+            client = cleanup.enter_context(Client(address))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {scheduler!r} ({error}). Give its tcp://HOST:PORT, or 'local'."
+            ) from error
+        if not client.nthreads():
+            complain("The cluster has no workers yet. Waiting for one.")
+        yield client
 
 
 @click.command()
@@ -104,8 +208,8 @@ def duplicates(
             outputs.write(index, found)
         complain(f"Wrote {' and '.join(map(str, outputs.paths))}.")
     if report:
-        from textsim.reading import replacing
-        from textsim.report.page import report_html
+        from textsim.io import replacing
+        from textsim.report.html import report_html
 
         with working("Trying nearby thresholds"), replacing(report) as draft:
             draft.write_text(report_html(index, found, policy, paths), "utf-8")
@@ -118,7 +222,7 @@ def _print_groups(groups: list["Group"], dropped: list["Dropped"]) -> None:
 
 
 def _check_report(report: Path) -> None:
-    from textsim.reading.drafts import check_place
+    from textsim.io.drafts import check_place
 
     if report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so name it {report.stem or 'report'}.html.")

@@ -14,10 +14,10 @@ import textsim
 from textsim.cli.output import complain, counted, progress_bar
 from textsim.errors import InputError
 from textsim.runtime.memory import return_freed_arrays
-from textsim.search.filters import parse_filters
+from textsim.where.conditions import parse_filters
 
 if TYPE_CHECKING:
-    from textsim.engine.syncing import SyncReport
+    from textsim.engine.sync.run import SyncReport
 
 DEFAULT_INDEX = Path("index/default.db")
 SIMILARITIES = ("cosine", "jaccard", "dice", "weighted_jaccard", "overlap")
@@ -183,7 +183,7 @@ def index_or_files(
 
 def refuse_overwriting_input(output: Path, index: "textsim.Index | None" = None) -> None:
     """Raise InputError if the output is a file that the command reads, or that the index was built from."""
-    from textsim.reading import find_files
+    from textsim.io import find_files
 
     if not output.exists():
         return
@@ -206,7 +206,7 @@ def _is_same_file(output: Path, path: str | Path) -> bool:
 
 def _is_moved_source(output: Path, index: "textsim.Index") -> bool:
     """Whether the output has the name or the bytes of a file that is no longer where the index found it."""
-    from textsim.reading.paths import digest_of, source_path
+    from textsim.io.paths import digest_of, source_path
 
     gone = {path for path in index.files() if not os.path.exists(path)}
     if not gone or not output.is_file():

@@ -3,14 +3,22 @@
 import contextlib
 import json
 import logging
+import os
 import re
+import shutil
 import sys
 import threading
 import time
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from textsim.report.snippets import snippet_start
+
+if TYPE_CHECKING:
+    from textsim import Hit
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET_SECONDS = 0.5
@@ -86,3 +94,53 @@ def working(label: str) -> Iterator[None]:
         finally:
             timer.cancel()
             timer.join()
+
+
+def snippet(text: str, highlights: Sequence[tuple[int, int]], cells: int) -> str:
+    """One line of at most so many cells, around the place with the most highlights."""
+    start = snippet_start(text, highlights, cells) if width(text[: cells + 1]) > cells else 0
+    marked = {place for first, last in highlights for place in range(max(first, start), min(last, start + 8 * cells))}
+    pieces, room, previous = ["…"] if start else [], cells - 2, " "
+    for place, character in enumerate(printable(text[start : start + 8 * cells]), start):
+        if not (character.isspace() and previous.isspace()):
+            if (room := room - width(character)) < 0:
+                break
+            pieces.append(click.style(character, fg="yellow", bold=True) if place in marked else character)
+        previous = character
+    else:
+        room -= cells * (len(text) > start + 8 * cells)
+    joined = "".join(pieces).replace(
+        click.style("", reset=True) + click.style("", fg="yellow", bold=True, reset=False), ""
+    )
+    return unicodedata.normalize("NFC", joined) + "…" * (room < 0)
+
+
+def line_width() -> int:
+    return max(shutil.get_terminal_size((120, 24)).columns, 40)
+
+
+def _origin(hit: "Hit") -> str:
+    name = os.path.basename(hit.source or "")
+    return ", ".join(part for part in (name if not hit.id.endswith(name) else "", hit.location) if part)
+
+
+def print_hits(hits: Sequence["Hit"], first_rank: int, explain: bool, as_json: bool) -> None:
+    if as_json:
+        explanations = ({"explanation": [each._asdict() for each in hit.explain()]} if explain else {} for hit in hits)
+        print_json(hit.to_dict() | explanation for hit, explanation in zip(hits, explanations, strict=True))
+        return
+    if not hits:
+        complain("No results.")
+    margin = len(str(first_rank + len(hits) - 1))
+    indent = " " * (margin + 2)
+    for rank, hit in enumerate(hits, first_rank):
+        heading = [click.style(printable(hit.id), bold=True), f"{hit.score:.3f}"]
+        if origin := _origin(hit):
+            heading.append(click.style(printable(origin), dim=True))
+        click.echo(f"{rank:>{margin}}. {'  '.join(heading)}")
+        click.echo(indent + snippet(hit.text, hit.highlights, line_width() - len(indent)))
+        if explain:
+            rows = [
+                [f"{each.score:.3f}", printable(each.term), each.kind, printable(each.field)] for each in hit.explain()
+            ]
+            print_table(rows, right=[0], indent=indent + "  ")

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textsim.cli.hits import line_width, snippet
-from textsim.cli.output import counted, print_table, printable, width
+from textsim.cli.output import counted, line_width, print_table, printable, snippet, width
 from textsim.dedup.defaults import DROPS, KINDS
 
 if TYPE_CHECKING:

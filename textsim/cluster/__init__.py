@@ -1,1 +1,1 @@
-"""The threshold join, DBSCAN and groups of duplicates."""
+"""DBSCAN, and the k-distance graph that suggests its eps."""

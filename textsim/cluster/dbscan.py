@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from textsim.arguments import check_count, check_number
-from textsim.cluster.components import NOISE, Components
 from textsim.cluster.kdistance import DEFAULT_SAMPLE, graph_of
-from textsim.cluster.neighbourhoods import as_points
+from textsim.cluster.points import as_points
+from textsim.cluster.union_find import NOISE, Components
 from textsim.estimator import Estimator
 from textsim.runtime.compiler import Array
+from textsim.validation import check_count, check_number
 
 
 class DBSCAN(Estimator):

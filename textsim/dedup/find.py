@@ -10,17 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textsim.cluster.components import NOISE, Components
-from textsim.cluster.identical import collapse_rows
-from textsim.cluster.join import stream_pairs
-from textsim.cluster.probing import Edges
-from textsim.cluster.rows import Rows, prepare_rows, score_pairs, set_apart
+from textsim.cluster.union_find import NOISE, Components
 from textsim.dedup.defaults import CONTAINED, COPIES, DROPS, IDENTICAL, KEPT, KINDS, SIMILAR
 from textsim.dedup.keepers import Ladder
 from textsim.dedup.members import count_conflicts, describe_members
 from textsim.dedup.policy import Policy
 from textsim.dedup.results import Dropped, Duplicates, Group, Tally
 from textsim.document import Document
+from textsim.join.kernels import Edges
+from textsim.join.pairs import stream_pairs
+from textsim.join.rows import Rows, collapse_rows, prepare_rows, score_pairs, set_apart
 from textsim.runtime.compiler import Array
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)

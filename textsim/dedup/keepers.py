@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.cluster.join import all_edges, stream_pairs
-from textsim.cluster.rows import Rows, lowest_passing, score_from, set_apart, take_rows
 from textsim.dedup.members import Members, first_of_equals
-from textsim.metrics.sparse import OVERLAP
+from textsim.join.pairs import all_edges, stream_pairs
+from textsim.join.rows import Rows, lowest_passing, score_from, set_apart, take_rows
+from textsim.metrics.formulas import OVERLAP
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
 _MOST_PAIRS_HELD = 2_000_000

@@ -12,8 +12,8 @@ from xxhash import xxh3_128_digest
 
 from textsim.dedup.canonical import Forms, canonical_forms, utf8
 from textsim.document import Document
-from textsim.reading.cells import cell_text
-from textsim.reading.columns import is_row_counter, is_title
+from textsim.io.tables.columns import is_row_counter, is_title
+from textsim.io.tables.table import cell_text
 from textsim.runtime.compiler import Array
 
 _BATCH_CHARACTERS = 200_000

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsim.analysis.checks import check_collection, check_id
-from textsim.arguments import check_choice, check_count, check_number
 from textsim.dedup.defaults import DROPS
 from textsim.errors import InputError
-from textsim.metrics.sparse import MEASURES
+from textsim.metrics.formulas import MEASURES
 from textsim.runtime.compiler import Array
+from textsim.validation import check_choice, check_collection, check_count, check_id, check_number
 
 
 class Policy(NamedTuple):

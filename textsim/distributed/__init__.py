@@ -3,9 +3,9 @@
 from textsim.errors import InputError
 
 try:
-    from textsim.distributed.deduplicating import duplicates
+    from textsim.distributed.dedup import duplicates
+    from textsim.distributed.matrix import Vectorized, vectorize
     from textsim.distributed.results import DistributedDuplicates
-    from textsim.distributed.vectorizing import Vectorized, vectorize
 except ModuleNotFoundError as error:
     raise InputError(
         f'A cluster needs the dask extra ({error}). In your clone of textsim, run: pip install ".[dask]"'

@@ -11,13 +11,12 @@ from pyarrow import compute
 from scipy import sparse
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.distributed.jobs import Job, Ref, Refs
-from textsim.distributed.pieces import UNNAMED
+from textsim.distributed.arrow import TEXT, column, positions_in, sum_by_term, with_columns
+from textsim.distributed.partitions import UNNAMED, check_unchanged, digest_of, read_partition, report
 from textsim.distributed.repeats import Repeats, find_repeats, keyed
-from textsim.distributed.sources import check_unchanged, digest_of, read_partition, report
-from textsim.distributed.tables import TEXT, column, positions_in, sum_by_term, with_columns
+from textsim.distributed.tasks import Job, Ref, Refs
 from textsim.errors import InputError
-from textsim.reading import ReadOptions
+from textsim.io import ReadOptions
 from textsim.vectors.matrices import count_matrix
 
 

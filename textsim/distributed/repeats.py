@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from textsim.distributed.jobs import Job, Refs
-from textsim.distributed.shuffling import shuffle
-from textsim.distributed.tables import codes_of, column, partition_of
+from textsim.distributed.arrow import codes_of, column, partition_of
+from textsim.distributed.tasks import Job, Refs, shuffle
 from textsim.runtime.compiler import Array
 
 _DIGEST_BYTES = 16

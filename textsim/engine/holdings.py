@@ -8,19 +8,18 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.checks import check_collection, check_id
-from textsim.arguments import PathName, check_count
 from textsim.document import Document, Source
-from textsim.engine.intake import check_documents, row_parts, whole_batches
 from textsim.engine.session import Session, check_fields
+from textsim.engine.write.batches import check_documents, row_parts, whole_batches
 from textsim.errors import InputError, UnknownIdError
 from textsim.store import documents as stored
 from textsim.store.database import Database
 from textsim.store.sources import known_files, only_source
+from textsim.validation import PathName, check_collection, check_count, check_id
 
 if TYPE_CHECKING:
-    from textsim.engine.facets import Facet
-    from textsim.engine.syncing import SyncReport
+    from textsim.engine.query.facets import Facet
+    from textsim.engine.sync.run import SyncReport
 
 
 class Holdings:
@@ -75,7 +74,7 @@ class Holdings:
         finished and the files in all. Other options are those of `textsim.read`. They are remembered for each file
         and folder: one that is left out stays as it was, and "" clears it.
         """
-        from textsim.engine.syncing import sync_files
+        from textsim.engine.sync.run import sync_files
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         return sync_files(self._session, listed, options, exclude, prune, prune_empty, progress)
@@ -109,7 +108,7 @@ class Holdings:
 
     def facets(self, limit: int = 20) -> "dict[str, Facet]":
         """Each field of the metadata, with its most frequent values."""
-        from textsim.engine.facets import find_facets
+        from textsim.engine.query.facets import find_facets
 
         limit = check_count(limit, "limit")
         with self._session.reading() as current:
@@ -130,7 +129,7 @@ class Holdings:
 
     def check(self) -> None:
         """Raise an error that names the first fault, unless every count follows from the stored text."""
-        from textsim.engine.checking import check_index
+        from textsim.engine.check import check_index
 
         self._session.require_index()
         self._session.forget()

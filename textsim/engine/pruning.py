@@ -6,9 +6,9 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from textsim.arguments import PathName
-from textsim.reading.paths import folder_identity, given_name, is_gone, is_same_file, source_folders, spelling_key
+from textsim.io.paths import folder_identity, given_name, is_gone, is_same_file, source_folders, spelling_key
 from textsim.store.sources import KnownFile
+from textsim.validation import PathName
 
 _MOST_TWINS = 8  # of files with the same bytes, so that thousands of them do not take quadratic time
 

@@ -7,17 +7,17 @@ from sqlite3 import Connection
 from typing import Any
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.arguments import check_number
 from textsim.document import Document
-from textsim.engine.view import Settings, View
-from textsim.engine.writer import Writer
+from textsim.engine.read.reader import Settings, View
+from textsim.engine.write.writer import Writer
 from textsim.errors import DamagedIndexError, InputError, StorageError
 from textsim.store.database import Database
 from textsim.store.documents import count_documents, stream_rows
 from textsim.store.schema import FORMAT, State, create_tables, read_revision, read_state, write_state
 from textsim.store.sources import known_files
 from textsim.store.terms import count_terms, reset_terms
-from textsim.vectors.keys import MOST_FIELDS
+from textsim.validation import check_number
+from textsim.vectors.counts import MOST_FIELDS
 
 _SMALL_BYTES = 8_000_000
 
@@ -107,7 +107,7 @@ class Session:
             raise StorageError(f"There is no index at {self.database.name}. Check the path, or add documents first.")
 
     def embed(self, encoder: Any) -> None:
-        from textsim.engine.embedding import start_vectors
+        from textsim.engine.write.vectors import start_vectors
 
         encoders = self.settings.encoders
         previous, encoders.given = encoders.given, encoder

@@ -5,18 +5,16 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any, Self
 
-from textsim.analysis.checks import check_text
 from textsim.analysis.codepoints import decode, encode
-from textsim.arguments import check_choice, check_count
-from textsim.fuzzy.candidates import SignatureIndex, find_row, index_signatures
-from textsim.fuzzy.keyboard import is_well_formed, other_layout_readings
+from textsim.fuzzy.completion import PrefixIndex, find_fitting, index_prefixes, initials_pattern
+from textsim.fuzzy.edit_search import METRICS, find_neighbours
+from textsim.fuzzy.jamo import is_well_formed, other_layout_readings, spell
 from textsim.fuzzy.matches import Match
-from textsim.fuzzy.neighbours import METRICS, find_neighbours
-from textsim.fuzzy.prefixes import PrefixIndex, find_fitting, index_prefixes, initials_pattern
-from textsim.fuzzy.spelling import spell
-from textsim.fuzzy.words import WordList, collect_words, fold, list_strings, words_of_lines
+from textsim.fuzzy.signatures import SignatureIndex, find_row, index_signatures
+from textsim.fuzzy.word_list import WordList, collect_words, fold, list_strings, words_of_lines
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads
+from textsim.validation import check_choice, check_count, check_text
 
 UNITS = ("jamo", "char")
 _UNBOUNDED = 2**31 - 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.codepoints import decode
-from textsim.fuzzy.spelling import ZERO, Lines
+from textsim.fuzzy.jamo import ZERO, Lines
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
 # For each found word: its row, and the two numbers that order it. Between equals, the word as written decides.

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from textsim.arguments import check_choice, check_number
 from textsim.errors import InputError
+from textsim.validation import check_choice, check_number
 
 DENSE, SPARSE, SETS, STRINGS = "dense", "sparse", "sets", "strings"
 

@@ -5,14 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from textsim.analysis.checks import check_text
-from textsim.arguments import check_choice
 from textsim.errors import InputError
 from textsim.metrics.catalog import CATALOG, STRINGS
 from textsim.metrics.edits import composed
 from textsim.metrics.inputs import as_analyzer
-from textsim.metrics.pairwise import distance, similarity_from
-from textsim.metrics.single import bag_distance
+from textsim.metrics.pairwise import bag_distance, distance, similarity_from
+from textsim.validation import check_choice, check_text
 
 _USUAL = ("cosine", "jaccard", "dice", "overlap", "weighted_jaccard", "levenshtein")
 _FOR_TEXTS = [name for name, measure in CATALOG.items() if STRINGS in measure.inputs]

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from textsim.arguments import check_number
 from textsim.errors import InputError
 from textsim.metrics.inputs import as_matrix
 from textsim.runtime.compiler import Array
+from textsim.validation import check_number
 
 EARTH_RADIUS = 6371.0088  # the mean radius, in kilometres
 _NO_VARIANCE = 1e-12  # of the largest eigenvalue

@@ -1,24 +1,56 @@
 """Distances and similarities under every measure, for every kind of input that the measure suits."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Set
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from textsim.errors import InputError
-from textsim.metrics.catalog import DENSE, SETS, SPARSE, STRINGS, Measure, find_measure
-from textsim.metrics.edits import composed, edit_distances
-from textsim.metrics.inputs import as_matrix, as_rows, check_suits, check_weights, term_matrix
-from textsim.metrics.single import plain_distance
-from textsim.metrics.vectors import Fill, vector_distances
-from textsim.runtime.blas import single_threaded_blas
+from textsim.metrics.catalog import CATALOG, DENSE, SETS, SPARSE, STRINGS, Measure, find_measure
+from textsim.metrics.dispatch import FORMULAS, GAP_RULES, Fill, shared_rule, vector_distances
+from textsim.metrics.edits import SCORERS, composed, edit_distances
+from textsim.metrics.inputs import as_analyzer, as_matrix, as_rows, check_suits, check_weights, term_matrix
+from textsim.metrics.kernels import measure_pair
 from textsim.runtime.compiler import Array
-from textsim.runtime.threads import map_threads, stream_threads, thread_count
+from textsim.runtime.threads import map_threads, single_threaded_blas, stream_threads, thread_count
 
+_BAGS = (str, set, frozenset)
+_KERNEL_ARGUMENTS = {
+    name: (GAP_RULES.get(name, shared_rule(name)), FORMULAS.get(name, -1), measure.is_binary, measure.range[1])
+    for name, measure in CATALOG.items()
+    if SETS in measure.inputs and not measure.parameters
+}
 _BLOCK_CELLS = 1 << 20
 _BLOCK_ROWS = 256
+
+
+def plain_distance(a: Any, b: Any, name: str, analyzer: Any) -> float:
+    """NaN for whatever needs `pairwise_distances`: other inputs and measures, extreme values, and all mistakes."""
+    if name in SCORERS and (type(a) is str or type(b) is str):
+        return float(SCORERS[name](composed(a), composed(b))) if type(a) is type(b) else math.nan
+    if name not in _KERNEL_ARGUMENTS:
+        return math.nan
+    if type(a) in _BAGS and type(b) in _BAGS:
+        one, other = (Counter(as_analyzer(analyzer)(point) if type(point) is str else point) for point in (a, b))
+        return bag_distance(one, other, name)
+    if type(a) is type(b) is np.ndarray and a.ndim == 1 and a.shape == b.shape and a.dtype.kind == b.dtype.kind == "f":
+        return _vector_distance(a.astype(float), b.astype(float), name)  # copies, of the one type that is compiled
+    return math.nan
+
+
+def bag_distance(one: Mapping[Any, int], other: Mapping[Any, int], name: str) -> float:
+    terms = {**one, **other}
+    a, b = (np.fromiter(map(bag.get, terms, repeat(0)), float, len(terms)) for bag in (one, other))
+    return _vector_distance(a, b, name)
+
+
+def _vector_distance(a: Any, b: Any, name: str) -> float:
+    distance = measure_pair(a, b, *_KERNEL_ARGUMENTS[name])
+    return math.sqrt(distance) if name == "euclidean" else distance
 
 
 class _Job(NamedTuple):

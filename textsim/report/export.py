@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from textsim.document import Document
 from textsim.errors import InputError
-from textsim.reading.drafts import check_place, replacing_together
-from textsim.reading.exports import open_text_output
-from textsim.reading.formats import find_format
-from textsim.reading.options import ReadOptions
-from textsim.reading.paths import digest_of, given_name, source_path
-from textsim.reading.tables import Row, unique_names
-from textsim.reading.writing import TableFile, new_table_format, write_ragged
+from textsim.io.drafts import check_place, replacing_together
+from textsim.io.formats import find_format
+from textsim.io.options import ReadOptions
+from textsim.io.paths import digest_of, given_name, source_path
+from textsim.io.streams import open_text_output
+from textsim.io.tables.table import Row, unique_names
+from textsim.io.write import TableFile, new_table_format, write_ragged
 
 if TYPE_CHECKING:
     from textsim.dedup.results import Dropped

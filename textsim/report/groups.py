@@ -7,8 +7,8 @@ from typing import NamedTuple
 from textsim.dedup.members import count_conflicts, title_of
 from textsim.dedup.results import Dropped, Duplicates, Group
 from textsim.document import Document
-from textsim.reading.cells import cell_text
-from textsim.report.differences import marked_sides
+from textsim.io.tables.table import cell_text
+from textsim.report.diff import marked_sides
 from textsim.report.snippets import Stretch
 
 MEMBERS_SHOWN = 8

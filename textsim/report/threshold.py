@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textsim.cluster.kdistance import DEFAULT_SAMPLE, KDistances
-from textsim.cluster.plot import Mark, curve_svg
+from textsim.cluster.kdistance import DEFAULT_SAMPLE, KDistances, Mark, curve_svg
 from textsim.report.words import Language, say
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 import _thread
 import contextlib
+import functools
 import os
 import threading
 from collections import deque
@@ -16,6 +17,7 @@ from textsim.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_limiting = threading.Lock()
 
 
 def thread_count() -> int:
@@ -90,3 +92,21 @@ def share_out(bounds: np.ndarray[Any, Any], least: int, per_thread: int = 1) -> 
         return [(0, rows)]
     count = min(thread_count() * per_thread, total // least)
     return list(pairwise(sorted({0, *np.searchsorted(bounds, np.arange(1, count) * total // count).tolist(), rows})))
+
+
+@functools.cache
+def _controller() -> Any:
+    import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextlib.contextmanager
+def single_threaded_blas(wanted: bool = True) -> Iterator[None]:
+    """The limit is the whole process's, so only one thread at a time sets and restores it."""
+    with contextlib.ExitStack() as cleanup:
+        if wanted and _limiting.acquire(blocking=False):
+            cleanup.callback(_limiting.release)
+            cleanup.enter_context(_controller().limit(limits=1, user_api="blas"))
+        yield

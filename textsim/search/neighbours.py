@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textsim.arguments import check_count
 from textsim.errors import InputError
 from textsim.metrics.catalog import Measure, find_measure
+from textsim.metrics.dispatch import sized
+from textsim.metrics.formulas import JACCARD, MEASURES
 from textsim.metrics.inputs import as_matrix
+from textsim.metrics.kernels import ROUNDING
 from textsim.metrics.pairwise import distance_blocks
-from textsim.metrics.products import ROUNDING
-from textsim.metrics.sparse import JACCARD, MEASURES
-from textsim.metrics.vectors import sized
 from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array
-from textsim.search.lists import Collection, bound_lists
-from textsim.search.queries import Queries
+from textsim.search.impacts import Collection, bound_lists
 from textsim.search.topk import rank
-from textsim.vectors.counting import Counts
+from textsim.search.weights import Queries
+from textsim.validation import check_count
+from textsim.vectors.counts import Counts
 
 _FORMULAS = {**MEASURES, "tanimoto": JACCARD}
 _SMALLEST = 1e-200  # the kernel divides by weights

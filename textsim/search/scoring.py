@@ -15,9 +15,9 @@ Postings whose counts are floats hold their values ready-made. A cap of exactly 
 
 import numpy as np
 
-from textsim.metrics.sparse import COSINE, MEASURES, shared_needed, similarity
+from textsim.metrics.formulas import COSINE, MEASURES, shared_needed, similarity
 from textsim.runtime.compiler import Array, inline
-from textsim.vectors.weighting import saturated, sublinear
+from textsim.vectors.weights import saturated, sublinear
 
 BM25 = len(MEASURES)
 RANKINGS = {"bm25": BM25, **MEASURES}

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.checks import check_collection, check_text
 from textsim.search.results import Expansion
+from textsim.validation import check_collection, check_text
 
 Synonyms = tuple[tuple[str, tuple[str, ...]], ...]
 

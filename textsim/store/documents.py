@@ -1,4 +1,9 @@
-"""The table of documents. Rows are only ever appended: see `erasing`."""
+"""The table of documents, and the ids that bare strings get.
+
+Rows are only ever appended, and one that goes is blanked where it stands. Deleting it, or letting it grow, would make
+SQLite move its neighbours, and that leaves copies of them in the free space of pages, where `secure_delete` never
+comes.
+"""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,11 +17,12 @@ import numpy as np
 from textsim.document import Document, Entry, Source, altered_error, stored_metadata
 from textsim.errors import DamagedIndexError, InputError
 from textsim.runtime.compiler import Array
-from textsim.store.erasing import blank_rows
+from textsim.store.database import content_bytes
 from textsim.store.schema import State, checksum
-from textsim.store.sources import claimed_error, number_source
+from textsim.store.sources import claimed_error, forget_unused_files, number_source
 from textsim.store.sql import as_text, insert_rows, where_in
 
+_MOST_ROW_BYTES = 16000  # what a row has beyond this is on pages of its own, which blanking frees
 # The text comes as bytes, which its checksum needs: encoding it again would take as long as fetching it.
 _COLUMNS = "row, id, CAST(text AS BLOB), metadata, path, location, checksum"
 _TABLES = "documents LEFT JOIN sources USING (source)"
@@ -24,6 +30,59 @@ _SELECT_ENTRIES = f"SELECT {_COLUMNS} FROM {_TABLES}"
 _SELECT = f"SELECT {_COLUMNS}, fingerprint, whole_row FROM {_TABLES}"
 _FETCHED_AT_ONCE = 200
 _source = functools.lru_cache(maxsize=64)(Source)  # the documents of a file share one
+
+
+def delete_documents(connection: Connection, state: State, rows: Sequence[int]) -> None:
+    """Blank rows, and delete the names of files that have no others."""
+    sources = {source for (source,) in where_in(connection, "SELECT DISTINCT source FROM documents WHERE row IN", rows)}
+    blank_rows(connection, state, rows)
+    forget_unused_files(connection, list(sources))
+
+
+def blank_rows(connection: Connection, state: State, rows: Sequence[int]) -> None:
+    size = " + ".join(f"coalesce(length(CAST({name} AS BLOB)), 0)" for name in ("id", "text", "metadata", "location"))
+    sizes = where_in(connection, f"SELECT sum(min({size} + 24, {_MOST_ROW_BYTES})) FROM documents WHERE row IN", rows)
+    state.blank_bytes += sum(total for (total,) in sizes)
+    names = ("id", "text", "metadata", "source", "location", "whole_row", "checksum", "place")
+    list(
+        where_in(connection, f"UPDATE documents SET {', '.join(f'{name} = NULL' for name in names)} WHERE row IN", rows)
+    )
+
+
+def sweep_documents(connection: Connection, state: State, always: bool = False) -> None:
+    """Once blank rows hold a fifth of the file, free every page of the table, which wipes it, and fill it afresh."""
+    if always or state.blank_bytes * 5 > content_bytes(connection):
+        for statement in (
+            "DELETE FROM documents WHERE id IS NULL",  # makes room for the copy
+            "CREATE TABLE textsim_sweep AS SELECT * FROM documents ORDER BY row",
+            "DELETE FROM documents",
+            "INSERT INTO documents SELECT * FROM textsim_sweep",
+            "DROP TABLE textsim_sweep",
+        ):
+            connection.execute(statement)
+        state.blank_bytes = 0
+
+
+def take_numbers(connection: Connection, state: State, count: int, reserved: set[str]) -> list[str]:
+    """Ids for bare strings: the next numbers that no document has or has had."""
+    ids: list[str] = []
+    only_numbered = state.next_row == state.next_number and not reserved  # every row so far took a number from here
+    while len(ids) < count:
+        offered = list(map(str, range(state.next_number, state.next_number + count - len(ids))))
+        state.next_number += len(offered)
+        if only_numbered:
+            return offered
+        used = reserved.intersection(offered)
+        for table in ("documents", "retired_numbers"):
+            used.update(id for (id,) in where_in(connection, f"SELECT id FROM {table} WHERE id IN", offered))
+        ids += [id for id in offered if id not in used]
+    return ids
+
+
+def retire_numbers(connection: Connection, state: State, ids: Sequence[str]) -> None:
+    """Remember the deleted ids that a bare string could otherwise be given one day."""
+    numbers = [id for id in ids if id.isascii() and id.isdecimal() and len(id) < 13 and int(id) >= state.next_number]
+    insert_rows(connection, "retired_numbers", {"id": numbers}, "ON CONFLICT DO NOTHING")
 
 
 @dataclass

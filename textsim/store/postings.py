@@ -1,20 +1,138 @@
-"""Read the postings of several segments as one matrix."""
+"""Postings as bytes.
+
+Every number is a varint: seven bits a byte, lowest first, with the top bit set on all but the last byte.
+A term's record is its key, its number of postings, the size of its payload, and the payload. In the payload, a posting
+is `2 x (gap since the previous document) + (count > 1)`, followed by the count if that is above 1.
+"""
 
 from collections.abc import Sequence
 from sqlite3 import Connection
+from typing import NamedTuple
 
 import numpy as np
 
 from textsim.errors import DamagedIndexError
-from textsim.runtime.compiler import Array, kernel
+from textsim.runtime.compiler import Array, inline, kernel
 from textsim.runtime.threads import map_threads
 from textsim.store.arrays import read_array, read_parts
-from textsim.store.codec import Payloads, decode_payloads, read_records
 from textsim.store.schema import SegmentEntry
-from textsim.vectors.counting import Counts
+from textsim.vectors.counts import Counts
 
+BLOCK_BYTES = 8192  # a block closes at the first record's end past this; one query reads one block for each term
+_LONGEST_VARINT = 5
 GONE = np.uint32(0xFFFFFFFF)
 _WORTH_THREADS = 1_000_000  # postings
+
+
+class Payloads(NamedTuple):
+    """Term i has `sizes[i]` postings in `data[starts[i]:ends[i]]`."""
+
+    keys: Array
+    sizes: Array
+    starts: Array
+    ends: Array
+    data: Array
+
+
+@inline
+def _put(data: Array, position: int, value: int) -> int:
+    while value > 127:
+        data[np.uint64(position)] = value & 127 | 128
+        position += 1
+        value >>= 7
+    data[np.uint64(position)] = value
+    return position + 1
+
+
+@inline
+def _take(data: Array, position: int, end: int) -> tuple[int, int]:
+    """A value and the position after it. Where the bytes are no varint, that position is past `end`."""
+    value = shift = 0
+    while position < end and shift < 7 * _LONGEST_VARINT:
+        byte = int(data[np.uint64(position)])
+        position += 1
+        value |= (byte & 127) << shift
+        if byte < 128:
+            return value, position
+        shift += 7
+    return 0, end + 1
+
+
+@kernel
+def encode_payloads(postings: Counts) -> Payloads:
+    data = np.empty(len(postings.members) * 2 * _LONGEST_VARINT, np.uint8)
+    sizes, bounds = np.empty(len(postings.keys), np.int64), np.empty(len(postings.keys) + 1, np.int64)
+    position = bounds[0] = 0
+    for term in range(len(postings.keys)):
+        previous = 0
+        for place in range(postings.bounds[term], postings.bounds[term + 1]):
+            document, count = int(postings.members[np.uint64(place)]), postings.counts[np.uint64(place)]
+            position = _put(data, position, (document - previous) << 1 | (count > 1))
+            if count > 1:
+                position = _put(data, position, count)
+            previous = document
+        sizes[term], bounds[term + 1] = postings.bounds[term + 1] - postings.bounds[term], position
+    return Payloads(postings.keys, sizes, bounds[:-1], bounds[1:], data[:position])
+
+
+@kernel
+def write_records(payloads: Payloads, order: Array) -> tuple[Array, Array, Array]:
+    """The records of the terms in `order`, with the bounds of the blocks and the first key of each."""
+    data = np.empty(len(payloads.data) + len(order) * 3 * _LONGEST_VARINT, np.uint8)
+    bounds, first_keys = np.empty(len(order) + 1, np.int64), np.empty(len(order), np.int64)
+    position = blocks = 0
+    for term in order:
+        if blocks == 0 or position - bounds[blocks - 1] >= BLOCK_BYTES:
+            bounds[blocks], first_keys[blocks] = position, payloads.keys[term]
+            blocks += 1
+        payload = payloads.data[payloads.starts[term] : payloads.ends[term]]
+        position = _put(data, position, payloads.keys[term])
+        position = _put(data, position, payloads.sizes[term])
+        position = _put(data, position, len(payload))
+        target = data[position:]
+        for offset in range(len(payload)):
+            target[offset] = payload[offset]
+        position += len(payload)
+    bounds[blocks] = position
+    return data[:position], bounds[: blocks + 1], first_keys[:blocks]
+
+
+@kernel
+def read_records(data: Array) -> tuple[Payloads, bool]:
+    """Find the records in some blocks, laid end to end, and say whether they are sound."""
+    room = len(data) // 4 + 1
+    keys, sizes = np.empty(room, np.int64), np.empty(room, np.int64)
+    starts, ends = np.empty(room, np.int64), np.empty(room, np.int64)
+    position = count = 0
+    sound = True
+    while sound and position < len(data):
+        key, position = _take(data, position, len(data))
+        size, position = _take(data, position, len(data))
+        length, position = _take(data, position, len(data))
+        sound = 0 < size <= length <= len(data) - position and (count == 0 or key > keys[count - 1])
+        keys[count], sizes[count], starts[count], ends[count] = key, size, position, position + length
+        position += length
+        count += 1
+    return Payloads(keys[:count], sizes[:count], starts[:count], ends[:count], data), sound
+
+
+@kernel
+def decode_payloads(payloads: Payloads, records: Array, targets: Array, numbering: Array, into: Counts) -> bool:
+    """Write the postings of `records[i]` from the place `targets[i]` on, and say whether they were sound."""
+    for chosen, record in enumerate(records):
+        position, end, target = payloads.starts[record], payloads.ends[record], targets[chosen]
+        document = 0
+        for place in range(payloads.sizes[record]):
+            step, position = _take(payloads.data, position, end)
+            count = 1
+            if step & 1:
+                count, position = _take(payloads.data, position, end)
+            document += step >> 1
+            if position > end or document >= len(numbering) or (place > 0 and step < 2) or not 0 < count < 2**31:
+                return False
+            into.members[np.uint64(target + place)] = numbering[np.uint64(document)]
+            into.counts[np.uint64(target + place)] = count
+    return True
 
 
 def _records(connection: Connection, segment: SegmentEntry, wanted: Array | range) -> Payloads:

@@ -11,9 +11,9 @@ import numpy as np
 from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array
 from textsim.store.arrays import read_array, read_parts, write_array, write_parts
-from textsim.store.codec import Payloads, write_records
+from textsim.store.postings import Payloads, write_records
 from textsim.store.schema import SegmentEntry, State
-from textsim.vectors.keys import SPACES_PER_FIELD
+from textsim.vectors.counts import SPACES_PER_FIELD
 
 
 class WordCounts(NamedTuple):

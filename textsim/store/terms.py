@@ -12,7 +12,7 @@ from textsim.runtime.compiler import Array
 from textsim.store.arrays import read_parts, write_parts
 from textsim.store.schema import SegmentEntry
 from textsim.store.sql import as_text, insert_rows, where_in
-from textsim.vectors.keys import NUMBER_MASK
+from textsim.vectors.counts import NUMBER_MASK
 
 _HOLDER = SegmentEntry(number=-1, stamp="terms", documents=0, live=0, size=0)
 _HASHES_A_PART = 4096  # the last part is never full, so a new term rewrites that part alone

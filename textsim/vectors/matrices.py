@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.checks import LONGEST_TEXT
 from textsim.analysis.terms import Terms
 from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import map_threads
-from textsim.vectors.counting import count_tokens
+from textsim.validation import LONGEST_TEXT
+from textsim.vectors.counts import count_tokens
 
 Result = TypeVar("Result")
 

@@ -11,13 +11,13 @@ from scipy import sparse
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.terms import Terms
-from textsim.arguments import check_choice, check_count, check_number
 from textsim.errors import InputError
 from textsim.estimator import Estimator
 from textsim.runtime.compiler import Array
-from textsim.vectors import weighting as formulas
+from textsim.validation import check_choice, check_count, check_number
+from textsim.vectors import weights as formulas
 from textsim.vectors.matrices import SparseRows, columns_of, count_matrix, count_rows, map_terms, no_rows, to_csr
-from textsim.vectors.norms import column_totals, normalise_rows, row_sums
+from textsim.vectors.weights import column_totals, normalise_rows, row_sums
 
 WEIGHTINGS = ("count", "binary", "tfidf", "bm25")
 _NESTED = "analyzer__"

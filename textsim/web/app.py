@@ -14,12 +14,12 @@ from fastapi.staticfiles import StaticFiles
 from textsim import Index
 from textsim.errors import InputError, TextsimError
 from textsim.report.words import LANGUAGES, phrases
-from textsim.web.comparing import compare_routes
+from textsim.web.compare import compare_routes
 from textsim.web.documents import document_routes
+from textsim.web.duplicates import duplicate_routes
 from textsim.web.guard import Guard
-from textsim.web.replies import explain_error, problems
-from textsim.web.reviewing import duplicate_routes
-from textsim.web.searching import search_routes
+from textsim.web.schemas import explain_error, problems
+from textsim.web.search import search_routes
 from textsim.web.shortcut import Shortcut
 
 _PACKAGE = Path(__file__).parents[1]

@@ -7,9 +7,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from textsim import Document, Index
-from textsim.web.lane import Lane
-from textsim.web.parameters import Id, Strict, metrics_on_offer
-from textsim.web.replies import Reply, file_name, problems
+from textsim.web.executors import Lane
+from textsim.web.schemas import Id, Reply, Strict, file_name, metrics_on_offer, problems
 
 _VALUES_LISTED = 50
 

@@ -8,7 +8,7 @@ import secrets
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from textsim.web.replies import Reply, refusal
+from textsim.web.schemas import Reply, refusal
 from textsim.web.shortcut import route_path
 
 LARGEST_BODY = 4 * 2**20

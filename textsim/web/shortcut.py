@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from textsim.errors import TextsimError
-from textsim.web.replies import Reply, explain_error
+from textsim.web.schemas import Reply, explain_error
 
 # For each path, the model of its query string and the function that FastAPI would call with that.
 Routes = Mapping[str, tuple[type[BaseModel], Callable[[Any], Awaitable[Reply]]]]

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from textsim.analysis.checks import check_text, check_words
 from textsim.analysis.folding import folding
 from textsim.analysis.okt.chunker import OKT_CHUNKS
 from textsim.analysis.okt.normalizer import normalize
 from textsim.analysis.okt.parser import TAG, Parser, spell_tokens
 from textsim.analysis.okt.tags import NOUN, TAGS
+from textsim.validation import check_text, check_words
 
 _EVERY_TAG = -1
 

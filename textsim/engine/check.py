@@ -1,0 +1,64 @@
+"""Verify an index: its pages, its checksums, and that every count follows from the stored text."""
+
+from sqlite3 import Connection
+
+import numpy as np
+
+from textsim.engine.read.reader import View
+from textsim.engine.read.vectors import Encoders
+from textsim.engine.read.word_list import sum_words
+from textsim.engine.write.batches import field_texts, rows_of
+from textsim.errors import DamagedIndexError
+from textsim.store.database import first_page_fault
+from textsim.store.documents import fetch_rows, rows_in_order
+from textsim.store.schema import SegmentEntry
+from textsim.store.snapshot import Snapshot
+from textsim.store.vectors import read_model
+from textsim.vectors.counts import SPACE_SHIFT, count_tokens
+
+
+def check_index(connection: Connection, view: View) -> None:
+    if fault := first_page_fault(connection):
+        raise DamagedIndexError(f"SQLite reports: {fault}", repairable=False)
+    view.vocabulary(connection)
+    listed = np.column_stack([view.snapshot.rows, view.snapshot.places()])[view.snapshot.in_order()]
+    if not np.array_equal(listed, rows_in_order(connection)):
+        raise DamagedIndexError("its segments do not list its documents")
+    for segment in view.snapshot.segments:
+        _check_segment(connection, view, segment)
+    if view.state.vectors:
+        read_model(connection)
+        Encoders().vectors(connection, view.state.vectors, view.snapshot)
+    if sum_words(connection, view.state.segments).counts.min(initial=1) < 0:
+        raise DamagedIndexError("a word has a negative count")
+
+
+def _check_segment(connection: Connection, view: View, segment: SegmentEntry) -> None:
+    snapshot = Snapshot(connection, view.state, [segment], view.snapshot.rosters)
+    live = np.flatnonzero(snapshot.live).astype(np.int32)
+    documents = fetch_rows(connection, snapshot.rows[live].tolist())
+    spaces = []
+    for texts in field_texts(rows_of(documents), view.state.fields):
+        analysis, known = view.analyzer.analyze(texts), view.vocabulary(connection)
+        vocabulary, numbers, bounds = analysis.terms
+        if any(term not in known for term in vocabulary):
+            raise DamagedIndexError("a term is missing from its table")
+        spaces.append((np.array([known[term] for term in vocabulary], np.int32)[numbers], bounds))
+        spaces.append(analysis.bigrams()[:2] if view.analyzer.bigrams else (numbers[:0], np.zeros_like(bounds)))
+    expected = [
+        count_tokens(numbers | space << SPACE_SHIFT, bounds, live, by_text=False)
+        for space, (numbers, bounds) in enumerate(spaces)
+    ]
+    found = snapshot.postings(connection)
+    agreements = (
+        snapshot.ids_of(live) == [document.id for document in documents],
+        np.array_equal(snapshot.lengths[:, live], [np.diff(bounds) for _, bounds in spaces]),
+        np.array_equal(
+            np.repeat(found.keys, np.diff(found.bounds)),
+            np.concatenate([np.repeat(each.keys, np.diff(each.bounds)) for each in expected]),
+        ),
+        np.array_equal(found.members, np.concatenate([each.members for each in expected])),
+        np.array_equal(found.counts, np.concatenate([each.counts for each in expected])),
+    )
+    if not all(agreements):
+        raise DamagedIndexError(f"segment {segment.number} does not match the stored text")

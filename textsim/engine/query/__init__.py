@@ -1,0 +1,1 @@
+"""Questions to one commit: search, duplicates, facets and classification."""

@@ -1,0 +1,98 @@
+"""Label a text by the vote of its nearest stored documents."""
+
+import functools
+import json
+from collections import Counter
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from textsim.classify.vote import DEFAULT_POWER, check_vote, count_votes
+from textsim.cluster.kdistance import sample_of
+from textsim.engine.query.parse import Widening
+from textsim.engine.query.search import Request, find_ids, rank_stored, search
+from textsim.engine.read.reader import View
+from textsim.engine.session import Session
+from textsim.errors import InputError
+from textsim.runtime.compiler import Array
+from textsim.search.results import Hit
+from textsim.store.documents import fetch_entries
+from textsim.validation import check_text
+from textsim.where.conditions import parse_where
+
+
+class Classification(NamedTuple):
+    label: Any  # None if no labelled document has anything in common with the text
+    probabilities: dict[Any, float]  # the shares of the vote, the winner first
+    neighbours: list[Hit]
+
+
+class Accuracy(NamedTuple):
+    accuracy: float
+    documents: int  # that were held out, one at a time
+    baseline: float  # the share of the most frequent label among them
+
+
+def _label(value: Any) -> Any:
+    """A list or an object votes as a whole."""
+    return json.dumps(value, ensure_ascii=False, sort_keys=True) if isinstance(value, list | dict) else value
+
+
+def _among_labelled(field: str, request: Request) -> Request:
+    return request._replace(conditions=request.conditions + parse_where({check_text(field, "label"): {"!=": None}}))
+
+
+def _require_labels(current: tuple[Connection, View] | None, request: Request) -> None:
+    if current is None or not current[1].allowed(current[0], request.conditions[-1:]).any():
+        field = request.conditions[-1].field
+        raise InputError(f"No document has a label in the field {field!r}. Check its spelling and letter case.")
+
+
+def classify_text(session: Session, text: str, field: str, request: Request, vote: str) -> Classification:
+    power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
+    hits = list(search(session, text, request, False, Widening()))
+    if not hits:
+        with session.reading() as current:
+            _require_labels(current, request)
+    return Classification(
+        *count_votes([_label(hit.metadata[field]) for hit in hits], [hit.score for hit in hits], power), hits
+    )
+
+
+def _neighbours(
+    connection: Connection, view: View, chosen: Array, among: Array, request: Request
+) -> list[tuple[list[int], list[float]]]:
+    """The numbers and scores of what each chosen document finds."""
+    if request.vectors:  # an encoder needs the texts
+        texts = [entry[1] for entry in fetch_entries(connection, view.snapshot.rows[chosen].tolist())]
+        found, by_id = (
+            find_ids(connection, view, texts, request),
+            dict(zip(view.snapshot.ids_of(among), among.tolist(), strict=True)),
+        )
+        return [([by_id[id] for id in ids], scores) for ids, scores in zip(found.ids, found.scores, strict=True)]
+    ranking = rank_stored(connection, view, chosen, request)
+    return [(ranking.documents[row].tolist(), ranking.scores[row].tolist()) for row in ranking.rows()]
+
+
+def held_out_accuracy(session: Session, field: str, request: Request, vote: str, sample: int | None) -> Accuracy:
+    """Each sampled document is classified by all the others."""
+    power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
+    with session.reading() as current:
+        _require_labels(current, request)
+        assert current is not None
+        connection, view = current
+        numbers = view.snapshot.in_order()
+        numbers = numbers[view.columns.passing(connection, request.conditions)[numbers]]
+        chosen = numbers[sample_of(len(numbers), sample)]
+        if not len(chosen):
+            raise InputError("No labelled document passes the filter. Loosen it.")
+        values, codes = view.columns.column(connection, field)
+        rankings = _neighbours(connection, view, chosen, numbers, request._replace(k=request.k + 1))
+    label_of = functools.cache(lambda code: _label(values[code]))
+    right, truths = 0, list(map(label_of, codes[chosen].tolist()))
+    for number, truth, (others, scores) in zip(chosen.tolist(), truths, rankings, strict=True):
+        if number in others:
+            del scores[others.index(number)]
+            others.remove(number)
+        labels = list(map(label_of, map(codes.item, others[: request.k])))
+        right += count_votes(labels, scores[: request.k], power).label == truth
+    return Accuracy(right / len(truths), len(truths), Counter(truths).most_common(1)[0][1] / len(truths))

@@ -1,0 +1,1 @@
+"""One commit of an index, and what is derived from it."""

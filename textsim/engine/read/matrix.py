@@ -1,0 +1,77 @@
+"""An index's counts as a SciPy matrix."""
+
+from itertools import compress
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textsim.engine.read.reader import View
+from textsim.errors import DamagedIndexError
+from textsim.runtime.compiler import Array, kernel
+from textsim.store.snapshot import Snapshot
+from textsim.vectors.counts import Counts
+from textsim.vectors.vectorizer import Vectorizer
+
+
+class LabelledMatrix(NamedTuple):
+    matrix: sparse.csr_matrix
+    ids: list[str]
+    terms: list[str]
+
+
+def _live_terms(postings: Counts, vocabulary: dict[str, int]) -> tuple[list[str], Array]:
+    """The terms of the live documents in sorted order, and their places in the postings."""
+    used = np.flatnonzero(postings.bounds[1:] > postings.bounds[:-1])
+    by_number, terms = np.full(len(vocabulary), -1), sorted(vocabulary)  # terms are numbered from 0, without gaps
+    numbers = postings.keys[used]  # in rising order
+    if len(used) and not 0 <= numbers[0] <= numbers[-1] < len(terms):
+        raise DamagedIndexError("a term was removed outside textsim")
+    by_number[numbers] = used
+    places = by_number[np.fromiter(map(vocabulary.__getitem__, terms), np.int64, len(terms))]
+    return terms if len(used) == len(terms) else list(compress(terms, (places >= 0).tolist())), places[places >= 0]
+
+
+@kernel
+def _by_document(postings: Counts, places: Array, rows: Array, bounds: Array) -> tuple[Array, Array]:
+    """The postings at `places` as columns, with each member in its row. `bounds` come as zeros, two more than rows."""
+    for member in postings.members:
+        bounds[rows[member] + 2] += 1
+    for row in range(2, len(bounds)):
+        bounds[row] += bounds[row - 1]
+    columns, counts = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.int32)
+    for column, place in enumerate(places):
+        for entry in range(postings.bounds[place], postings.bounds[place + 1]):
+            cursor = rows[postings.members[entry]] + 1
+            columns[bounds[cursor]], counts[bounds[cursor]] = column, postings.counts[entry]
+            bounds[cursor] += 1
+    return counts, columns
+
+
+def counts_in_order(
+    snapshot: Snapshot, postings: Counts, vocabulary: dict[str, int], order: Array
+) -> tuple[sparse.csr_matrix, list[str]]:
+    """A row for each live document in this order, and a column for each term in sorted order."""
+    terms, places = _live_terms(postings, vocabulary)
+    rows, bounds = np.zeros(len(snapshot.live), np.int32), np.zeros(len(order) + 2, np.int64)
+    rows[order] = np.arange(len(order))
+    entries = _by_document(postings, places, rows, bounds)
+    return sparse.csr_matrix((*entries, bounds[:-1]), (len(order), len(terms))), terms
+
+
+def count_matrix(connection: Connection, view: View, order: Array) -> tuple[sparse.csr_matrix, list[str]]:
+    return counts_in_order(view.snapshot, view.morphs(connection), view.vocabulary(connection), order)
+
+
+def export_matrix(
+    current: tuple[Connection, View] | None, with_labels: bool, options: dict[str, Any]
+) -> LabelledMatrix:
+    order = current[1].snapshot.in_order() if current else np.zeros(0, np.int64)
+    counts, terms = count_matrix(*current, order) if current else (sparse.csr_matrix((0, 0), dtype=np.int32), [])
+    vectorizer = Vectorizer(**options)
+    counts, kept = vectorizer._fit_counts(counts)
+    if not (current and with_labels):
+        return LabelledMatrix(vectorizer._weigh(counts), [], [])
+    terms = terms if len(kept) == len(terms) else list(map(terms.__getitem__, kept.tolist()))
+    return LabelledMatrix(vectorizer._weigh(counts), current[1].snapshot.ids_of(order), terms)

@@ -1,0 +1,1 @@
+"""Bring an index into line with files and folders."""

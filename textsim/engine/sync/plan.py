@@ -1,0 +1,94 @@
+"""How the files on the disk differ from those that an index knows, and the options to read each one with."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from textsim.engine.pruning import Absences, FolderMark, find_absences
+from textsim.io import ReadOptions
+from textsim.io.paths import File, digest_of
+from textsim.store.sources import KnownFile
+
+
+class Survey(NamedTuple):
+    due: dict[File, ReadOptions]
+    unchanged: list[str]  # names
+    absences: Absences
+    folder_options: dict[str, str]  # the records to remember from now on
+
+
+class Memory(NamedTuple):
+    known: dict[str, KnownFile]
+    options: dict[str, str]  # records for folders, and for files that were empty or bad when last read
+    folders: dict[str, FolderMark]
+
+    def records(self) -> dict[str, str]:
+        return {path: file.options for path, file in self.known.items()} | self.options
+
+    def formatted(self) -> set[str]:
+        return {path for path, record in self.records().items() if record and _from_record(record).format}
+
+
+_from_record = functools.lru_cache(maxsize=64)(ReadOptions.from_record)
+
+
+def survey_files(
+    files: Sequence[File], folders: Mapping[str, FolderMark], given: dict[str, Any], memory: Memory
+) -> Survey:
+    """`folders` were given, and end in a separator. The `given` options go on top of those that are remembered."""
+    known, remembered = memory.known, memory.records()
+    digests = _digests(files) if known else {}
+    found = {file.source_path for file in files if file.source_path}
+    absences = find_absences(found, digests, known, folders, memory.folders)
+    remembered = {new: remembered[old] for old, new in absences.respelled.items()} | remembered
+    for old, new in absences.renamed.items():
+        carried = {new + path.removeprefix(old): record for path, record in remembered.items() if path.startswith(old)}
+        remembered = carried | remembered
+    for old, arrivals in absences.moved.items():  # a folder beneath the given ones may have been renamed too
+        if (folder := _folder_of(old)) in remembered and not os.path.lexists(folder):
+            remembered.setdefault(_folder_of(arrivals[0]), remembered[folder])
+    of_moved = {known[path].digest: known[path].options for path in absences.gone if known[path].digest}
+
+    @functools.cache
+    def options_over(record: str) -> ReadOptions:
+        return dataclasses.replace(_from_record(record), **given)
+
+    @functools.cache
+    def of_folder(folder: str) -> str:
+        parent, record = os.path.dirname(folder), remembered.get(os.path.join(folder, ""))
+        return of_folder(parent) if record is None and parent != folder else record or ""
+
+    due, unchanged = {}, []
+    for file in files:
+        path = file.source_path or ""
+        digest, record = digests.get(path), remembered.get(path)
+        if record is None:
+            record = of_moved[digest] if digest in of_moved else of_folder(os.path.dirname(path))
+        options = options_over(record)
+        if digest and path in known and (known[path].digest, known[path].options) == (digest, options.record):
+            unchanged.append(file.name)
+        else:
+            due[file] = options
+    affected = [path for path in remembered if path.endswith(os.sep) and path.startswith(tuple(folders))]
+    affected += folders if given else ()
+    # An encoding or a format describes the files that were there. It would garble another one without a sign.
+    inherited = {path: options_over(of_folder(os.path.dirname(path))) for path in affected}
+    records = {path: dataclasses.replace(each, encoding=None, format=None).record for path, each in inherited.items()}
+    return Survey(due, unchanged, absences, records)
+
+
+def _folder_of(path: str) -> str:
+    return os.path.join(os.path.dirname(path), "")
+
+
+def _digests(files: Sequence[File]) -> dict[str, str]:
+    digests = {}
+    for file in files:
+        try:
+            if file.source_path:
+                digests[file.source_path] = digest_of(file.path)
+        except OSError:
+            continue  # reading it will give the cause
+    return digests

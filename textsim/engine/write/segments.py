@@ -1,0 +1,137 @@
+"""Make segments: analyse a batch of documents into one, and merge those of like size."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.codepoints import LINE_BREAK
+from textsim.analysis.pipeline import Analysis
+from textsim.analysis.spans import gather_groups
+from textsim.engine.read.word_list import sum_words
+from textsim.runtime.compiler import Array, kernel
+from textsim.store.arrays import delete_arrays
+from textsim.store.postings import Payloads, encode_payloads
+from textsim.store.schema import SegmentEntry, State
+from textsim.store.segments import WordCounts, roster_of, write_segment
+from textsim.store.snapshot import Snapshot
+from textsim.vectors.counts import SPACE_SHIFT, Counts, count_tokens
+
+_FAN_IN = 6
+_SMALLEST_TIER_BYTES = 4096
+_FULL_BYTES = 3_000_000  # a segment this large is left alone, which bounds a merge's memory and a BLOB's size
+
+
+class FieldDraft(NamedTuple):
+    vocabulary: list[str]
+    morphs: Payloads  # keyed by place in the vocabulary
+    bigrams: Payloads
+
+
+class Draft(NamedTuple):
+    order: Array  # for each position in the segment, the document's place in the batch
+    lengths: Array
+    fields: list[FieldDraft]
+    words: list[WordCounts]
+
+
+@kernel
+def _distinct_counts(numbers: Array, bounds: Array, vocabulary_size: int) -> Array:
+    last_text, counts = np.zeros(vocabulary_size, np.int32), np.zeros(len(bounds) - 1, np.int32)
+    for text in range(len(counts)):
+        for number in numbers[bounds[text] : bounds[text + 1]]:
+            counts[text] += last_text[np.uint64(number)] != text + 1
+            last_text[np.uint64(number)] = text + 1
+    return counts
+
+
+def segment_order(distinct_terms: Array) -> tuple[Array, Array]:
+    """The documents by size, and the position of each. Among neighbours of like size, ranking's bounds are tight."""
+    order = np.argsort(np.minimum(distinct_terms, 0xFFFF).astype(np.uint16), kind="stable")
+    positions = np.empty(len(order), np.int32)
+    positions[order] = np.arange(len(order))
+    return order, positions
+
+
+def word_counts(analysis: Analysis, sign: int = 1) -> WordCounts:
+    """Sorted by their last bytes. In the order of the text, they would spell it out after it has been deleted."""
+    words = analysis.words()
+    data = np.frombuffer(bytearray(words.lines, "utf-8", "surrogatepass"), np.uint8)
+    bounds = np.concatenate([[0], np.flatnonzero(data == LINE_BREAK) + 1])
+    endings = data[bounds[1:] - 2].astype(np.uint16) << 8 | data[np.maximum(bounds[1:] - 3, bounds[:-1])]
+    order = np.argsort(endings, kind="stable").astype(np.int32)
+    lines = gather_groups(data, bounds, order, np.array([0, len(order)]))[0]
+    return WordCounts(lines.tobytes(), sign * words.counts[order])
+
+
+def draft_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> Draft:
+    lengths, fields, words = [], list[FieldDraft](), []
+    for texts in field_texts:
+        analysis = analyzer.analyze(texts)
+        vocabulary, numbers, bounds = analysis.terms
+        if not fields:
+            order, positions = segment_order(_distinct_counts(numbers, bounds, len(vocabulary)))
+        bigrams = analysis.bigrams()[:2] if analyzer.bigrams else (numbers[:0], np.zeros_like(bounds))
+        words.append(word_counts(analysis))
+        del analysis  # the largest arrays, and sorting needs room
+        spaces = (numbers, bounds), bigrams
+        lengths += [np.diff(space_bounds)[order] for _, space_bounds in spaces]
+        morphs, pairs = (
+            encode_payloads(count_tokens(tokens, ends, positions, by_text=False)) for tokens, ends in spaces
+        )
+        fields.append(FieldDraft(vocabulary, morphs, pairs))
+    return Draft(order, np.array(lengths, np.int32), fields, words)
+
+
+def _due(segments: Sequence[SegmentEntry]) -> list[SegmentEntry]:
+    tiers: dict[int, list[SegmentEntry]] = {}
+    for segment in segments:
+        if segment.live * 2 < segment.documents:
+            # What is left of a large one is many words, which cancel only against those of its like.
+            is_large = not segment.live and segment.size >= _FULL_BYTES // _FAN_IN
+            return [each for each in segments if not each.live] if is_large else [segment]
+        if segment.size < _FULL_BYTES:
+            tier = tiers.setdefault(int(math.log(max(segment.size / _SMALLEST_TIER_BYTES, 1), _FAN_IN)), [])
+            tier.append(segment)
+            if len(tier) == _FAN_IN:
+                return tier
+    return []
+
+
+def merge_segments(connection: Connection, state: State) -> None:
+    while due := _due(state.segments):
+        snapshot = Snapshot(connection, state, due, {})
+        postings = snapshot.postings(connection)
+        space_bounds = np.searchsorted(postings.keys, np.arange(snapshot.spaces + 1) << SPACE_SHIFT)
+        live = np.flatnonzero(snapshot.live)
+        main_morphs = postings.members[: postings.bounds[space_bounds[1]]]
+        order, live_positions = segment_order(np.bincount(main_morphs, minlength=len(snapshot.live))[live])
+        positions = np.zeros(len(snapshot.live), np.int32)
+        positions[live] = live_positions
+        spaces = [
+            encode_payloads(_renumbered(postings, first, last, positions)) for first, last in pairwise(space_bounds)
+        ]
+        kept = live[order]
+        roster = roster_of(
+            snapshot.rows[kept], snapshot.places()[kept], snapshot.id_bytes_of(kept), snapshot.lengths[:, kept]
+        )
+        lines, counts = sum_words(connection, due)
+        state.segments = [segment for segment in state.segments if segment not in due]
+        delete_arrays(connection, due)
+        if len(kept) or len(counts):
+            write_segment(
+                connection, state, roster, spaces, [WordCounts(lines.encode("utf-8", "surrogatepass"), counts)]
+            )
+
+
+def _renumbered(postings: Counts, first_term: int, end_term: int, positions: Array) -> Counts:
+    """Spell some terms' postings out as tokens and count them again, which puts them in their new order."""
+    bounds = postings.bounds[first_term : end_term + 1]
+    counts = postings.counts[bounds[0] : bounds[-1]]
+    tokens = np.repeat(positions[postings.members[bounds[0] : bounds[-1]]], counts)
+    token_bounds = np.concatenate([[0], np.cumsum(counts)])[bounds - bounds[0]]
+    return count_tokens(tokens, token_bounds, postings.keys[first_term:end_term].astype(np.int32), by_text=True)

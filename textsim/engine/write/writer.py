@@ -1,0 +1,151 @@
+"""The changes that one transaction makes."""
+
+import contextlib
+import copy
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from sqlite3 import Connection
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.document import Document
+from textsim.engine.write.batches import batched, field_texts, rows_of, whole_batches
+from textsim.engine.write.segments import Draft, draft_segment, merge_segments, word_counts
+from textsim.errors import InputError
+from textsim.runtime.threads import stream_threads
+from textsim.store import documents as stored
+from textsim.store.arrays import delete_arrays
+from textsim.store.documents import delete_documents, retire_numbers, sweep_documents, take_numbers
+from textsim.store.schema import State, write_state
+from textsim.store.segments import WordCounts, empty_roster, retire_rows, roster_of, write_segment
+from textsim.store.sql import savepoint
+from textsim.store.terms import number_terms, reset_terms
+from textsim.validation import LONGEST_TEXT, check_text
+from textsim.vectors.counts import SPACE_SHIFT
+
+
+class Writer:
+    def __init__(self, connection: Connection, state: State, analyzer: Analyzer, batch_share: float) -> None:
+        self.connection, self.state, self.analyzer, self.batch_share = connection, state, analyzer, batch_share
+        self._first_row = state.next_row
+
+    def add(self, batches: Iterable[stored.Rows], note_ids: Callable[[list[str]], object] = len) -> int:
+        """Add or replace documents, and return how many. This thread does the SQL while others analyse."""
+        replaced_rows, count = list[int](), 0
+        waiting: deque[tuple[list[str], stored.Stored]] = deque()
+        unstored: list[stored.Rows] = []
+
+        def store_waiting() -> None:
+            while unstored:
+                new = unstored.pop()
+                self._number(new.ids)
+                note_ids(new.ids)
+                waiting.append((new.ids, stored.store_documents(self.connection, self.state, new, self._first_row)))
+
+        def texts() -> Iterator[list[list[str]]]:
+            for batch in batches:
+                unstored.append(batch)
+                yield field_texts(batch, self.state.fields)
+                store_waiting()
+
+        for draft in self._drafts(texts()):
+            store_waiting()
+            ids, (rows, places, replaced) = waiting.popleft()
+            count += len(rows)
+            replaced_rows += replaced
+            self._write(draft, ids, rows, places, self._lost_words(list(replaced.values())))
+        retire_rows(self.connection, self.state, replaced_rows)
+        return count
+
+    def delete(self, rows: Sequence[int]) -> None:
+        retire_rows(self.connection, self.state, rows)
+        for documents in batched(stored.stream_rows(self.connection, rows)):
+            retire_numbers(self.connection, self.state, [document.id for document in documents])
+            write_segment(self.connection, self.state, empty_roster(0), [], self._lost_words(documents))
+        delete_documents(self.connection, self.state, rows)
+
+    def wrote(self, row: int) -> bool:
+        """Whether this transaction wrote a row."""
+        return row >= self._first_row
+
+    @contextlib.contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A part of the transaction that bad input undoes by itself."""
+        before = copy.deepcopy(vars(self.state))
+        try:
+            with savepoint(self.connection):
+                yield
+        except InputError:
+            vars(self.state).update(before)
+            raise
+
+    def rebuild(self, analyzer: Analyzer, fields: dict[str, float], accept_altered: bool = False) -> None:
+        """Remake the terms and every segment from the stored text."""
+        self.analyzer, self.state.fields, self.state.segments = analyzer, fields, []
+        self.state.analyzer, self.state.analyzer_version = analyzer.settings(), analyzer.version()
+        delete_arrays(self.connection)
+        reset_terms(self.connection)
+        rows, places = stored.rows_in_order(self.connection).T
+        self._first_row = self.state.next_row = max(self.state.next_row, int(rows.max(initial=-1)) + 1)
+        waiting: deque[list[str]] = deque()
+        is_altered = False
+
+        def note_altered() -> None:
+            nonlocal is_altered
+            is_altered = True
+
+        def texts() -> Iterator[list[list[str]]]:
+            parts = stored.stream_texts(self.connection, rows.tolist(), note_altered if accept_altered else None)
+            for batch in whole_batches(parts):
+                waiting.append(batch.ids)
+                if max(map(len, batch.texts)) > LONGEST_TEXT:
+                    check_text(max(batch.texts, key=len), "A stored text")
+                yield field_texts(batch, fields)
+
+        start = 0
+        for draft in self._drafts(texts()):
+            part = slice(start, start := start + len(draft.order))
+            self._write(draft, waiting.popleft(), rows[part], places[part], [])
+        altered = stored.reseal_documents(self.connection) if is_altered else 0
+        if altered:
+            logging.getLogger("textsim").warning(
+                "%d document(s) altered outside textsim are kept as they are.", altered
+            )
+        if altered or self.state.blank_bytes:
+            sweep_documents(self.connection, self.state, always=True)
+
+    def finish(self, merge: bool) -> None:
+        if merge:
+            merge_segments(self.connection, self.state)
+        sweep_documents(self.connection, self.state)
+        write_state(self.connection, self.state)
+
+    def _drafts(self, batches: Iterable[Sequence[Sequence[str]]]) -> Iterator[Draft]:
+        return stream_threads(lambda texts: draft_segment(self.analyzer, texts), batches, self.analyzer.threads())
+
+    def _number(self, ids: list[str]) -> None:
+        if bare := ids.count(""):
+            numbers = iter(take_numbers(self.connection, self.state, bare, set(ids) - {""}))
+            ids[:] = [id or next(numbers) for id in ids]
+
+    def _lost_words(self, documents: list[Document]) -> list[WordCounts]:
+        fields = field_texts(rows_of(documents), self.state.fields) if documents else []
+        return [word_counts(self.analyzer.analyze(texts), sign=-1) for texts in fields]
+
+    def _write(
+        self, draft: Draft, ids: list[str], rows: ArrayLike, places: ArrayLike, lost_words: list[WordCounts]
+    ) -> None:
+        spaces = []
+        for vocabulary, morphs, bigrams in draft.fields:
+            spaces += [morphs._replace(keys=number_terms(self.connection, vocabulary)[morphs.keys]), bigrams]
+        spaces = [payloads._replace(keys=payloads.keys | space << SPACE_SHIFT) for space, payloads in enumerate(spaces)]
+        id_text = "\0".join([*map(ids.__getitem__, draft.order.tolist()), ""])
+        id_bytes = np.frombuffer(bytearray(id_text, "utf-8", "surrogatepass"), np.uint8)
+        ordered = np.array(rows, np.int64)[draft.order]
+        roster = roster_of(
+            ordered, ordered if places is rows else np.array(places, np.int64)[draft.order], id_bytes, draft.lengths
+        )
+        write_segment(self.connection, self.state, roster, spaces, draft.words + lost_words)

@@ -1,0 +1,130 @@
+"""CSV and TSV. People mix the two up, so the separator comes from the content."""
+
+import csv
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textsim.errors import InputError
+from textsim.io.options import ReadOptions
+from textsim.io.streams import flat, open_text_output, read_lines
+from textsim.io.tables.columns import column_key, known_keys
+from textsim.io.tables.header import HEAD_ROWS, grid_table, whole_grid_rows
+from textsim.io.tables.table import Row, Table
+
+MAX_CELL_CHARACTERS = 100_000_000
+
+_SEPARATORS = "\t,;|"  # a tie goes to the first
+_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# A lone sign, the usual mark for "none", and a signed number are safe. A cell that looks guarded already gets another
+# apostrophe, so that taking one off always gives back the cell.
+_FORMULA = re.compile(r"(?:'+\s*|\s*(?![+-](?:\d[\d,]*(?:\.\d*)?|\.\d+)?(?:(?<=\d)[eE][+-]?\d+|%)?\s*\Z))[=+@-]")
+
+
+class _Dialect(NamedTuple):
+    separator: str
+    padded: bool  # a space follows each separator
+    skipped_lines: int
+    quoted: bool = True
+
+    def reader(self, path: Path, options: ReadOptions) -> Any:
+        return csv.reader(
+            islice(read_lines(path, options.encoding, newline=""), self.skipped_lines, None),
+            delimiter=self.separator,
+            skipinitialspace=self.padded,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            strict=True,  # or an unclosed quote would swallow the rows after it
+        )
+
+
+def read_tables(path: Path, options: ReadOptions) -> list[Table]:
+    dialect = _find_dialect(path, options)
+    return [grid_table(_read_grid(path, options, dialect), options, separator=dialect.separator)]
+
+
+def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
+    dialect = _find_dialect(path, options)
+    rows = enumerate(_read_grid(path, options, dialect), 1)
+    _write_grid(output, dialect.separator, (cells for number, cells in rows if f"row {number}" not in dropped))
+
+
+def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, Row]]:
+    return whole_grid_rows(_read_grid(path, options, _find_dialect(path, options)), wanted, options)
+
+
+def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    _write_grid(output, _usual_separator(output), chain([columns], ([flat(cell) for cell in row] for row in rows)))
+
+
+def _write_grid(output: Path, separator: str, grid: Iterable[Sequence[Any]]) -> None:
+    guarded = 0
+    with open_text_output(output, "utf-8-sig") as file:  # without the mark, Korean Excel reads it as CP949
+        writer = csv.writer(file, delimiter=separator)
+        for row in grid:
+            cells = list(row)
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str) and not cell[:1].isalnum() and _FORMULA.match(cell):
+                    cells[column] = f"'{cell}"
+                    guarded += 1
+            writer.writerow(cells)
+    if guarded:
+        logging.getLogger("textsim").warning(
+            "%s: put ' before %d cell(s) that a spreadsheet would run as a formula.", output.name, guarded
+        )
+
+
+def _usual_separator(path: Path) -> str:
+    return "\t" if ".tsv" in map(str.lower, path.suffixes[-2:]) else ","
+
+
+def _read_grid(path: Path, options: ReadOptions, dialect: _Dialect) -> Iterator[list[str]]:
+    rows_read = 0
+    try:
+        for cells in dialect.reader(path, options):
+            rows_read += 1
+            yield cells
+    except csv.Error as error:
+        raise InputError(
+            f"row {rows_read + 1} has a stray or unclosed double quote ({error}). "
+            'Put quotes around the whole cell, and write each quote inside it as "".'
+        ) from error
+
+
+def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    head = list(islice(read_lines(path, options.encoding, newline=""), 5 * HEAD_ROWS))
+    hint = _SEPARATOR_HINT.fullmatch(head[0])
+    head = head[1:] if hint else head
+    keys = known_keys(options)
+    separator = hint[1] if hint else max(_SEPARATORS, key=lambda separator: _fit(head, separator, keys))
+    separated = [line for line in head if separator in line]
+    if not separated and not hint:
+        separator = _usual_separator(path)
+    padded = bool(separated) and all(f"{separator} " in line for line in [head[0], *separated])
+    dialect = _Dialect(separator, padded and separator != "\t", 1 if hint else 0)
+    return dialect._replace(quoted=separator != "\t" or _quotes_are_syntax(dialect.reader(path, options)))
+
+
+def _fit(lines: list[str], separator: str, keys: set[str]) -> tuple[bool, int]:
+    """Whether a separator sets a known column name apart, and how many rows it cuts to one width."""
+    rows = [cells for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True) if len(cells) > 1]
+    widths = Counter(map(len, rows))
+    names_a_column = any(column_key(cell) in keys for cells in rows[:5] for cell in cells if len(cell) < 200)
+    return names_a_column, max(widths.values(), default=0)
+
+
+def _quotes_are_syntax(reader: Any) -> bool:
+    """Excel quotes tab-separated cells, while most programs write a text's own quotes as they are."""
+    last_line = 0
+    try:
+        for cells in reader:
+            if reader.line_num > last_line + 1 and any("\t" in cell for cell in cells):
+                return False  # a quote has swallowed whole rows
+            last_line = reader.line_num
+    except csv.Error:
+        return False
+    return True

@@ -1,0 +1,33 @@
+"""The visible text of a web page."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser
+
+from textsim.io.options import ReadOptions
+from textsim.io.passages import Passage, split_paragraphs
+from textsim.io.streams import read_lines
+
+_UNSEEN = ["script", "style", "template", "noscript", "iframe", "svg"]
+_BLOCKS = (
+    "title, p, div, h1, h2, h3, h4, h5, h6, li, dt, dd, tr, caption, pre, blockquote, hr, address, article, aside, "
+    "section, header, footer, nav, main, figure, figcaption, form, fieldset, details, summary, option, table, ul, ol"
+)
+# Line ends in the source mean nothing, so the real ones are marked with Unicode's own separators.
+_PARAGRAPH_END, _LINE_END = "\u2029", "\u2028"
+
+
+def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
+    page = LexborHTMLParser("".join(read_lines(path, options.encoding)))
+    page.strip_tags(_UNSEEN)
+    for selector, mark in ((_BLOCKS, _PARAGRAPH_END), ("br", _LINE_END), ("td, th, button", " ")):
+        for node in page.css(selector):
+            node.insert_before(mark)
+            node.insert_after(mark)
+    text = page.root.text() if page.root else ""
+    return split_paragraphs(map(_collapse_spaces, text.split(_PARAGRAPH_END)), options.split)
+
+
+def _collapse_spaces(paragraph: str) -> str:
+    return "\n".join(" ".join(words) for line in paragraph.split(_LINE_END) if (words := line.split()))

@@ -1,0 +1,31 @@
+"""Hancom's HWP 5 and HWPX, with their tables and notes."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from dochan import Dochan
+
+from textsim.errors import InputError
+from textsim.io.options import ReadOptions
+from textsim.io.passages import Passage, split_paragraphs
+from textsim.io.streams import check_zip
+
+
+def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
+    if zipfile.is_zipfile(path):
+        check_zip(path)
+    document = Dochan(str(path)).doc
+    if document.file_header is not None and document.file_header.is_distribution:
+        raise InputError("it is a copy-protected document (배포용 문서). Ask its author for an ordinary copy.")
+    # The runs, unlike the library's plain text, come without markers for images, links and notes.
+    paragraphs = [
+        "".join(run.text for run in paragraph.runs if not run.note_ref) for paragraph in document.find_all("paragraph")
+    ]
+    # The library only warns about DRM, so without any text a warning is a failure too.
+    if failures := [error for error in document.errors if error.startswith("ERR") or not any(paragraphs)]:
+        raise InputError(
+            f"it is damaged, locked, too large or older than HWP 5 ({failures[0]}). "
+            "Save it again in 한글, without a password."
+        )
+    return split_paragraphs(paragraphs, options.split)

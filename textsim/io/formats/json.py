@@ -1,0 +1,122 @@
+"""JSON: an array of documents, alone or inside an object, or one document."""
+
+import json
+import re
+from collections.abc import Iterator, Set
+from pathlib import Path
+from typing import Any
+
+from textsim.errors import InputError
+from textsim.io.options import ReadOptions
+from textsim.io.streams import one_line, open_text_output, read_lines
+from textsim.io.tables.columns import column_key, text_keys
+from textsim.io.tables.table import DECODER, SURROGATE_ESCAPE, Table, as_row, plain, table_of
+
+_VALUE_START = re.compile(r"[^\s,:]")
+
+
+def read_tables(path: Path, options: ReadOptions) -> list[Table]:
+    text = "".join(read_lines(path, options.encoding))
+    if not text.strip():
+        return []
+    try:
+        value = DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        fix = "If it has an object on each line, pass --format jsonl." if error.msg == "Extra data" else "Correct it."
+        raise InputError(f"it is not JSON ({error}). {fix}") from error
+    key, items = _find_items(plain(value) if SURROGATE_ESCAPE.search(text) else value, options)
+    rows = ((location, as_row(item, location)) for location, item in _located(items))
+    return [table_of(rows, notices=[f"the documents are taken from {key}."] if key else [])]
+
+
+def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
+    """Cut the items out of the text, so that numbers, escapes and layout stay as they were written."""
+    text = "".join(read_lines(path, options.encoding, newline=""))
+    spans = _item_spans(text, options) if dropped else []
+    with open_text_output(output) as file:
+        file.write(text[: spans[0][0]] if spans else text)
+        gap = ""
+        for number, (location, (start, end)) in enumerate(_located(spans), 1):
+            if location not in dropped:
+                file.write(gap + text[start:end])
+                gap = text[end : spans[number][0]] if number < len(spans) else ""
+        file.write(text[spans[-1][1] :] if spans else "")
+
+
+def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, str]]:
+    text = "".join(read_lines(path, options.encoding, newline=""))
+    for location, (start, end) in _located(_item_spans(text, options)):
+        if location in wanted:
+            yield location, one_line(text[start:end])
+
+
+def _item_spans(text: str, options: ReadOptions) -> list[tuple[int, int]]:
+    """Where each item of the array of documents starts and ends."""
+    start = _next_value(text, 0)
+    if text[start] == "{":
+        key = _find_items(DECODER.decode(text), options)[0]
+        start = dict(_array_starts(text, start, ""))[key]
+    return list(_value_spans(text, start))
+
+
+def _array_starts(text: str, opening: int, prefix: str) -> Iterator[tuple[str, int]]:
+    """The key and the place of each array in the object that opens here, named as by `_arrays_in`."""
+    spans = _value_spans(text, opening)
+    for (name_start, _), (start, _) in zip(spans, spans, strict=True):
+        key = prefix + DECODER.raw_decode(text, name_start)[0]
+        if text[start] == "{":
+            yield from _array_starts(text, start, f"{key}.")
+        elif text[start] == "[":
+            yield key, start
+
+
+def _value_spans(text: str, opening: int) -> Iterator[tuple[int, int]]:
+    """The items of the array that opens here; or of an object, its keys and values by turns."""
+    start = _next_value(text, opening + 1)
+    while text[start] not in "]}":
+        end = DECODER.raw_decode(text, start)[1]
+        yield start, end
+        start = _next_value(text, end)
+
+
+def _next_value(text: str, position: int) -> int:
+    match = _VALUE_START.search(text, position)
+    return match.start() if match else len(text)
+
+
+def _located(items: list[Any]) -> Iterator[tuple[str, Any]]:
+    return ((f"item {number}", item) for number, item in enumerate(items, 1))
+
+
+def _find_items(value: Any, options: ReadOptions) -> tuple[str, list[Any]]:
+    """The array of documents, with its key if it is inside an object."""
+    if not isinstance(value, dict):
+        return "", value if isinstance(value, list) else [value]
+    keys = text_keys(options)
+    arrays = dict(_arrays_in(value, ""))
+    named = [item for key, item in value.items() if column_key(key) in keys and not isinstance(item, dict | list)]
+    # A web service sends its documents beside a "message" such as "OK".
+    holding_text = {key: items for key, items in arrays.items() if _has_key(items[0], keys)}
+    if named and not (holding_text and all(len(str(item)) < 20 for item in named)):
+        return "", [value]
+    arrays = holding_text or {key: items for key, items in arrays.items() if isinstance(items[0], dict)} or arrays
+    if len(arrays) == 1:
+        return arrays.popitem()
+    if arrays or (value and all(isinstance(item, dict) for item in value.values())):
+        raise InputError(
+            f"it is unclear which of {', '.join(list(arrays or value)[:10])} holds the documents. "
+            'Save them as one array of objects (in pandas, orient="records").'
+        )
+    return "", [value]
+
+
+def _has_key(item: Any, keys: Set[str]) -> bool:
+    return isinstance(item, dict) and any(column_key(key) in keys for key in item)
+
+
+def _arrays_in(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
+    for key, item in value.items():
+        if isinstance(item, dict):
+            yield from _arrays_in(item, f"{prefix}{key}.")
+        elif isinstance(item, list) and item and isinstance(item[0], dict | str):
+            yield prefix + key, item

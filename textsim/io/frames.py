@@ -1,0 +1,71 @@
+"""pandas and Polars frames as Documents. Neither library is imported: whoever has a frame has done that."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from textsim.document import Document
+from textsim.errors import InputError
+from textsim.io.files import logger
+from textsim.io.ids import SeenIds
+from textsim.io.options import ReadOptions
+from textsim.io.tables.columns import Layout, check_named_columns
+from textsim.io.tables.table import Row, is_blank, plain, table_of, unique_names
+
+
+def is_frame(value: object) -> bool:
+    return _is(value, "pandas", "DataFrame") or _is(value, "polars", "DataFrame") or _is(value, "polars", "LazyFrame")
+
+
+def frame_documents(frame: Any, options: ReadOptions | None = None) -> Iterator[Document]:
+    """One document for every row, in order. Without an id column, the ids are ""."""
+    options = options or ReadOptions()
+    if _is(frame, "polars", "LazyFrame"):
+        frame = frame.collect()
+    table = table_of(_read_rows(frame))
+    if not table.sample:
+        return
+    check_named_columns([table], options)
+    layout = Layout(
+        table,
+        options,
+        all_values=lambda column: (row[column] for _, row in _read_rows(frame)),
+        notify=lambda notice: logger.warning("data frame: %s", notice),
+    )
+    seen = SeenIds()
+    for location, row in table.rows:
+        if layout.text_columns and all(row[column] is None for column in layout.text_columns):
+            raise InputError(
+                f"The data frame has no {' or '.join(layout.text_columns)} in {location} (counting from 0). "
+                "Drop or fill the missing values first."
+            )
+        id, text = layout.take(row)
+        if layout.id_column is not None:
+            if is_blank(id):
+                raise InputError(
+                    f"The data frame has no {layout.id_column} in {location} (counting from 0). "
+                    "Fill it, or pass id_column='' to number the rows."
+                )
+            if (first := seen.add(id, location)) is not None:
+                raise InputError(
+                    f"The data frame has the id {id!r} in both {first} and {location} (counting from 0). "
+                    "Make the ids unique, or pass id_column='' to number the rows."
+                )
+        yield Document(id, text, row, whole_row=layout.whole_row)
+
+
+def _is(value: object, library: str, class_name: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(library), class_name, ()))
+
+
+def _read_rows(frame: Any) -> Iterator[tuple[str, Row]]:
+    rows: Iterable[tuple[Any, ...]]
+    if _is(frame, "pandas", "DataFrame"):
+        if any(name is not None and name not in frame.columns for name in frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+        rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    else:
+        rows = frame.iter_rows()
+    columns = unique_names(map(str, frame.columns))
+    for number, cells in enumerate(rows):
+        yield f"row {number}", dict(zip(columns, map(plain, cells), strict=True))

@@ -1,0 +1,56 @@
+"""The choices that decide which documents a file gives."""
+
+import contextlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Literal, Self, get_args
+
+from textsim.errors import InputError
+from textsim.io.formats import format_named
+
+Split = Literal["file", "line", "paragraph"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. What is left as None is worked out from the file."""
+
+    text_column: str | Sequence[str] | None = None  # several are joined by newlines
+    id_column: str | None = None  # "" takes no column as the id
+    encoding: str | None = None
+    split: Split = "file"
+    prefix_ids: bool = False
+    format: str | None = None
+
+    def __post_init__(self) -> None:
+        columns = [self.text_column] if isinstance(self.text_column, str) else self.text_column or ()
+        self.__dict__.update(
+            text_column=tuple(filter(None, columns)) or None, encoding=self.encoding or None, format=self.format or None
+        )
+        if self.split not in get_args(Split):
+            raise InputError(f"Cannot split by {self.split!r}. Use one of: {', '.join(get_args(Split))}.")
+        if self.format is not None:
+            format_named(self.format)
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise InputError(f"Unknown encoding {self.encoding!r}. Use a name such as utf-8 or cp949.") from None
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return tuple(self.text_column or ())
+
+    @cached_property
+    def record(self) -> str:
+        """What differs from the defaults, as JSON; "" if nothing does."""
+        chosen = {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != each.default}
+        return json.dumps(chosen) if chosen else ""
+
+    @classmethod
+    def from_record(cls, record: str) -> Self:
+        with contextlib.suppress(TypeError, ValueError):  # a caller's own `Source` may hold anything
+            return cls(**json.loads(record))
+        return cls()

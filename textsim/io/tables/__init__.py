@@ -1,0 +1,1 @@
+"""Tables of any format: their header, their columns, and their rows as documents."""

@@ -1,0 +1,126 @@
+"""A whole .xlsx or .xlsm workbook without some rows."""
+
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from lxml import etree
+
+from textsim.errors import InputError
+from textsim.io.workbooks.parts import Element, Package, discard, local_name, relation_id, sibling_tag
+from textsim.io.workbooks.references import Cut, Cuts, follow_cuts, position
+from textsim.io.workbooks.sheets import SheetEditor, numbered_rows
+
+_PLAIN_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
+_MACRO_TYPE = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
+_BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
+
+
+def copy_workbook(path: Path, output: Path, cuts: Mapping[str, Cut], is_document: Callable[[str, int], bool]) -> None:
+    """Copy a workbook as Excel would save it after deleting some rows. Macros stay if the output is an .xlsm.
+
+    Args:
+        path: the workbook.
+        output: the copy, which is written in place.
+        cuts: the rows to remove, by the name of their sheet.
+        is_document: whether the row with this number in this sheet was read as a document.
+    """
+    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory(dir=output.parent) as scratch:
+        package = Package(archive, Path(scratch))
+        main = _main_part(package)
+        folded = {name.casefold(): cut for name, cut in cuts.items()}
+        if cuts:
+            _edit_sheets(package, main, folded, is_document)
+            _edit_charts_and_pivots(package, folded)
+        _edit_main(package, main, folded)
+
+        has_macros = output.suffix.lower() == ".xlsm"
+        # Excel makes a new calculation chain, and calls a file damaged if the old one names a cell with no formula.
+        unwanted = ("calcChain",) if has_macros else ("calcChain", "vbaProject")
+        for relation in package.relations(main):
+            if relation.kind in unwanted:
+                package.remove(relation.part)
+                package.remove_relations(main, {relation.id})
+        package.set_content_type(main, _MACRO_TYPE if has_macros else _PLAIN_TYPE)
+        package.save(output)
+
+
+def unsaved_formulas(path: Path, cuts: Mapping[str, Cut]) -> dict[tuple[str, int], dict[int, str]]:
+    """By sheet and row, and then by column, the formulas in the removed rows that have no saved value."""
+    found: dict[tuple[str, int], dict[int, str]] = {}
+    with zipfile.ZipFile(path) as archive:
+        package = Package(archive, path.parent)  # nothing is written
+        sheets = _sheet_parts(package, _main_part(package))
+        for name, cut in cuts.items():
+            for number, row in numbered_rows(package.stream(sheets[name], "row")):
+                for formula in row.iter("{*}f") if number in cut else ():
+                    cell = formula.getparent()
+                    is_saved = cell.findtext("{*}v") or (cell.get("t") == "str" and cell.find("{*}v") is not None)
+                    if formula.text and not is_saved:
+                        found.setdefault((name, number), {})[position(cell.get("r"))[1]] = f"={formula.text}"
+    return found
+
+
+def _main_part(package: Package) -> str:
+    for relation in package.relations(""):
+        if relation.kind == "officeDocument" and relation.part.endswith(".xml"):
+            return relation.part
+    raise InputError("the input is not in the format that its name says. Save it as .xlsx, or pass --stored.")
+
+
+def _sheet_parts(package: Package, main: str) -> dict[str, str]:
+    parts = {relation.id: relation.part for relation in package.relations(main)}
+    sheets = package.parse(main).iterfind("{*}sheets/{*}sheet")
+    return {sheet.get("name"): parts[relation_id(sheet)] for sheet in sheets if relation_id(sheet) in parts}
+
+
+def _edit_sheets(package: Package, main: str, cuts: Cuts, is_document: Callable[[str, int], bool]) -> None:
+    kept: set[int] = set()
+    removed: set[int] = set()
+    for name, part in _sheet_parts(package, main).items():
+        editor = SheetEditor(package, part, cuts.get(name.casefold(), Cut()), cuts, partial(is_document, name))
+        editor.edit()
+        kept |= editor.kept_strings
+        removed |= editor.removed_strings
+
+    def blanked(strings: Iterator[Element]) -> Iterator[Element]:
+        """The text of a dropped row must not linger unseen in the file."""
+        for number, string in enumerate(strings):
+            if number in removed and number not in kept:
+                string.clear()
+                etree.SubElement(string, sibling_tag(string, "t"))
+            yield string
+
+    for relation in package.relations(main):
+        if relation.kind == "sharedStrings":
+            package.rewrite(relation.part, "si", blanked)
+
+
+def _edit_charts_and_pivots(package: Package, cuts: Cuts) -> None:
+    related = (relation for part in package for relation in package.relations(part))
+    for part in {relation.part for relation in related if relation.kind in ("chart", "pivotCacheDefinition")}:
+        root = package.parse(part)
+        for formula in root.iter("{*}f"):
+            formula.text = follow_cuts(formula.text or "", Cut(), cuts)
+        for source in root.iterfind(".//{*}worksheetSource[@ref]"):
+            if not relation_id(source):  # or else it is in another workbook
+                cut = cuts.get(source.get("sheet", "").casefold(), Cut())
+                source.set("ref", cut.area(source.get("ref")) or source.get("ref"))
+        package.write(part, root)
+
+
+def _edit_main(package: Package, main: str, cuts: Cuts) -> None:
+    root = package.parse(main)
+    for folder in root.findall("{*}AlternateContent/*/{*}absPath"):  # where the input was last saved
+        discard(folder.getparent().getparent())
+    if cuts:
+        for name in root.iter("{*}definedName"):
+            name.text = follow_cuts(name.text or "", Cut(), cuts)
+        calculation = root.find("{*}calcPr")
+        if calculation is None:
+            calculation = root.makeelement(sibling_tag(root, "calcPr"))
+            [each for each in root if local_name(each) in _BEFORE_CALCULATION][-1].addnext(calculation)
+        calculation.set("fullCalcOnLoad", "1")  # a saved total still counts the removed rows
+    package.write(main, root)

@@ -1,0 +1,224 @@
+"""Removing rows from one worksheet, and moving up what is tied to the rows below them."""
+
+import copy
+import re
+from collections.abc import Callable, Iterator
+
+from xlsxwriter.utility import xl_col_to_name
+
+from textsim.io.workbooks.parts import Element, Package, discard, local_name, relation_id, sibling_tag
+from textsim.io.workbooks.references import BROKEN, Cut, Cuts, fill, follow_cuts, position, row_numbers
+
+_FORMULAS = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f", "{*}calculatedColumnFormula", "{*}totalsRowFormula")
+_RULES = ("{*}conditionalFormatting", "{*}dataValidation")
+_SHAPE = re.compile(rb"<(\w+:|)shape\b[^>]*(?<!/)>.*?</\1shape>", re.DOTALL)
+_SHAPE_ROW = re.compile(rb"(<(?:\w+:)?Row>)\s*(\d+)")
+_SHAPE_ANCHOR = re.compile(rb"(<(?:\w+:)?Anchor>)([^<]+)")
+
+
+def numbered_rows(rows: Iterator[Element]) -> Iterator[tuple[int, Element]]:
+    """Each row with its number. Every cell gets an address, and every formula is spelled out in its own cell."""
+    number = 0
+    shared: dict[str, tuple[str, int, int]] = {}
+    for row in rows:
+        number = int(row.get("r") or number + 1)
+        address = ""
+        for cell in row.iterchildren("{*}c"):
+            if cell.get("r") is None:
+                cell.set("r", f"{xl_col_to_name(position(address)[1] + 1 if address else 0)}{number}")
+            address = cell.get("r")
+        for formula in row.iter("{*}f"):
+            if formula.get("t") == "shared":  # only the first cell has the text, and its row may be removed
+                column = position(formula.getparent().get("r"))[1]
+                if formula.text:
+                    shared[formula.get("si")] = formula.text, number, column
+                else:
+                    text, first_row, first_column = shared[formula.get("si")]
+                    formula.text = fill(text, number - first_row, column - first_column)
+                for name in ("t", "si", "ref"):
+                    formula.attrib.pop(name, None)
+        yield number, row
+
+
+class SheetEditor:
+    """Edits one sheet and the parts that belong to it.
+
+    Args:
+        cut: its own rows to remove.
+        cuts: those of every sheet, which its formulas may refer to.
+        is_document: whether a row, by its old number, was read as a document.
+
+    Attributes:
+        kept_strings, removed_strings: the numbers of the shared strings in the rows that stay, and in those that go.
+    """
+
+    def __init__(self, package: Package, part: str, cut: Cut, cuts: Cuts, is_document: Callable[[int], bool]) -> None:
+        self._package, self._part, self._cut, self._cuts, self._is_document = package, part, cut, cuts, is_document
+        self.kept_strings: set[int] = set()
+        self.removed_strings: set[int] = set()
+
+    def edit(self) -> None:
+        heirs = self._merge_heirs() if self._cut else {}
+        self._package.rewrite(self._part, "row", lambda rows: self._kept_rows(rows, heirs), self._edit_rest)
+        for _, kind, part in self._package.relations(self._part):
+            if kind == "vmlDrawing":  # often not well-formed XML
+                with self._package.open(part) as file:
+                    shapes = _SHAPE.sub(self._moved_shape, file.read())
+                self._package.write(part, shapes)
+            elif kind in ("table", "comments", "threadedComment", "drawing", "pivotTable"):
+                root = self._package.parse(part)
+                self._move_references(root)
+                self._package.write(part, root)
+
+    def _merge_heirs(self) -> dict[str, int]:
+        """A merged cell has its value in its first row. For each that loses that row, the row that takes the value."""
+        heirs = {}
+        for element in self._package.stream(self._part, "row", "mergeCell"):
+            area = element.get("ref", "")
+            rows = row_numbers(area)
+            if rows and rows[0] in self._cut:
+                kept = [row for row in range(rows[0], rows[-1] + 1) if row not in self._cut]
+                # If no kept document shares the cell, it is the dropped document's own, and may be its very text.
+                if any(map(self._is_document, kept)):
+                    heirs[area.partition(":")[0]] = kept[0]
+        return heirs
+
+    def _kept_rows(self, rows: Iterator[Element], heirs: dict[str, int]) -> Iterator[Element]:
+        inherited: dict[int, list[Element]] = {}
+        for number, row in numbered_rows(rows):
+            for absent in sorted(each for each in inherited if each < number):  # an empty row is not in the file
+                yield self._moved_row(absent, row.makeelement(row.tag, nsmap=row.nsmap), inherited.pop(absent))
+            if number not in self._cut:
+                yield self._moved_row(number, row, inherited.pop(number, []))
+                continue
+            self.removed_strings.update(_string_numbers(row))
+            for cell in row:
+                if cell.get("r") in heirs:
+                    inherited.setdefault(heirs[cell.get("r")], []).append(copy.deepcopy(cell))
+
+    def _moved_row(self, number: int, row: Element, inherited: list[Element]) -> Element:
+        if inherited:
+            cells = {position(cell.get("r"))[1]: cell for cell in [*row.iterchildren("{*}c"), *inherited]}
+            row[:] = [cells[column] for column in sorted(cells)]
+            row.attrib.pop("spans", None)
+        moved = str(self._cut.moved(number))
+        row.set("r", moved)
+        for cell in row.iterchildren("{*}c"):
+            cell.set("r", cell.get("r").rstrip("0123456789") + moved)
+        for formula in list(row.iter("{*}f")):
+            self._move_formula(formula)
+        self.kept_strings.update(_string_numbers(row))
+        return row
+
+    def _move_formula(self, formula: Element) -> None:
+        before, cell = formula.text or "", formula.getparent()
+        formula.text = follow_cuts(before, self._cut, self._cuts)
+        for name in {"ref", "r1", "r2"}.intersection(formula.keys()):
+            formula.set(name, self._cut.area(formula.get(name)) or cell.get("r"))
+        # A formula that needs a removed cell would turn into an error, so its result stays in its place.
+        if formula.text.count(BROKEN) > before.count(BROKEN) and cell.findtext("{*}v"):
+            cell.remove(formula)
+            cell.attrib.pop("cm", None)
+
+    def _edit_rest(self, root: Element) -> None:
+        links = set(map(relation_id, root.iter("{*}hyperlink")))
+        self._move_references(root)
+        self._package.remove_relations(self._part, links - set(map(relation_id, root.iter("{*}hyperlink"))))
+        for link in root.iterfind("{*}hyperlinks/*[@location]"):
+            link.set("location", follow_cuts(link.get("location"), self._cut, self._cuts))
+        for page_break in root.iterfind("{*}rowBreaks/*[@id]"):
+            page_break.set("id", str(self._moved_from_zero(int(page_break.get("id")))))
+        for pane in root.iterfind(".//{*}pane[@ySplit]"):
+            if pane.get("state", "").startswith("frozen"):
+                pane.set("ySplit", str(self._moved_from_zero(int(float(pane.get("ySplit"))))))
+
+    def _move_references(self, root: Element) -> None:
+        for rule in root.iter(*_RULES):
+            self._rebase_rule(rule)
+        for formula in root.iter(*_FORMULAS):
+            if formula.text:
+                formula.text = follow_cuts(formula.text, self._cut, self._cuts)
+        if not self._cut:
+            return
+        if local_name(root) == "table":
+            self._move_table(root)
+            return
+        for element in root.xpath("//*[@ref or @sqref or local-name() = 'sqref'][local-name() != 'selection']"):
+            self._move_area(element)
+        for corner in list(root.iter("{*}from")):
+            self._move_anchor(corner.getparent())
+
+    def _rebase_rule(self, rule: Element) -> None:
+        """A rule's formulas are written for its first cell, whose row may be removed."""
+        areas = (rule.get("sqref") or rule.findtext("{*}sqref") or "").split()
+        tops = [position(area)[0] for area in areas]
+        kept_tops = [self._cut.next_kept(top) for area, top in zip(areas, tops, strict=True) if self._cut.area(area)]
+        if kept_tops and min(kept_tops) != min(tops):
+            for formula in rule.iter(*_FORMULAS):
+                formula.text = formula.text and fill(formula.text, min(kept_tops) - min(tops), 0)
+
+    def _move_area(self, element: Element) -> None:
+        if local_name(element) == "sqref":
+            element.text = self._cut.areas(element.text or "")
+            if not element.text:
+                discard(element.getparent())
+            return
+        name = "ref" if element.get("ref") else "sqref"
+        areas = self._cut.areas(element.get(name, ""))
+        element.set(name, areas)
+        if not areas or (local_name(element) == "mergeCell" and len(set(areas.split(":"))) == 1):
+            discard(element)
+
+    def _move_table(self, table: Element) -> None:
+        for element in table.findall(".//*[@ref]"):
+            self._move_area(element)
+        area = table.get("ref")
+        top, bottom = self._cut.moved(row_numbers(area)[0]), self._cut.moved(row_numbers(area)[-1] + 1) - 1
+        header = int(table.get("headerRowCount", "1"))
+        emptied = bottom - top < header + int(table.get("totalsRowCount", "0"))
+        first, _, last = re.sub(r"\d", "", area).partition(":")
+        table.set("ref", f"{first}{top}:{last or first}{max(bottom, top + header)}")
+        if emptied:  # Excel's tables need a row of data, if only a blank one
+            table.attrib.pop("totalsRowCount", None)
+            for each in table.findall(sibling_tag(table, "autoFilter")):
+                each.set("ref", table.get("ref"))
+
+    def _move_anchor(self, anchor: Element) -> None:
+        """A picture that lies within removed rows goes with them. Anything else moves up."""
+        ends = anchor.findall("*/{*}row")
+        if not ends:
+            return
+        top, bottom = int(ends[0].text), int(ends[-1].text)
+        ends_on_border = bottom > top and anchor.findtext("{*}to/{*}rowOff") == "0"
+        is_covered = self._cut.next_kept(top + 1) > bottom + 1 - ends_on_border
+        if is_covered and anchor.find("{*}pic") is not None:
+            discard(anchor)
+            return
+        new_top = self._moved_from_zero(top)
+        ends[-1].text = str(new_top + bottom - top if is_covered else self._moved_from_zero(bottom))
+        ends[0].text = str(new_top)
+
+    def _moved_shape(self, match: re.Match[bytes]) -> bytes:
+        """A note's box, or a form control."""
+        shape, row = match[0], _SHAPE_ROW.search(match[0])
+        if row and int(row[2]) + 1 in self._cut:
+            return b""
+
+        def moved_anchor(anchor: re.Match[bytes]) -> bytes:
+            numbers = list(map(int, anchor[2].split(b",")))
+            top = int(row[2]) if row else numbers[2]
+            rise = min(top - self._moved_from_zero(top), numbers[2])
+            numbers[2] -= rise
+            numbers[6] -= rise
+            return anchor[1] + ", ".join(map(str, numbers)).encode()
+
+        shape = _SHAPE_ROW.sub(lambda each: b"%b%d" % (each[1], self._moved_from_zero(int(each[2]))), shape)
+        return _SHAPE_ANCHOR.sub(moved_anchor, shape)
+
+    def _moved_from_zero(self, row: int) -> int:
+        return self._cut.moved(row + 1) - 1
+
+
+def _string_numbers(row: Element) -> Iterator[int]:
+    values = (value for value in row.iter("{*}v") if value.text)
+    return (int(value.text) for value in values if value.getparent().get("t") == "s")

@@ -1,0 +1,173 @@
+"""Choose how to compute each measure on two checked matrices, both dense or both sparse."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from textsim.metrics import kernels
+from textsim.metrics.catalog import Measure
+from textsim.metrics.formulas import COSINE, JACCARD, MEASURES
+from textsim.metrics.geometry import great_circles, whitened
+from textsim.metrics.inputs import stored_values
+from textsim.metrics.kernels import Sizes, rows_of
+from textsim.runtime.compiler import Array
+
+Fill = Callable[[int, Array], None]  # writes the distances of the rows from the given one on
+
+_TINY = 1e-200
+_CROWDED_SHARE, _MOST_CROWDED, _FEWEST_BLAS_ROWS = 0.03, 64, 128  # a share of the pairs of rows
+FORMULAS = {**MEASURES, "pearson": COSINE, "tanimoto": JACCARD}
+_MINKOWSKI = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
+GAP_RULES = {
+    "euclidean": kernels.SQUARES,
+    "sqeuclidean": kernels.SQUARES,
+    "manhattan": kernels.ABSOLUTE,
+    "chebyshev": kernels.LARGEST,
+    "minkowski": kernels.POWER,
+    "canberra": kernels.RELATIVE,
+    "hamming": kernels.UNEQUAL,
+}
+
+
+def vector_distances(measure: Measure, x: Any, y: Any, params: dict[str, Any]) -> Fill:
+    name, p = _MINKOWSKI.get(measure.p or 0, measure.name), float(params.get("p", 2))
+    if name == "haversine":
+        return great_circles(x, y, params.get("radius"))
+    if name == "mahalanobis":
+        return _dense_gaps("euclidean", p, *whitened(x, y, params.get("covariance")))
+    if measure.is_similarity:
+        return _similarities(measure, x, y)
+    return _sparse_gaps(name, p, x, y) if sparse.issparse(x) else _dense_gaps(name, p, x, y)
+
+
+def _sparse_gaps(name: str, p: float, x: Any, y: Any) -> Fill:
+    rule, rows, others = GAP_RULES[name], rows_of(x), rows_of(y)
+    columns, begin = _shared_columns(rule, x, y)
+    sizes, other_sizes = kernels.gap_sizes(rule, p, rows), kernels.gap_sizes(rule, p, others)
+    return lambda first, out: kernels.fill_gaps(
+        rule, p, name == "euclidean", rows, sizes, others, columns, other_sizes, first, begin(first, out)
+    )
+
+
+def _shared_columns(rule: int, x: Any, y: Any) -> tuple[kernels.Rows, Callable[[int, Array], Array]]:
+    """The columns of y for a kernel to walk, and what starts its sums: BLAS's products over the few crowded ones."""
+    by_column = y.tocsc()
+    pairs = np.bincount(x.indices, minlength=x.shape[1]) * np.diff(by_column.indptr)
+    worthwhile = rule in (kernels.PRODUCT, kernels.SQUARES) and min(x.shape[0], y.shape[0]) >= _FEWEST_BLAS_ROWS
+    crowded = np.flatnonzero(worthwhile & (pairs > x.shape[0] * y.shape[0] * _CROWDED_SHARE))
+    crowded = crowded[np.argsort(-pairs[crowded], kind="stable")[:_MOST_CROWDED]]
+    left, right = x[:, crowded].toarray() * (1 + (rule == kernels.SQUARES)), by_column[:, crowded].T.toarray()
+    sizes = np.diff(by_column.indptr)
+    walked = np.ones(len(sizes), bool)
+    walked[crowded] = False
+    columns, kept = rows_of(by_column), np.repeat(walked, sizes)
+    columns = kernels.Rows(
+        np.concatenate([[0], np.cumsum(sizes * walked)]), columns.members[kept], columns.values[kept]
+    )
+
+    def begin(first: int, out: Array) -> Array:
+        if len(crowded):
+            np.matmul(left[first : first + len(out)], right, out=out)
+        else:
+            out.fill(0)
+        return out
+
+    return columns, begin
+
+
+def _dense_gaps(name: str, p: float, x: Array, y: Array) -> Fill:
+    from scipy.spatial.distance import cdist
+
+    def fill(first: int, out: Array) -> None:
+        rows = x[first : first + len(out)]
+        if x.shape[1] == 0:
+            out[:] = 0
+        elif name == "minkowski":
+            cdist(rows, y, name, out=out, p=p)
+            _mend_powers(rows, y, p, out)
+        else:
+            cdist(rows, y, "cityblock" if name == "manhattan" else name, out=out)
+            if name == "hamming":  # SciPy gives the share
+                np.rint(out * x.shape[1], out=out)
+
+    return fill
+
+
+def _mend_powers(x: Array, y: Array, p: float, out: Array) -> None:
+    """Where SciPy's powers overflowed or vanished, measure again in units of the largest difference."""
+    doubtful = (out <= 1e-280 ** (1 / p)) | (out == np.inf)
+    for row in np.flatnonzero(doubtful.any(axis=1)):
+        gaps = np.abs(y[doubtful[row]] - x[row])
+        scales = gaps.max(axis=1, keepdims=True)
+        out[row, doubtful[row]] = scales[:, 0] * ((gaps / np.where(scales, scales, 1)) ** p).sum(axis=1) ** (1 / p)
+
+
+def shared_rule(similarity: str) -> int:
+    return kernels.MINIMUM if similarity == "weighted_jaccard" else kernels.PRODUCT
+
+
+def _similarities(measure: Measure, x: Any, y: Any) -> Fill:
+    rule, formula, highest = shared_rule(measure.name), FORMULAS[measure.name], measure.range[1]
+    if rule == kernels.MINIMUM:  # BLAS has no sum of minima
+        x, y = sparse.csr_matrix(x), sparse.csr_matrix(y)
+    (x, own), (y, others) = sized(measure, x), sized(measure, y)
+    if sparse.issparse(x):
+        rows, (columns, begin) = rows_of(x), _shared_columns(rule, x, y)
+        return lambda first, out: kernels.fill_similar(
+            rule, formula, highest, rows, own, columns, others, first, begin(first, out)
+        )
+
+    def fill(first: int, out: Array) -> None:
+        np.matmul(x[first : first + len(out)], y.T, out=out)
+        kernels.to_distances(formula, out, own.sizes[first:], others.sizes, highest)
+
+    return fill
+
+
+def sized(measure: Measure, matrix: Any) -> tuple[Any, Sizes]:
+    """The matrix as a similarity sees it, and the sizes of its rows."""
+    if measure.is_binary:
+        matrix = with_values(matrix, np.ones(matrix.nnz)) if sparse.issparse(matrix) else (matrix != 0) * 1.0
+    matrix, offsets, sizes = _summed(measure, matrix)
+    if FORMULAS[measure.name] == COSINE and stored_values(matrix[sizes < _TINY]).any():
+        lifts = np.where(sizes < _TINY, 2.0**600, 1)[:, None]  # an angle stays the same, and squares no longer vanish
+        matrix, offsets, sizes = _summed(
+            measure, matrix.multiply(lifts).tocsr() if sparse.issparse(matrix) else matrix * lifts
+        )
+    sizes[sizes == 0] = 1  # an empty row shares nothing, so any size gives it a similarity of 0
+    return matrix, Sizes(np.sqrt(sizes) if FORMULAS[measure.name] == COSINE else sizes, offsets)
+
+
+def _summed(measure: Measure, matrix: Any) -> tuple[Any, Array, Array]:
+    if measure.name == "pearson":
+        return _centred(matrix)
+    if not sparse.issparse(matrix):
+        return matrix, np.zeros(0), np.einsum("ij,ij->i", matrix, matrix)
+    return matrix, np.zeros(0), _row_sums(matrix, matrix.data if measure.name == "weighted_jaccard" else matrix.data**2)
+
+
+def _centred(matrix: Any) -> tuple[Any, Array, Array]:
+    """The rows, offsets and squared norms for Pearson. Less its first value, a constant row is exactly zero."""
+    width = max(matrix.shape[1], 1)
+    if not sparse.issparse(matrix):
+        matrix = matrix - matrix[:, :1]
+        matrix -= matrix.sum(axis=1, keepdims=True) / width
+        return matrix, np.zeros(0), np.einsum("ij,ij->i", matrix, matrix)
+    # Only a full row can shift and stay as sparse, and only its mean can dwarf its spread.
+    lengths, shifts = np.diff(matrix.indptr), np.zeros(matrix.shape[0])
+    shifts[lengths == width] = matrix.data[matrix.indptr[:-1][lengths == width]]
+    values = matrix.data - np.repeat(shifts, lengths)
+    means = _row_sums(matrix, values) / width
+    squares = _row_sums(matrix, (values - np.repeat(means, lengths)) ** 2) + (width - lengths) * means**2
+    return with_values(matrix, values), means * math.sqrt(width), squares
+
+
+def with_values(matrix: Any, values: Array) -> sparse.csr_matrix:
+    return sparse.csr_matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def _row_sums(matrix: Any, values: Array) -> Any:
+    return with_values(matrix, values) @ np.ones(matrix.shape[1])

@@ -1,0 +1,130 @@
+"""Queries as analysed text, and with their terms weighed against an index."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.analysis.bigrams import NO_BIGRAMS
+from textsim.analysis.pipeline import Analysis
+from textsim.analysis.terms import Terms
+from textsim.metrics.formulas import COSINE, WEIGHTED_JACCARD
+from textsim.runtime.bits import choose
+from textsim.runtime.compiler import Array, helper, kernel
+from textsim.search.impacts import Lists
+from textsim.search.scoring import BM25, log_count
+from textsim.vectors.counts import BIGRAMS, MORPHS, SPACE_SHIFT, SPACES_PER_FIELD, Counts
+from textsim.vectors.weights import add_exactly
+
+UNKNOWN = -1
+
+
+class Questions(NamedTuple):
+    terms: Terms
+    pairs: Array  # the numbers of the bigrams
+    pair_bounds: Array  # by query; empty if bigrams are not used
+
+    def keys(self, term_ids: Array, fields: int) -> Array:
+        """Every key that these queries can read, sorted."""
+        keys = sorted({*term_ids[term_ids >= 0].tolist(), *(self.pairs | BIGRAMS << SPACE_SHIFT).tolist()})
+        shifts = [field * SPACES_PER_FIELD << SPACE_SHIFT for field in range(fields)]
+        return np.array([shift + key for shift in shifts for key in keys], np.int64)
+
+
+def pose_questions(analysis: Analysis, with_bigrams: bool) -> Questions:
+    return Questions(analysis.terms, *(analysis.bigrams() if with_bigrams else NO_BIGRAMS)[:2])
+
+
+class Queries(NamedTuple):
+    measure: int
+    bounds: Array  # query i has the entries bounds[i]:bounds[i + 1]
+    sizes: Array
+    terms: Array  # by entry: the term's place in the lists
+    weights: Array
+    caps: Array
+    members: Array  # by entry: a morph's place in the vocabulary, or a bigram's key
+
+
+@helper
+def locate_keys(postings: Counts, keys: Array, terms: Array) -> None:
+    """The place of each key that has postings, or UNKNOWN. All are searched in step, so their cache misses overlap."""
+    for wanted in range(len(keys)):
+        terms[wanted] = 0
+    count = len(postings.keys)
+    while count > 1:
+        half = count >> 1
+        for wanted in range(len(keys)):
+            term = terms[wanted]
+            terms[wanted] = choose(postings.keys[np.uint64(term + half)] <= keys[wanted], term + half, term)
+        count -= half
+    for wanted in range(len(keys)):
+        term = terms[wanted]
+        if count == 0 or postings.keys[term] != keys[wanted] or postings.bounds[term + 1] == postings.bounds[term]:
+            terms[wanted] = UNKNOWN
+
+
+@helper
+def _tally(morphs: Array, pairs: Array, table: Array, members: Array, counts: Array) -> int:
+    """List one query's distinct members with their counts, and return how many there are."""
+    size, slots = 0, 2 * (len(morphs) + len(pairs))
+    for slot in range(slots):
+        table[slot] = -1
+    for token in range(len(morphs) + len(pairs)):
+        member = morphs[token] if token < len(morphs) else pairs[token - len(morphs)] | BIGRAMS << SPACE_SHIFT
+        slot = (member * 0x9E3779B1 & 0xFFFFFFFF) * slots >> 32
+        while table[slot] >= 0 and members[table[slot]] != member:
+            slot = slot + 1 if slot + 1 < slots else 0
+        if table[slot] < 0:
+            table[slot], members[size], counts[size] = size, member, 0
+            size += 1
+        counts[table[slot]] += 1
+    return size
+
+
+@kernel
+def weigh_queries(
+    lists: Lists,
+    measure: int,
+    morphs: Array,
+    morph_bounds: Array,
+    pairs: Array,
+    pair_bounds: Array,
+    term_ids: Array,
+    strict: bool,
+) -> Queries:
+    """Morphs are places in `term_ids`. Cosine leaves out a term that the collection lacks, unless it is `strict`."""
+    fields = len(lists.factors) // SPACES_PER_FIELD if measure == BM25 else 1
+    tokens, query_count = len(morphs) + len(pairs), len(morph_bounds) - 1
+    table, distinct, counts = np.empty(2 * tokens, np.int32), np.empty(tokens, np.int32), np.empty(tokens, np.int32)
+    keys, found = np.empty(tokens, np.int64), np.empty(tokens, np.int64)
+    bounds, sizes = np.empty(query_count + 1, np.int64), np.empty(query_count)
+    room = tokens * fields
+    terms, members, weights, caps = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room), np.empty(room)
+    entry = bounds[0] = 0
+    for query in range(query_count):
+        coarse = fine = 0.0
+        own_pairs = pairs[pair_bounds[query] : pair_bounds[query + 1]] if len(pair_bounds) else pairs
+        own_morphs = morphs[morph_bounds[query] : morph_bounds[query + 1]]
+        size = _tally(own_morphs, own_pairs, table, distinct, counts)
+        for field in range(fields):
+            for place in range(size):
+                key = term_ids[distinct[place]] if distinct[place] >> SPACE_SHIFT == MORPHS else distinct[place]
+                keys[place] = key if key < 0 else key + (field * SPACES_PER_FIELD << SPACE_SHIFT)
+            locate_keys(lists.postings, keys[:size], found)
+            for place in range(size):
+                term, count = found[place], counts[place]
+                idf = lists.unseen_idf if term == UNKNOWN else lists.idf[term]
+                if measure == BM25:
+                    weight, cap, addend = count * idf, np.inf, 0.0
+                elif measure == COSINE:
+                    weight, cap = log_count(count) * idf * idf, np.inf
+                    addend = (log_count(count) * idf) ** 2 if strict or term != UNKNOWN else 0.0
+                else:
+                    weight, cap = idf, log_count(count) if measure == WEIGHTED_JACCARD else 1.0
+                    addend = weight * cap
+                coarse, fine = add_exactly(coarse, fine, addend)
+                if term != UNKNOWN and weight > 0:
+                    terms[entry], weights[entry], caps[entry], members[entry] = term, weight, cap, distinct[place]
+                    entry += 1
+        sizes[query] = np.sqrt(coarse + fine) if measure == COSINE else coarse + fine
+        bounds[query + 1] = entry
+    return Queries(measure, bounds, sizes, terms[:entry], weights[:entry], caps[:entry], members[:entry])
