@@ -9,7 +9,7 @@ from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.batches import text_batches
 from textsim.dedup import defaults
 from textsim.engine.holdings import Holdings, check_analyzer, require_rows, unknown_id
-from textsim.engine.query.parse import Widening
+from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import check_request, find_ids, find_similar, search
 from textsim.engine.read.reader import Settings
 from textsim.engine.read.vectors import Encoders
@@ -120,7 +120,7 @@ class Index(Holdings):
         request = check_request(k, metric, where, offset)
         if not isinstance(query, list | tuple):
             check_text(query, "The query", LONGEST_QUERY)
-        widening = Widening(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
+        widening = ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
         return search(self._session, query, request, syntax, widening)
 
     def search_many(

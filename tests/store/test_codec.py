@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textsim.store.postings import BLOCK_BYTES, decode_payloads, encode_payloads, read_records, write_records
-from textsim.vectors.counts import Counts
+from textsim.vectors.counts import Postings
 
 DOCUMENTS = 20_000
 lists = st.dictionaries(st.integers(0, DOCUMENTS - 1), st.sampled_from([1, 2, 127, 128, 2**31 - 1]), min_size=1)
@@ -15,7 +15,7 @@ def encoded(postings):
     bounds = np.cumsum([0, *map(len, postings.values())])
     members = np.array([member for row in postings.values() for member in sorted(row)], np.uint32)
     counts = np.array([row[member] for row in postings.values() for member in sorted(row)], np.int32)
-    payloads = encode_payloads(Counts(np.array(list(postings), np.int64), bounds, members, counts))
+    payloads = encode_payloads(Postings(np.array(list(postings), np.int64), bounds, members, counts))
     return write_records(payloads, np.argsort(payloads.keys))
 
 
@@ -25,7 +25,7 @@ def decoded(data):
     if not sound:
         return None
     bounds = np.concatenate([[0], np.cumsum(records.sizes)])
-    into = Counts(records.keys, bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.int32))
+    into = Postings(records.keys, bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.int32))
     if not decode_payloads(
         records, np.arange(len(records.keys)), bounds[:-1], np.arange(DOCUMENTS, dtype=np.uint32), into
     ):

@@ -116,7 +116,7 @@ def test_long_work_holds_up_no_search_and_notices_a_commit_meanwhile(client, ind
 
 def test_a_lane_keeps_a_bounded_number_of_results_and_skips_abandoned_work(index, monkeypatch):
     monkeypatch.setattr(executors, "_MOST_WEIGHT", 10)
-    worked, one = [], executors.Lane(index)
+    worked, one = [], executors.SlowJobQueue(index)
 
     async def ask(key, has_left=False):
         request = SimpleNamespace(is_disconnected=lambda: asyncio.sleep(0, has_left))

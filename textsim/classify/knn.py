@@ -15,7 +15,7 @@ from textsim.metrics.geometry import sample_covariance
 from textsim.metrics.inputs import as_analyzer, as_matrix, as_rows, check_suits, term_matrix
 from textsim.metrics.pairwise import pairwise_distances, similarity_from
 from textsim.runtime.compiler import Array
-from textsim.search.neighbours import Nearest, RowLists, nearest_rows, suits_kernel
+from textsim.search.neighbours import Nearest, RowIndex, nearest_rows, suits_kernel
 from textsim.validation import check_count
 from textsim.vectors.vectorizer import Vectorizer
 
@@ -36,7 +36,7 @@ class Examples:
             self.points = self._encode(rows, self._columns).copy()
         if measure.name == "mahalanobis" and params.get("covariance") is None:
             self._params = params | {"covariance": sample_covariance(self.points)}
-        self._lists = RowLists(self.points, measure) if suits_kernel(self.points, measure) else None
+        self._lists = RowIndex(self.points, measure) if suits_kernel(self.points, measure) else None
         if self._lists is None:  # so that fit, and not predict, refuses what the measure cannot take
             pairwise_distances(self.points[:1], self.points, measure.name, **self._params)
 

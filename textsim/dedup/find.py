@@ -19,7 +19,7 @@ from textsim.dedup.results import Dropped, Duplicates, Group, Tally
 from textsim.document import Document
 from textsim.join.kernels import Edges
 from textsim.join.pairs import stream_pairs
-from textsim.join.rows import Rows, collapse_rows, prepare_rows, score_pairs, set_apart
+from textsim.join.rows import JoinRows, collapse_rows, prepare_rows, score_pairs, set_apart
 from textsim.runtime.compiler import Array
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -28,7 +28,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 class Points(NamedTuple):
     """Document i has the row `vectors[i]`, which it shares with those that the measure cannot tell from it."""
 
-    rows: Rows
+    rows: JoinRows
     vectors: Array
     parts: Array | None  # by row: only rows with equal numbers are compared
     forms: Array  # by document: a hash of its canonical form and its part
@@ -86,7 +86,9 @@ class Verdicts(NamedTuple):
     tallied: Array  # its kind under drop="copies", whatever is retained
 
 
-def judge_groups(documents: Iterable[Document], labels: Array, rows: Rows, vectors: Array, policy: Policy) -> Verdicts:
+def judge_groups(
+    documents: Iterable[Document], labels: Array, rows: JoinRows, vectors: Array, policy: Policy
+) -> Verdicts:
     """For the members of whole groups, in the order of insertion."""
     members = describe_members(documents, policy.fields, with_sentences=policy.last_step >= CONTAINED)
     priority, places = policy.priority(members.ids, members.sizes, members.metadata), np.arange(len(labels))

@@ -10,7 +10,7 @@ import numpy as np
 
 from textsim.dedup.members import Members, first_of_equals
 from textsim.join.pairs import all_edges, stream_pairs
-from textsim.join.rows import Rows, lowest_passing, score_from, set_apart, take_rows
+from textsim.join.rows import JoinRows, lowest_passing, score_from, set_apart, take_rows
 from textsim.metrics.formulas import OVERLAP
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
@@ -37,7 +37,7 @@ class Ladder(NamedTuple):
 
     members: Members
     labels: Array
-    rows: Rows
+    rows: JoinRows
     vectors: Array
     priority: Array
     preferred: int  # so many at the head of `priority` are kept even where a fuller text holds them
@@ -107,7 +107,7 @@ class Ladder(NamedTuple):
 
 
 class _Reach(NamedTuple):
-    rows: Rows
+    rows: JoinRows
     vectors: Array
     followers: Sets  # the rows of a keeper and of all that it stands for
     lowest: float
@@ -213,7 +213,7 @@ def _claim(keepers: Array, firsts: Array, seconds: Array) -> None:
             keepers[seconds[pair]] = first
 
 
-def _choose_greedily(rows: Rows, threshold: float, may_replace: Callable[[Array, Array], Array]) -> Array:
+def _choose_greedily(rows: JoinRows, threshold: float, may_replace: Callable[[Array, Array], Array]) -> Array:
     """For each row in order, the first kept row within the threshold that may replace it, or itself."""
     keepers = np.arange(len(rows.masses))
 

@@ -15,7 +15,7 @@ from textsim.errors import InputError
 from textsim.estimator import Estimator
 from textsim.metrics.catalog import DENSE, SPARSE
 from textsim.metrics.inputs import as_analyzer, as_matrix, as_rows
-from textsim.metrics.kernels import Rows, rows_of
+from textsim.metrics.kernels import CsrArrays, rows_of
 from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import single_threaded_blas, thread_count
 from textsim.validation import check_count, check_number
@@ -49,7 +49,7 @@ def truncated_svd(matrix: Any, count: int, tolerance: float) -> tuple[Array, Arr
 
 
 @kernel
-def _gram_product(rows: Rows, first: int, last: int, vector: Array) -> Array:
+def _gram_product(rows: CsrArrays, first: int, last: int, vector: Array) -> Array:
     """Xᵀ(Xv) for some rows, each of which is read from memory once for both products."""
     product, zero = np.zeros_like(vector), vector[0] - vector[0]
     for row in range(first, last):

@@ -16,7 +16,7 @@ from textsim.distributed.partitions import report
 from textsim.distributed.repeats import keyed
 from textsim.distributed.tasks import Job, Ref, Refs
 from textsim.errors import InputError, UnknownIdError
-from textsim.join.rows import Rows, is_weighted, prepare_rows, rarity_ranks
+from textsim.join.rows import JoinRows, is_weighted, prepare_rows, rarity_ranks
 from textsim.runtime.compiler import Array
 from textsim.vectors.weights import smooth_idf, sublinear
 from textsim.where.conditions import Condition, Findings, ValueIndex
@@ -127,11 +127,11 @@ class Scales(NamedTuple):
         weights *= self.tf[counts - 1]
         return weights
 
-    def rows(self, vectors: pa.Table) -> Rows:
+    def rows(self, vectors: pa.Table) -> JoinRows:
         bounds, terms = unpack_lists(vectors, "terms", np.dtype(np.int32))
         counts = unpack_lists(vectors, "counts", self.count_type)[1]
         weights = self.weights(terms, counts) if is_weighted(self.measure) else np.zeros(0)
-        return Rows(self.measure, bounds, terms, weights, column(vectors, "mass"))
+        return JoinRows(self.measure, bounds, terms, weights, column(vectors, "mass"))
 
 
 def make_scales(vocabulary: pa.Table, compared: pa.Table, documents: int, highest_count: int, measure: int) -> Scales:

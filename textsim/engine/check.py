@@ -14,7 +14,7 @@ from textsim.store.documents import fetch_rows, rows_in_order
 from textsim.store.schema import SegmentEntry
 from textsim.store.snapshot import Snapshot
 from textsim.store.vectors import read_model
-from textsim.vectors.counts import SPACE_SHIFT, count_tokens
+from textsim.vectors.counts import CHANNEL_SHIFT, count_tokens
 
 
 def check_index(connection: Connection, view: View) -> None:
@@ -34,25 +34,25 @@ def check_index(connection: Connection, view: View) -> None:
 
 
 def _check_segment(connection: Connection, view: View, segment: SegmentEntry) -> None:
-    snapshot = Snapshot(connection, view.state, [segment], view.snapshot.rosters)
+    snapshot = Snapshot(connection, view.state, [segment], view.snapshot.by_stamp)
     live = np.flatnonzero(snapshot.live).astype(np.int32)
     documents = fetch_rows(connection, snapshot.rows[live].tolist())
-    spaces = []
+    channels = []
     for texts in field_texts(rows_of(documents), view.state.fields):
         analysis, known = view.analyzer.analyze(texts), view.vocabulary(connection)
         vocabulary, numbers, bounds = analysis.terms
         if any(term not in known for term in vocabulary):
             raise DamagedIndexError("a term is missing from its table")
-        spaces.append((np.array([known[term] for term in vocabulary], np.int32)[numbers], bounds))
-        spaces.append(analysis.bigrams()[:2] if view.analyzer.bigrams else (numbers[:0], np.zeros_like(bounds)))
+        channels.append((np.array([known[term] for term in vocabulary], np.int32)[numbers], bounds))
+        channels.append(analysis.bigrams()[:2] if view.analyzer.bigrams else (numbers[:0], np.zeros_like(bounds)))
     expected = [
-        count_tokens(numbers | space << SPACE_SHIFT, bounds, live, by_text=False)
-        for space, (numbers, bounds) in enumerate(spaces)
+        count_tokens(numbers | channel << CHANNEL_SHIFT, bounds, live, by_text=False)
+        for channel, (numbers, bounds) in enumerate(channels)
     ]
     found = snapshot.postings(connection)
     agreements = (
         snapshot.ids_of(live) == [document.id for document in documents],
-        np.array_equal(snapshot.lengths[:, live], [np.diff(bounds) for _, bounds in spaces]),
+        np.array_equal(snapshot.lengths[:, live], [np.diff(bounds) for _, bounds in channels]),
         np.array_equal(
             np.repeat(found.keys, np.diff(found.bounds)),
             np.concatenate([np.repeat(each.keys, np.diff(each.bounds)) for each in expected]),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.join.prefix_filter import SLACK, TOP_BYTE, Entries, Plan, Sketches
-from textsim.join.rows import Rows, is_weighted, lowest_passing, score_by_mass, score_from, share, weight_at
+from textsim.join.rows import JoinRows, is_weighted, lowest_passing, score_by_mass, score_from, share, weight_at
 from textsim.metrics.formulas import COSINE, OVERLAP, shared_needed
 from textsim.runtime.bits import LANES, dot_bytes, prefetch
 from textsim.runtime.buffers import doubled, first_not_below
@@ -35,7 +35,7 @@ class Forest(NamedTuple):
 
 
 @inline
-def _previous_common(rows: Rows, start: int, place: int, other_start: int, other_place: int) -> bool:
+def _previous_common(rows: JoinRows, start: int, place: int, other_start: int, other_place: int) -> bool:
     """Whether two rows share a term before these places. Looking backwards keeps all of a pair's visits linear."""
     while place > start and other_place > other_start:
         term, other_term = rows.terms[np.uint64(place - 1)], rows.terms[np.uint64(other_place - 1)]
@@ -61,7 +61,7 @@ def _dot(sketches: Sketches, row: int, other: int) -> int:
 
 
 @inline
-def _may_pass(rows: Rows, entries: Entries, threshold: float, dot: int, row: int, other_entry: int) -> bool:
+def _may_pass(rows: JoinRows, entries: Entries, threshold: float, dot: int, row: int, other_entry: int) -> bool:
     bound, threshold = dot / (TOP_BYTE * TOP_BYTE), threshold * SLACK
     if rows.measure == COSINE:
         return bound >= threshold
@@ -82,7 +82,7 @@ def _past_run(labels: Array, ends: Array, slot: int, last: int) -> int:
 
 @kernel
 def probe(
-    rows: Rows, entries: Entries, plan: Plan, sketches: Sketches, threshold: float, forest: Forest, room: int
+    rows: JoinRows, entries: Entries, plan: Plan, sketches: Sketches, threshold: float, forest: Forest, room: int
 ) -> tuple[Edges, int]:
     """The plan's pairs that reach the threshold, each in the list of its first common term, and the terms compared.
 
@@ -152,7 +152,7 @@ class Columns(NamedTuple):
     sizes: Array  # of the rows, as `similarity` takes them
 
 
-def columns_of(rows: Rows) -> Columns:
+def columns_of(rows: JoinRows) -> Columns:
     from scipy import sparse
 
     weights = rows.weights if is_weighted(rows.measure) else np.ones(len(rows.terms))
@@ -167,7 +167,7 @@ def columns_of(rows: Rows) -> Columns:
 
 
 @kernel
-def multiply(rows: Rows, columns: Columns, threshold: float, split: int, first: int, last: int, room: int) -> Edges:
+def multiply(rows: JoinRows, columns: Columns, threshold: float, split: int, first: int, last: int, room: int) -> Edges:
     """The pairs of the rows `first:last` with the later rows, from `split` on."""
     firsts, seconds, scores = np.empty(room + 1, np.int32), np.empty(room + 1, np.int32), np.empty(room + 1)
     sums, starts, count = np.zeros(len(rows.masses)), np.empty(rows.bounds[last] - rows.bounds[first], np.int64), 0

@@ -10,7 +10,7 @@ from scipy import sparse
 from textsim.errors import InputError
 from textsim.join.kernels import Edges, Forest, columns_of, multiply, probe
 from textsim.join.prefix_filter import Entries, Plan, list_entries, plan_probes, sketch_rows
-from textsim.join.rows import Rows, prepare_rows
+from textsim.join.rows import JoinRows, prepare_rows
 from textsim.metrics.catalog import DENSE, SPARSE, find_measure
 from textsim.metrics.formulas import MEASURES
 from textsim.metrics.inputs import as_matrix, as_rows, check_weights, term_matrix
@@ -30,7 +30,7 @@ Task = Callable[[], Edges]
 
 
 def stream_pairs(
-    rows: Rows, threshold: float, split: int = 0, forest: Forest | None = None, owned: Array | None = None
+    rows: JoinRows, threshold: float, split: int = 0, forest: Forest | None = None, owned: Array | None = None
 ) -> Iterator[Edges]:
     """With `split`, only pairs of a row before it and a row from it on. With a `forest`, only what DBSCAN needs.
 
@@ -53,7 +53,7 @@ def _pieces(sizes: Array) -> list[tuple[int, int, int]]:
     return [(first, last, int(bounds[last] - bounds[first])) for first, last in share_out(bounds, size, 1 << 30)]
 
 
-def _tasks(rows: Rows, threshold: float, split: int, forest: Forest | None, owned: Array | None) -> list[Task]:
+def _tasks(rows: JoinRows, threshold: float, split: int, forest: Forest | None, owned: Array | None) -> list[Task]:
     entries, sketches = list_entries(rows, threshold), sketch_rows(rows, threshold)
     if owned is not None:
         wanted = owned[rows.bounds[entries.rows] + entries.offsets]
@@ -95,7 +95,7 @@ def _tasks(rows: Rows, threshold: float, split: int, forest: Forest | None, owne
     return [partial(piece, plan, *span) for plan, sizes in sized for span in _pieces(sizes)]
 
 
-def _product_tasks(rows: Rows, threshold: float, split: int, frequencies: Array) -> list[Task]:
+def _product_tasks(rows: JoinRows, threshold: float, split: int, frequencies: Array) -> list[Task]:
     count, columns = len(rows.masses), columns_of(rows)
     reach = np.diff(np.concatenate([[0], np.cumsum(frequencies[rows.terms].astype(np.int64))])[rows.bounds])
     most = np.minimum(reach, count - np.maximum(np.arange(count) + 1, split))[: split or count]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.join.rows import Rows, mass_at, score_by_mass
+from textsim.join.rows import JoinRows, mass_at, score_by_mass
 from textsim.metrics.formulas import COSINE, shared_needed
 from textsim.runtime.bits import LANES, float_bits
 from textsim.runtime.buffers import aligned_zeros
@@ -46,7 +46,7 @@ class Plan(NamedTuple):
 
 
 @kernel
-def _list_entries(rows: Rows, threshold: float, first: int, last: int) -> Entries:
+def _list_entries(rows: JoinRows, threshold: float, first: int, last: int) -> Entries:
     room, count, measure = rows.bounds[last] - rows.bounds[first], 0, rows.measure
     keys, owners, offsets = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
     rests, indexed = np.empty(room, np.float32), np.empty(room, np.bool_)
@@ -66,7 +66,7 @@ def _list_entries(rows: Rows, threshold: float, first: int, last: int) -> Entrie
     return Entries(keys[:count], owners[:count], offsets[:count], rests[:count], indexed[:count])
 
 
-def list_entries(rows: Rows, threshold: float) -> Entries:
+def list_entries(rows: JoinRows, threshold: float) -> Entries:
     parts = map_threads(lambda block: _list_entries(rows, threshold, *block), share_out(rows.bounds, 500_000))
     entries = Entries(*map(np.concatenate, zip(*parts, strict=True)))
     order = np.argsort(entries.keys)
@@ -74,19 +74,19 @@ def list_entries(rows: Rows, threshold: float) -> Entries:
 
 
 @inline
-def _too_small(rows: Rows, threshold: float, mass: float, other_mass: float) -> bool:
+def _too_small(rows: JoinRows, threshold: float, mass: float, other_mass: float) -> bool:
     return rows.measure != COSINE and other_mass < shared_needed(rows.measure, threshold, mass, other_mass)
 
 
 @inline
-def _too_late(rows: Rows, threshold: float, mass: float, rest: float, other_mass: float, other_rest: float) -> bool:
+def _too_late(rows: JoinRows, threshold: float, mass: float, rest: float, other_mass: float, other_rest: float) -> bool:
     if rows.measure == COSINE:
         return rest * other_rest < threshold * threshold
     return rest * mass < shared_needed(rows.measure, threshold, mass, other_mass)
 
 
 @kernel
-def plan_probes(rows: Rows, entries: Entries, threshold: float, probing: Array, indexing: Array) -> Plan:
+def plan_probes(rows: JoinRows, entries: Entries, threshold: float, probing: Array, indexing: Array) -> Plan:
     """For the entries that `probing` marks, the stretch of earlier ones, among those of `indexing`, that can do."""
     room = len(entries.keys)
     probes, firsts, lasts = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
@@ -118,7 +118,7 @@ class Sketches(NamedTuple):
 
 
 @kernel
-def _fill(rows: Rows, sketches: Sketches, first: int, last: int) -> None:
+def _fill(rows: JoinRows, sketches: Sketches, first: int, last: int) -> None:
     sums = np.zeros(sketches.width)
     for row in range(first, last):
         scale = TOP_BYTE * TOP_BYTE * 1.0001 / rows.masses[row]
@@ -131,7 +131,7 @@ def _fill(rows: Rows, sketches: Sketches, first: int, last: int) -> None:
             sums[bucket] = 0
 
 
-def sketch_rows(rows: Rows, threshold: float) -> Sketches:
+def sketch_rows(rows: JoinRows, threshold: float) -> Sketches:
     """Terms that meet in a bucket by chance add to every bound, so a lower threshold needs more buckets."""
     count, (fewest, most) = len(rows.masses), _BUCKETS_PER_TERM
     needed = max(shared_needed(rows.measure, threshold, 1.0, 1.0), 0.1)

@@ -18,7 +18,7 @@ _BLOCK_ENTRIES = 150_000
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Rows(NamedTuple):
+class JoinRows(NamedTuple):
     """Terms are numbered from the rarest, and each row lists them in that order, which is also that of every sum."""
 
     measure: int
@@ -45,12 +45,12 @@ def share(measure: int, weight: float, other_weight: float) -> float:
 
 
 @inline
-def weight_at(rows: Rows, place: int) -> float:
+def weight_at(rows: JoinRows, place: int) -> float:
     return float(rows.weights[np.uint64(place)]) if is_weighted(rows.measure) else 1.0
 
 
 @inline
-def mass_at(rows: Rows, place: int) -> float:
+def mass_at(rows: JoinRows, place: int) -> float:
     return share(rows.measure, weight_at(rows, place), weight_at(rows, place))
 
 
@@ -63,7 +63,7 @@ def score_by_mass(measure: int, shared: float, mass: float, other_mass: float) -
 
 
 @inline
-def score_from(rows: Rows, row: int, place: int, other: int, other_place: int) -> float:
+def score_from(rows: JoinRows, row: int, place: int, other: int, other_place: int) -> float:
     """The score of two rows that share no term before the given places."""
     end, other_end, shared = rows.bounds[row + 1], rows.bounds[other + 1], 0.0
     while place < end and other_place < other_end:
@@ -75,7 +75,7 @@ def score_from(rows: Rows, row: int, place: int, other: int, other_place: int) -
 
 
 @kernel
-def score_pairs(rows: Rows, firsts: Array, seconds: Array) -> Array:
+def score_pairs(rows: JoinRows, firsts: Array, seconds: Array) -> Array:
     scores = np.empty(len(firsts))
     for pair in range(len(firsts)):
         row, other = firsts[pair], seconds[pair]
@@ -85,7 +85,7 @@ def score_pairs(rows: Rows, firsts: Array, seconds: Array) -> Array:
 
 @kernel
 def _fill_rows(
-    rows: Rows, matrix: tuple[Array, Array, Array], chosen: Array, ranks: Array, first: int, last: int
+    rows: JoinRows, matrix: tuple[Array, Array, Array], chosen: Array, ranks: Array, first: int, last: int
 ) -> None:
     """Copy the chosen rows with their terms in order of rank: a counting sort by term, and then back by row."""
     bounds, columns, values = matrix
@@ -138,13 +138,13 @@ def rarity_ranks(frequencies: Array) -> Array:
     return ranks
 
 
-def prepare_rows(matrix: sparse.csr_matrix, measure: int, chosen: Array, ranks: Array | None = None) -> Rows:
+def prepare_rows(matrix: sparse.csr_matrix, measure: int, chosen: Array, ranks: Array | None = None) -> JoinRows:
     """The chosen rows of a checked matrix. By default, terms are ranked by their frequency in all of it."""
     arrays = arrays_of(matrix)
     if ranks is None:
         ranks = rarity_ranks(np.bincount(arrays[1], minlength=matrix.shape[1]))
     bounds = np.concatenate([[0], np.cumsum(np.diff(arrays[0])[chosen])])
-    rows = Rows(
+    rows = JoinRows(
         measure,
         bounds,
         np.empty(bounds[-1], np.int32),
@@ -160,15 +160,15 @@ def prepare_rows(matrix: sparse.csr_matrix, measure: int, chosen: Array, ranks: 
     return rows
 
 
-def take_rows(rows: Rows, chosen: Array) -> Rows:
+def take_rows(rows: JoinRows, chosen: Array) -> JoinRows:
     sizes = np.diff(rows.bounds)[chosen]
     bounds = np.concatenate([[0], np.cumsum(sizes)])
     places = np.arange(bounds[-1]) + np.repeat(rows.bounds[chosen] - bounds[:-1], sizes)
     weights = rows.weights[places] if is_weighted(rows.measure) else rows.weights
-    return Rows(rows.measure, bounds, rows.terms[places], weights, rows.masses[chosen])
+    return JoinRows(rows.measure, bounds, rows.terms[places], weights, rows.masses[chosen])
 
 
-def set_apart(rows: Rows, parts: Array) -> Rows:
+def set_apart(rows: JoinRows, parts: Array) -> JoinRows:
     """Give each part its own copy of every term, in the same order, so that rows of different parts share nothing."""
     keys = rows.terms.astype(np.int64) << 32 | np.repeat(parts, np.diff(rows.bounds))
     return rows._replace(terms=np.unique(keys, return_inverse=True)[1].astype(np.int32))

@@ -52,7 +52,7 @@ def _sparse_gaps(name: str, p: float, x: Any, y: Any) -> Fill:
     )
 
 
-def _shared_columns(rule: int, x: Any, y: Any) -> tuple[kernels.Rows, Callable[[int, Array], Array]]:
+def _shared_columns(rule: int, x: Any, y: Any) -> tuple[kernels.CsrArrays, Callable[[int, Array], Array]]:
     """The columns of y for a kernel to walk, and what starts its sums: BLAS's products over the few crowded ones."""
     by_column = y.tocsc()
     pairs = np.bincount(x.indices, minlength=x.shape[1]) * np.diff(by_column.indptr)
@@ -64,7 +64,7 @@ def _shared_columns(rule: int, x: Any, y: Any) -> tuple[kernels.Rows, Callable[[
     walked = np.ones(len(sizes), bool)
     walked[crowded] = False
     columns, kept = rows_of(by_column), np.repeat(walked, sizes)
-    columns = kernels.Rows(
+    columns = kernels.CsrArrays(
         np.concatenate([[0], np.cumsum(sizes * walked)]), columns.members[kept], columns.values[kept]
     )
 

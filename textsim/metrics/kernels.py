@@ -12,15 +12,15 @@ ROUNDING = 1e-14  # a similarity this close to 1 is 1, so that equal rows are at
 _CANCELLED = 1e-3  # a sum this far below its parts has lost digits, and is made again from the differences
 
 
-class Rows(NamedTuple):
+class CsrArrays(NamedTuple):
     bounds: Array
     members: Array
     values: Array
 
 
-def rows_of(matrix: Any) -> Rows:
+def rows_of(matrix: Any) -> CsrArrays:
     """The rows of a CSR matrix, or the columns of a CSC matrix, in the one form that the kernels are compiled for."""
-    return Rows(
+    return CsrArrays(
         matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), np.require(matrix.data, float, ["C", "W"])
     )
 
@@ -38,7 +38,7 @@ def _gap(rule: int, p: float, a: float, b: float) -> float:
 
 
 @helper
-def _merged(rule: int, p: float, scale: float, x: Rows, row: int, y: Rows, other: int) -> float:
+def _merged(rule: int, p: float, scale: float, x: CsrArrays, row: int, y: CsrArrays, other: int) -> float:
     """The sum or the largest of the gaps between two rows, column by column."""
     here, there, end, other_end, total = x.bounds[row], y.bounds[other], x.bounds[row + 1], y.bounds[other + 1], 0.0
     while here < end or there < other_end:
@@ -53,7 +53,7 @@ def _merged(rule: int, p: float, scale: float, x: Rows, row: int, y: Rows, other
 
 
 @kernel
-def gap_sizes(rule: int, p: float, rows: Rows) -> Array:
+def gap_sizes(rule: int, p: float, rows: CsrArrays) -> Array:
     """Each row's gaps to the zero vector."""
     sizes = np.zeros(len(rows.bounds) - 1)
     for row in range(len(sizes)):
@@ -64,7 +64,7 @@ def gap_sizes(rule: int, p: float, rows: Rows) -> Array:
 
 
 @helper
-def _add_shared(rule: int, p: float, x: Rows, row: int, columns: Rows, sums: Array) -> None:
+def _add_shared(rule: int, p: float, x: CsrArrays, row: int, columns: CsrArrays, sums: Array) -> None:
     """For a gap rule, the sum is what the shared columns save, against two rows that share nothing."""
     for entry in range(x.bounds[row], x.bounds[row + 1]):
         a, start, end = x.values[entry], columns.bounds[x.members[entry]], columns.bounds[x.members[entry] + 1]
@@ -91,10 +91,10 @@ def fill_gaps(
     rule: int,
     p: float,
     root: bool,
-    x: Rows,
+    x: CsrArrays,
     sizes: Array,
-    y: Rows,
-    columns: Rows,
+    y: CsrArrays,
+    columns: CsrArrays,
     other_sizes: Array,
     first: int,
     out: Array,
@@ -152,7 +152,15 @@ class Sizes(NamedTuple):
 
 @kernel
 def fill_similar(
-    rule: int, formula: int, highest: float, x: Rows, own: Sizes, columns: Rows, others: Sizes, first: int, out: Array
+    rule: int,
+    formula: int,
+    highest: float,
+    x: CsrArrays,
+    own: Sizes,
+    columns: CsrArrays,
+    others: Sizes,
+    first: int,
+    out: Array,
 ) -> None:
     for row in range(first, first + len(out)):
         sums = out[row - first]

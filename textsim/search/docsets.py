@@ -6,7 +6,7 @@ from textsim.runtime.bits import LANES
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, kernel
 from textsim.search.weights import UNKNOWN, locate_keys
-from textsim.vectors.counts import Counts
+from textsim.vectors.counts import Postings
 
 
 def bit_mask(flags: Array) -> Array:
@@ -17,7 +17,7 @@ def bit_mask(flags: Array) -> Array:
 
 
 @kernel
-def documents_with_all(postings: Counts, keys: Array, most: int) -> Array:
+def documents_with_all(postings: Postings, keys: Array, most: int) -> Array:
     """The first `most` of them; none for no keys."""
     terms, rarest = np.empty(len(keys), np.int64), UNKNOWN
     locate_keys(postings, keys, terms)

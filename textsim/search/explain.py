@@ -9,21 +9,21 @@ from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import spell_bigram
 from textsim.runtime.compiler import Array
 from textsim.search.highlights import Highlighter
-from textsim.search.impacts import Lists
+from textsim.search.impacts import ImpactIndex
 from textsim.search.rescore import contributions
 from textsim.search.results import TermScore
 from textsim.search.topk import Ranking, rank_range
-from textsim.search.weights import Queries, Questions
-from textsim.vectors.counts import BIGRAMS, NUMBER_MASK, SPACE_SHIFT, SPACES_PER_FIELD
+from textsim.search.weights import AnalyzedQueries, WeightedQueries
+from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, NUMBER_MASK
 
 
 @dataclass
 class QueryEvidence:
     analyzer: Analyzer
     fields: Sequence[str]
-    lists: Lists
-    questions: Questions
-    queries: Queries
+    lists: ImpactIndex
+    questions: AnalyzedQueries
+    queries: WeightedQueries
     query: int
 
     def rank(self, k: int, allowed: Array) -> Ranking:
@@ -47,7 +47,7 @@ class QueryEvidence:
         terms = [vocabulary[number] for number in numbers[bounds[self.query] : bounds[self.query + 1]].tolist()]
         members = self.queries.members[self._entries()].tolist()
         return Highlighter(
-            self.analyzer, terms, (each & NUMBER_MASK for each in members if each >> SPACE_SHIFT == BIGRAMS)
+            self.analyzer, terms, (each & NUMBER_MASK for each in members if each >> CHANNEL_SHIFT == BIGRAMS)
         )
 
     @cached_property
@@ -56,7 +56,7 @@ class QueryEvidence:
         entries, names = self._entries(), []
         keys = self.lists.postings.keys[self.queries.terms[entries]]
         for member, key in zip(self.queries.members[entries].tolist(), keys.tolist(), strict=True):
-            field, kind = divmod(key >> SPACE_SHIFT, SPACES_PER_FIELD)
+            field, kind = divmod(key >> CHANNEL_SHIFT, CHANNELS_PER_FIELD)
             term = spell_bigram(member & NUMBER_MASK) if kind == BIGRAMS else self.questions.terms.vocabulary[member]
             names.append((term, "bigram" if kind == BIGRAMS else "morph", self.fields[field]))
         return names

@@ -12,7 +12,7 @@ from textsim.runtime.buffers import aligned_zeros
 from textsim.runtime.compiler import Array, inline, kernel
 from textsim.runtime.threads import map_threads, share_out
 from textsim.search.scoring import BM25, log_count, posting_value
-from textsim.vectors.counts import SPACE_SHIFT, Counts
+from textsim.vectors.counts import CHANNEL_SHIFT, Postings
 from textsim.vectors.weights import add_exactly, bm25_damping, bm25_idf, smooth_idf
 
 WINDOW = 16384  # documents scored at a time: their sums stay in the first-level cache
@@ -32,8 +32,8 @@ class Collection(NamedTuple):
 class Bm25:
     """BM25's settings, and what they make of one collection, which every query of it shares."""
 
-    def __init__(self, k1: float, b: float, space_weights: Sequence[float], collection: Collection) -> None:
-        self._k1, self._b, self.space_weights, self._collection = k1, b, space_weights, collection
+    def __init__(self, k1: float, b: float, channel_weights: Sequence[float], collection: Collection) -> None:
+        self._k1, self._b, self.channel_weights, self._collection = k1, b, channel_weights, collection
 
     @cached_property
     def damping(self) -> Array:
@@ -42,9 +42,9 @@ class Bm25:
         return np.asarray(bm25_damping(lengths, means, self._k1, self._b))
 
 
-class Lists(NamedTuple):
+class ImpactIndex(NamedTuple):
     slots: int  # the documents, with those that are gone
-    postings: Counts
+    postings: Postings
     idf: Array  # by term
     unseen_idf: float
     factors: Array  # [space, document]: see `posting_value`
@@ -66,7 +66,7 @@ def impact_of(value: float, step: float) -> int:
 
 
 @kernel
-def _sum_weights(postings: Counts, idf: Array, squared: bool, documents: int) -> Array:
+def _sum_weights(postings: Postings, idf: Array, squared: bool, documents: int) -> Array:
     sums = np.zeros((documents, 2))
     for term in range(len(postings.keys)):
         for place in range(postings.bounds[term], postings.bounds[term + 1]):
@@ -77,13 +77,13 @@ def _sum_weights(postings: Counts, idf: Array, squared: bool, documents: int) ->
 
 
 @kernel
-def _fill_impacts(lists: Lists, measure: int, first_term: int, end_term: int) -> None:
+def _fill_impacts(lists: ImpactIndex, measure: int, first_term: int, end_term: int) -> None:
     postings = lists.postings
     values = np.empty(lists.slots)
     for term in range(first_term, end_term):
         start, end = postings.bounds[term], postings.bounds[term + 1]
         documents, counts, impacts = postings.members[start:end], postings.counts[start:end], lists.impacts[start:end]
-        factors, peak = lists.factors[postings.keys[term] >> SPACE_SHIFT], 0.0
+        factors, peak = lists.factors[postings.keys[term] >> CHANNEL_SHIFT], 0.0
         for place in range(len(documents)):
             values[place] = posting_value(measure, counts[place], factors, documents[place])
             peak = max(peak, values[place])
@@ -96,13 +96,15 @@ def _fill_impacts(lists: Lists, measure: int, first_term: int, end_term: int) ->
                 column[documents[place]] = impacts[place]
 
 
-def prepare_lists(postings: Counts, collection: Collection, measure: int, bm25: Bm25) -> Lists:
+def build_impacts(postings: Postings, collection: Collection, measure: int, bm25: Bm25) -> ImpactIndex:
     """For BM25, `postings` may hold only some terms. The other measures need every morph of the main text."""
     slots, frequencies = collection.lengths.shape[1], np.diff(postings.bounds)
     idf, unseen_idf = smooth_idf(collection.live_count, frequencies), smooth_idf(collection.live_count, 0)
     factors, sizes = np.ones((1, 1)), None
     if measure == BM25:
-        idf = bm25_idf(collection.live_count, frequencies) * np.take(bm25.space_weights, postings.keys >> SPACE_SHIFT)
+        idf = bm25_idf(collection.live_count, frequencies) * np.take(
+            bm25.channel_weights, postings.keys >> CHANNEL_SHIFT
+        )
         factors = bm25.damping
     elif measure == COSINE:
         factors = np.sqrt(_sum_weights(postings, idf, True, slots) @ np.ones(2)).reshape(1, -1)
@@ -111,18 +113,18 @@ def prepare_lists(postings: Counts, collection: Collection, measure: int, bm25: 
     else:
         idf, unseen_idf = np.ones(len(idf)), 1.0
         sizes = np.bincount(postings.members, minlength=slots).astype(np.float64)
-    return bound_lists(postings, collection, measure, idf, unseen_idf, factors, sizes)
+    return bound_postings(postings, collection, measure, idf, unseen_idf, factors, sizes)
 
 
-def bound_lists(
-    postings: Counts,
+def bound_postings(
+    postings: Postings,
     collection: Collection,
     measure: int,
     idf: Array,
     unseen_idf: float,
     factors: Array,
     sizes: Array | None,
-) -> Lists:
+) -> ImpactIndex:
     """Add the bounds to postings whose weights are settled. BM25 and cosine need no sizes."""
     slots, frequencies = len(collection.id_bounds) - 1, np.diff(postings.bounds)
     if sizes is None:
@@ -134,7 +136,7 @@ def bound_lists(
     windows = np.arange(0, slots, WINDOW)
     height, width = int(dense.sum()), -(-slots // LANES) * LANES
     columns = aligned_zeros(height * width, np.uint8).reshape(height, width)
-    lists = Lists(
+    lists = ImpactIndex(
         slots=slots,
         postings=postings,
         idf=idf,

@@ -11,9 +11,9 @@ import numpy as np
 from textsim.runtime.bits import LANES, add_scaled, at_least, float_bits, lowest_bit, prefetch
 from textsim.runtime.buffers import CACHE_LINE, first_not_below
 from textsim.runtime.compiler import Array, helper, inline
-from textsim.search.impacts import WINDOW, Lists
+from textsim.search.impacts import WINDOW, ImpactIndex
 from textsim.search.scoring import BM25, score_of, shared_for, size_of
-from textsim.search.weights import Queries
+from textsim.search.weights import WeightedQueries
 from textsim.vectors.weights import ERROR_PER_ADDEND
 
 _UNROLLED = 8
@@ -49,7 +49,7 @@ class Plan(NamedTuple):
 
 
 @helper
-def _plan(lists: Lists, queries: Queries, query: int, space: Workspace) -> Plan:
+def _plan(lists: ImpactIndex, queries: WeightedQueries, query: int, space: Workspace) -> Plan:
     first, last = queries.bounds[query], queries.bounds[query + 1]
     total = 0.0
     for entry in range(first, last):
@@ -138,19 +138,19 @@ def _add_column(column: Array, row: Array, limit: int, sums: Array, allowed: Arr
 
 
 @inline
-def _column_units(lists: Lists, row: Array, window: int) -> int:
+def _column_units(lists: ImpactIndex, row: Array, window: int) -> int:
     return _units(lists.column_peaks[row[PLACE], window], row[MULTIPLIER], row[CAP])
 
 
 @inline
-def _units_needed(queries: Queries, query: int, plan: Plan, bar: float, size: float) -> int:
+def _units_needed(queries: WeightedQueries, query: int, plan: Plan, bar: float, size: float) -> int:
     units = shared_for(queries.measure, bar, queries.sizes[query], size) * plan.scale
     return max(int(min(units, 2.0**31 - 1)) - plan.slack, 1)
 
 
 @helper
 def find_candidates(
-    lists: Lists, queries: Queries, query: int, k: int, allowed: Array, bar: float, space: Workspace
+    lists: ImpactIndex, queries: WeightedQueries, query: int, k: int, allowed: Array, bar: float, space: Workspace
 ) -> int:
     """Put the candidates in the workspace, rising, and return their number. `allowed` has a bit per document."""
     plan = _plan(lists, queries, query, space)

@@ -15,11 +15,11 @@ from textsim.metrics.kernels import ROUNDING
 from textsim.metrics.pairwise import distance_blocks
 from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array
-from textsim.search.impacts import Collection, bound_lists
+from textsim.search.impacts import Collection, bound_postings
 from textsim.search.topk import rank
-from textsim.search.weights import Queries
+from textsim.search.weights import WeightedQueries
 from textsim.validation import check_count
-from textsim.vectors.counts import Counts
+from textsim.vectors.counts import Postings
 
 _FORMULAS = {**MEASURES, "tanimoto": JACCARD}
 _SMALLEST = 1e-200  # the kernel divides by weights
@@ -42,7 +42,7 @@ def nearest_rows(X: Any, Y: Any, k: int, metric: str = "cosine", **params: Any) 
         if X.shape[1] != Y.shape[1]:
             raise InputError(f"X has {X.shape[1]} columns and Y has {Y.shape[1]}. Make both with one Vectorizer.")
         if suits_kernel(X, measure) and suits_kernel(Y, measure):
-            return RowLists(Y, measure).nearest(X, k)
+            return RowIndex(Y, measure).nearest(X, k)
     k = min(k, Y.shape[0] if sparse.issparse(Y) else len(Y))
     parts = [_smallest(block, k) for _, block in distance_blocks(X, Y, metric, **params)]
     return Nearest(
@@ -64,7 +64,7 @@ def suits_kernel(matrix: Any, measure: Measure) -> bool:
     return measure.is_binary or bool(matrix.data.min() > (0 if measure.name == "cosine" else _SMALLEST_SCALED))
 
 
-class RowLists:
+class RowIndex:
     """The columns of a checked matrix that `suits_kernel`, as postings with ready-made weights."""
 
     def __init__(self, matrix: Any, measure: Measure) -> None:
@@ -74,13 +74,13 @@ class RowLists:
         weighted, sizes = self._weigh(matrix)
         columns, (height, width) = weighted.tocsc(), matrix.shape
         keys, bounds = np.zeros(width, np.int64), columns.indptr.astype(np.int64)
-        postings = Counts(keys, bounds, columns.indices.astype(np.uint32), columns.data)
+        postings = Postings(keys, bounds, columns.indices.astype(np.uint32), columns.data)
         # The kernel breaks ties by id, so each row's id is its number, in five digits that are never zero.
         ids = np.zeros((height, 6), np.uint8)
         ids[:, :5] = (np.arange(height)[:, None] >> np.arange(28, -1, -7) & 127) + 1
         collection = Collection(np.zeros((0, height)), height, ids.ravel(), np.arange(height + 1) * 6)
         formula = _FORMULAS[measure.name]
-        self._lists = bound_lists(postings, collection, formula, np.ones(width), 1.0, np.ones((1, 1)), sizes)
+        self._lists = bound_postings(postings, collection, formula, np.ones(width), 1.0, np.ones((1, 1)), sizes)
 
     def nearest(self, matrix: Any, k: int) -> Nearest:
         """`matrix` suits the kernel too. Columns that it has beyond ours count towards its sizes."""
@@ -106,7 +106,7 @@ class RowLists:
         np.maximum(weighted.data, _SMALLEST, out=weighted.data)
         return weighted, sizes
 
-    def _queries(self, matrix: Any) -> Queries:
+    def _queries(self, matrix: Any) -> WeightedQueries:
         weighted, sizes = self._weigh(matrix)
         weighted.resize(len(sizes), len(self._lists.steps))
         values, terms = weighted.data, weighted.indices.astype(np.int64)
@@ -115,4 +115,4 @@ class RowLists:
         else:
             weights, caps = values, np.full(len(values), 1.0 if self._measure.is_binary else np.inf)
         formula, bounds = _FORMULAS[self._measure.name], weighted.indptr.astype(np.int64)
-        return Queries(formula, bounds, sizes, terms, weights, caps, np.arange(len(terms)))
+        return WeightedQueries(formula, bounds, sizes, terms, weights, caps, np.arange(len(terms)))

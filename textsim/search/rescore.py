@@ -7,10 +7,10 @@ import numpy as np
 from textsim.runtime.bits import LANES, count_bits
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, inline, kernel
-from textsim.search.impacts import Lists, impact_of
+from textsim.search.impacts import ImpactIndex, impact_of
 from textsim.search.scoring import posting_value, score_of, size_of
-from textsim.search.weights import UNKNOWN, Queries
-from textsim.vectors.counts import SPACE_SHIFT, Counts
+from textsim.search.weights import UNKNOWN, WeightedQueries
+from textsim.vectors.counts import CHANNEL_SHIFT, Postings
 from textsim.vectors.weights import add_exactly
 
 _LARGEST_GUESS = 12
@@ -26,13 +26,13 @@ class Marks(NamedTuple):
 
 
 @inline
-def _place_of(postings: Counts, term: int, document: int) -> int:
+def _place_of(postings: Postings, term: int, document: int) -> int:
     place = first_not_below(postings.members, postings.bounds[term], postings.bounds[term + 1], document)
     return place if place < postings.bounds[term + 1] and postings.members[place] == document else UNKNOWN
 
 
 @inline
-def _count_in_column(lists: Lists, measure: int, term: int, factors: Array, document: int, impact: int) -> int:
+def _count_in_column(lists: ImpactIndex, measure: int, term: int, factors: Array, document: int, impact: int) -> int:
     """The impact is in the cache and the count is not. A small count is the only one that gives its impact."""
     if not isinstance(lists.postings.counts[0], float):
         step, count = lists.steps[term], 1
@@ -49,7 +49,7 @@ def _count_in_column(lists: Lists, measure: int, term: int, factors: Array, docu
 
 @helper
 def _find_counts(
-    lists: Lists, queries: Queries, entry: int, documents: Array, marks: Marks, rows: Array, counts: Array
+    lists: ImpactIndex, queries: WeightedQueries, entry: int, documents: Array, marks: Marks, rows: Array, counts: Array
 ) -> int:
     """List the rows of the documents that have an entry's term, with its counts there, and return how many they are."""
     term, postings, found = queries.terms[entry], lists.postings, 0
@@ -72,7 +72,7 @@ def _find_counts(
             rows[np.uint64(found)], counts[np.uint64(found)] = row, postings.counts[np.uint64(place)]
             found += postings.members[np.uint64(place)] == documents[row]
     else:
-        impacts, factors = lists.columns[column], lists.factors[postings.keys[term] >> SPACE_SHIFT]
+        impacts, factors = lists.columns[column], lists.factors[postings.keys[term] >> CHANNEL_SHIFT]
         for row in range(len(documents)):
             rows[np.uint64(found)] = row
             found += impacts[np.uint64(documents[row])] != 0
@@ -85,14 +85,21 @@ def _find_counts(
 
 
 @inline
-def _share(queries: Queries, entry: int, count: int, factors: Array, document: int) -> float:
+def _share(queries: WeightedQueries, entry: int, count: int, factors: Array, document: int) -> float:
     weight, cap = queries.weights[entry], queries.caps[entry]
     return float(weight if cap == 1 else weight * min(cap, posting_value(queries.measure, count, factors, document)))
 
 
 @helper
 def score_exactly(
-    lists: Lists, queries: Queries, query: int, documents: Array, marks: Marks, rows: Array, counts: Array, sums: Array
+    lists: ImpactIndex,
+    queries: WeightedQueries,
+    query: int,
+    documents: Array,
+    marks: Marks,
+    rows: Array,
+    counts: Array,
+    sums: Array,
 ) -> None:
     """Leave the scores of some rising documents in `sums[:, 0]`. `rows` and `counts` have room for one more."""
     for row in range(len(documents) - 1, -1, -1):
@@ -100,7 +107,7 @@ def score_exactly(
         marks.bits[block] |= 1 << documents[row] % LANES
         marks.firsts[block], sums[row, 0], sums[row, 1] = row, 0.0, 0.0
     for entry in range(queries.bounds[query], queries.bounds[query + 1]):
-        factors = lists.factors[lists.postings.keys[queries.terms[entry]] >> SPACE_SHIFT]
+        factors = lists.factors[lists.postings.keys[queries.terms[entry]] >> CHANNEL_SHIFT]
         for hit in range(_find_counts(lists, queries, entry, documents, marks, rows, counts)):
             at = np.uint64(rows[hit])
             share = _share(queries, entry, counts[hit], factors, documents[at])
@@ -112,7 +119,7 @@ def score_exactly(
 
 
 @kernel
-def exact_scores(lists: Lists, queries: Queries, query: int, documents: Array) -> Array:
+def exact_scores(lists: ImpactIndex, queries: WeightedQueries, query: int, documents: Array) -> Array:
     """`score_exactly`, for a caller that has no room prepared."""
     blocks, count = lists.slots // LANES + 1, len(documents)
     marks, sums = Marks(np.zeros(blocks, np.int64), np.empty(blocks, np.int32)), np.empty((count, 2))
@@ -122,7 +129,7 @@ def exact_scores(lists: Lists, queries: Queries, query: int, documents: Array) -
 
 
 @kernel
-def contributions(lists: Lists, queries: Queries, query: int, document: int) -> Array:
+def contributions(lists: ImpactIndex, queries: WeightedQueries, query: int, document: int) -> Array:
     """What each of a query's entries adds to what it shares with a document."""
     first, postings = queries.bounds[query], lists.postings
     shares = np.zeros(queries.bounds[query + 1] - first)
@@ -130,6 +137,6 @@ def contributions(lists: Lists, queries: Queries, query: int, document: int) -> 
         term = queries.terms[entry]
         place = _place_of(postings, term, document)
         if place != UNKNOWN:
-            factors = lists.factors[postings.keys[term] >> SPACE_SHIFT]
+            factors = lists.factors[postings.keys[term] >> CHANNEL_SHIFT]
             shares[entry - first] = _share(queries, entry, postings.counts[place], factors, document)
     return shares

@@ -9,10 +9,10 @@ from textsim.runtime.bits import LANES, float_bits
 from textsim.runtime.buffers import CACHE_LINE, before_cache_line, doubled
 from textsim.runtime.compiler import Array, helper, inline, kernel
 from textsim.runtime.threads import map_threads, share_out
-from textsim.search.impacts import WINDOW, Lists
+from textsim.search.impacts import WINDOW, ImpactIndex
 from textsim.search.maxscore import END, LEVELS, Workspace, find_candidates
 from textsim.search.rescore import Marks, score_exactly
-from textsim.search.weights import Queries
+from textsim.search.weights import WeightedQueries
 
 # Work is counted in documents passed over.
 _WORTH_A_THREAD, _LEAST_WORK, _WORK_A_HIT, _DEEPEST = 3_000_000, 30_000, 300, 1000
@@ -123,7 +123,14 @@ class Ranking(NamedTuple):
 
 @kernel
 def _rank_range(
-    lists: Lists, queries: Queries, first: int, last: int, k: int, allowed: Array, floor: float, like: Array
+    lists: ImpactIndex,
+    queries: WeightedQueries,
+    first: int,
+    last: int,
+    k: int,
+    allowed: Array,
+    floor: float,
+    like: Array,
 ) -> Ranking:
     """The sums of bounds have the type of `like`."""
     longest, slots = 0, lists.slots
@@ -176,12 +183,14 @@ def _best_of(documents: Array, scores: Array, k: int, id_bytes: Array, id_bounds
     return Ranking(best.documents, best.scores, sizes)
 
 
-def best_of(lists: Lists, documents: Array, scores: Array, k: int) -> Ranking:
+def best_of(lists: ImpactIndex, documents: Array, scores: Array, k: int) -> Ranking:
     """The best k of some documents whose scores are positive. It overwrites both arrays."""
     return _best_of(documents, scores, k, lists.id_bytes, lists.id_bounds)
 
 
-def rank_range(lists: Lists, queries: Queries, first: int, last: int, k: int, allowed: Array, floor: float) -> Ranking:
+def rank_range(
+    lists: ImpactIndex, queries: WeightedQueries, first: int, last: int, k: int, allowed: Array, floor: float
+) -> Ranking:
     """`rank` for some of the queries, on this thread."""
     if (k := min(k, lists.slots)) == 0:
         return Ranking(np.zeros(0, np.int32), np.zeros(0), np.zeros(last - first, np.int64))
@@ -191,14 +200,14 @@ def rank_range(lists: Lists, queries: Queries, first: int, last: int, k: int, al
     return _rank_range(lists, queries, first, last, k, allowed, floor, _NARROW if is_short else _WIDE)
 
 
-def query_ranges(lists: Lists, queries: Queries, k: int) -> list[tuple[int, int]]:
+def query_ranges(lists: ImpactIndex, queries: WeightedQueries, k: int) -> list[tuple[int, int]]:
     """Shares of the queries that are each worth a thread."""
     queries_before, a_pass = np.arange(len(queries.bounds)), max(lists.slots, _LEAST_WORK)
     work = queries_before * (a_pass // 2 + min(k, lists.slots, _DEEPEST) * _WORK_A_HIT)
     return share_out(work + queries.bounds * (a_pass // _TERMS_A_PASS), _WORTH_A_THREAD, per_thread=8)
 
 
-def rank(lists: Lists, queries: Queries, k: int, allowed: Array, floor: float = 0.0) -> Ranking:
+def rank(lists: ImpactIndex, queries: WeightedQueries, k: int, allowed: Array, floor: float = 0.0) -> Ranking:
     """For each query, the best k of the allowed documents whose scores are positive and at least `floor`."""
     parts = map_threads(
         lambda each: rank_range(lists, queries, *each, k, allowed, floor), query_ranges(lists, queries, k)

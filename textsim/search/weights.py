@@ -10,31 +10,31 @@ from textsim.analysis.terms import Terms
 from textsim.metrics.formulas import COSINE, WEIGHTED_JACCARD
 from textsim.runtime.bits import choose
 from textsim.runtime.compiler import Array, helper, kernel
-from textsim.search.impacts import Lists
+from textsim.search.impacts import ImpactIndex
 from textsim.search.scoring import BM25, log_count
-from textsim.vectors.counts import BIGRAMS, MORPHS, SPACE_SHIFT, SPACES_PER_FIELD, Counts
+from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, MORPHS, Postings
 from textsim.vectors.weights import add_exactly
 
 UNKNOWN = -1
 
 
-class Questions(NamedTuple):
+class AnalyzedQueries(NamedTuple):
     terms: Terms
     pairs: Array  # the numbers of the bigrams
     pair_bounds: Array  # by query; empty if bigrams are not used
 
     def keys(self, term_ids: Array, fields: int) -> Array:
         """Every key that these queries can read, sorted."""
-        keys = sorted({*term_ids[term_ids >= 0].tolist(), *(self.pairs | BIGRAMS << SPACE_SHIFT).tolist()})
-        shifts = [field * SPACES_PER_FIELD << SPACE_SHIFT for field in range(fields)]
+        keys = sorted({*term_ids[term_ids >= 0].tolist(), *(self.pairs | BIGRAMS << CHANNEL_SHIFT).tolist()})
+        shifts = [field * CHANNELS_PER_FIELD << CHANNEL_SHIFT for field in range(fields)]
         return np.array([shift + key for shift in shifts for key in keys], np.int64)
 
 
-def pose_questions(analysis: Analysis, with_bigrams: bool) -> Questions:
-    return Questions(analysis.terms, *(analysis.bigrams() if with_bigrams else NO_BIGRAMS)[:2])
+def analyze_queries(analysis: Analysis, with_bigrams: bool) -> AnalyzedQueries:
+    return AnalyzedQueries(analysis.terms, *(analysis.bigrams() if with_bigrams else NO_BIGRAMS)[:2])
 
 
-class Queries(NamedTuple):
+class WeightedQueries(NamedTuple):
     measure: int
     bounds: Array  # query i has the entries bounds[i]:bounds[i + 1]
     sizes: Array
@@ -45,7 +45,7 @@ class Queries(NamedTuple):
 
 
 @helper
-def locate_keys(postings: Counts, keys: Array, terms: Array) -> None:
+def locate_keys(postings: Postings, keys: Array, terms: Array) -> None:
     """The place of each key that has postings, or UNKNOWN. All are searched in step, so their cache misses overlap."""
     for wanted in range(len(keys)):
         terms[wanted] = 0
@@ -69,7 +69,7 @@ def _tally(morphs: Array, pairs: Array, table: Array, members: Array, counts: Ar
     for slot in range(slots):
         table[slot] = -1
     for token in range(len(morphs) + len(pairs)):
-        member = morphs[token] if token < len(morphs) else pairs[token - len(morphs)] | BIGRAMS << SPACE_SHIFT
+        member = morphs[token] if token < len(morphs) else pairs[token - len(morphs)] | BIGRAMS << CHANNEL_SHIFT
         slot = (member * 0x9E3779B1 & 0xFFFFFFFF) * slots >> 32
         while table[slot] >= 0 and members[table[slot]] != member:
             slot = slot + 1 if slot + 1 < slots else 0
@@ -82,7 +82,7 @@ def _tally(morphs: Array, pairs: Array, table: Array, members: Array, counts: Ar
 
 @kernel
 def weigh_queries(
-    lists: Lists,
+    lists: ImpactIndex,
     measure: int,
     morphs: Array,
     morph_bounds: Array,
@@ -90,9 +90,9 @@ def weigh_queries(
     pair_bounds: Array,
     term_ids: Array,
     strict: bool,
-) -> Queries:
+) -> WeightedQueries:
     """Morphs are places in `term_ids`. Cosine leaves out a term that the collection lacks, unless it is `strict`."""
-    fields = len(lists.factors) // SPACES_PER_FIELD if measure == BM25 else 1
+    fields = len(lists.factors) // CHANNELS_PER_FIELD if measure == BM25 else 1
     tokens, query_count = len(morphs) + len(pairs), len(morph_bounds) - 1
     table, distinct, counts = np.empty(2 * tokens, np.int32), np.empty(tokens, np.int32), np.empty(tokens, np.int32)
     keys, found = np.empty(tokens, np.int64), np.empty(tokens, np.int64)
@@ -107,8 +107,8 @@ def weigh_queries(
         size = _tally(own_morphs, own_pairs, table, distinct, counts)
         for field in range(fields):
             for place in range(size):
-                key = term_ids[distinct[place]] if distinct[place] >> SPACE_SHIFT == MORPHS else distinct[place]
-                keys[place] = key if key < 0 else key + (field * SPACES_PER_FIELD << SPACE_SHIFT)
+                key = term_ids[distinct[place]] if distinct[place] >> CHANNEL_SHIFT == MORPHS else distinct[place]
+                keys[place] = key if key < 0 else key + (field * CHANNELS_PER_FIELD << CHANNEL_SHIFT)
             locate_keys(lists.postings, keys[:size], found)
             for place in range(size):
                 term, count = found[place], counts[place]
@@ -127,4 +127,4 @@ def weigh_queries(
                     entry += 1
         sizes[query] = np.sqrt(coarse + fine) if measure == COSINE else coarse + fine
         bounds[query + 1] = entry
-    return Queries(measure, bounds, sizes, terms[:entry], weights[:entry], caps[:entry], members[:entry])
+    return WeightedQueries(measure, bounds, sizes, terms[:entry], weights[:entry], caps[:entry], members[:entry])

@@ -86,7 +86,7 @@ def retire_numbers(connection: Connection, state: State, ids: Sequence[str]) -> 
 
 
 @dataclass
-class Rows:
+class DocumentBatch:
     """Documents by column, on their way into the table."""
 
     ids: list[str] = field(default_factory=list)
@@ -176,7 +176,7 @@ def stream_text_bytes(connection: Connection, batch_bytes: int) -> Iterator[list
 
 def stream_texts(
     connection: Connection, rows: Sequence[int], on_altered: Callable[[], object] | None
-) -> Iterator[Rows]:
+) -> Iterator[DocumentBatch]:
     """Only the ids, texts and metadata. With `on_altered`, a document that can still be read is no error."""
     for start in range(0, len(rows), _FETCHED_AT_ONCE):
         cells = _fetch_cells(connection, _SELECT_ENTRIES, rows[start : start + _FETCHED_AT_ONCE])
@@ -190,7 +190,7 @@ def stream_texts(
         ids, texts, metadata, _, _ = map(list, zip(*entries, strict=True))
         for stored, id in dict(zip(metadata, ids, strict=True)).items():
             stored_metadata(id, stored)  # it must be readable
-        yield Rows(ids, texts, metadata)
+        yield DocumentBatch(ids, texts, metadata)
 
 
 def rows_in_order(connection: Connection) -> Array:
@@ -216,7 +216,7 @@ class Stored(NamedTuple):
     replaced: dict[int, Document]  # by row
 
 
-def store_documents(connection: Connection, state: State, new: Rows, first_row: int) -> Stored:
+def store_documents(connection: Connection, state: State, new: DocumentBatch, first_row: int) -> Stored:
     """Insert or replace documents. Rows from `first_row` on are of this same change, so replacing one is an error."""
     rows = _take_rows(state, len(new.ids))
     sources: dict[Source | None, int] = {

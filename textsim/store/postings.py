@@ -16,7 +16,7 @@ from textsim.runtime.compiler import Array, inline, kernel
 from textsim.runtime.threads import map_threads
 from textsim.store.arrays import read_array, read_parts
 from textsim.store.schema import SegmentEntry
-from textsim.vectors.counts import Counts
+from textsim.vectors.counts import Postings
 
 BLOCK_BYTES = 8192  # a block closes at the first record's end past this; one query reads one block for each term
 _LONGEST_VARINT = 5
@@ -59,7 +59,7 @@ def _take(data: Array, position: int, end: int) -> tuple[int, int]:
 
 
 @kernel
-def encode_payloads(postings: Counts) -> Payloads:
+def encode_payloads(postings: Postings) -> Payloads:
     data = np.empty(len(postings.members) * 2 * _LONGEST_VARINT, np.uint8)
     sizes, bounds = np.empty(len(postings.keys), np.int64), np.empty(len(postings.keys) + 1, np.int64)
     position = bounds[0] = 0
@@ -117,7 +117,7 @@ def read_records(data: Array) -> tuple[Payloads, bool]:
 
 
 @kernel
-def decode_payloads(payloads: Payloads, records: Array, targets: Array, numbering: Array, into: Counts) -> bool:
+def decode_payloads(payloads: Payloads, records: Array, targets: Array, numbering: Array, into: Postings) -> bool:
     """Write the postings of `records[i]` from the place `targets[i]` on, and say whether they were sound."""
     for chosen, record in enumerate(records):
         position, end, target = payloads.starts[record], payloads.ends[record], targets[chosen]
@@ -138,7 +138,7 @@ def decode_payloads(payloads: Payloads, records: Array, targets: Array, numberin
 def _records(connection: Connection, segment: SegmentEntry, wanted: Array | range) -> Payloads:
     """The records of the blocks that can hold the wanted keys."""
     first_keys = read_array(connection, segment, "first_keys", "<i8")
-    if isinstance(wanted, range):  # whole spaces, which share no block
+    if isinstance(wanted, range):  # whole channels, which share no block
         blocks = np.arange(*np.searchsorted(first_keys, [wanted.start, wanted.stop]))
     else:
         blocks = np.flatnonzero(np.bincount(np.searchsorted(first_keys, wanted, side="right"))) - 1
@@ -150,7 +150,7 @@ def _records(connection: Connection, segment: SegmentEntry, wanted: Array | rang
 
 
 @kernel
-def _close_gaps(postings: Counts) -> int:
+def _close_gaps(postings: Postings) -> int:
     """Drop the postings of documents that are gone, and return how many are left."""
     size = start = 0
     for term in range(len(postings.keys)):
@@ -168,8 +168,8 @@ def _close_gaps(postings: Counts) -> int:
 
 def read_postings(
     connection: Connection, segments: Sequence[SegmentEntry], numberings: Sequence[Array], wanted: Array | range
-) -> Counts:
-    """The postings of some sorted keys, or of a range of spaces, with documents numbered by `numberings` or GONE."""
+) -> Postings:
+    """The postings of some sorted keys, or of a range of channels, with documents numbered by `numberings` or GONE."""
     pieces = [_records(connection, segment, wanted) for segment in segments]
     if isinstance(wanted, range):
         keys = np.sort(np.concatenate([np.zeros(0, np.int64), *(piece.keys for piece in pieces)]))
@@ -185,7 +185,7 @@ def read_postings(
         chosen.append((records, terms, sizes[terms]))
         sizes[terms] += piece.sizes[records]
     bounds = np.concatenate([[0], np.cumsum(sizes)])
-    postings = Counts(keys, bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.int32))
+    postings = Postings(keys, bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.int32))
 
     def decode(place: int) -> None:
         records, terms, offsets = chosen[place]
@@ -196,4 +196,4 @@ def read_postings(
     if all(segment.live == segment.documents for segment in segments):
         return postings
     size = _close_gaps(postings)
-    return Counts(keys, bounds, postings.members[:size], postings.counts[:size])
+    return Postings(keys, bounds, postings.members[:size], postings.counts[:size])

@@ -13,7 +13,7 @@ from textsim.runtime.compiler import Array
 from textsim.store.arrays import read_array, read_parts, write_array, write_parts
 from textsim.store.postings import Payloads, write_records
 from textsim.store.schema import SegmentEntry, State
-from textsim.vectors.counts import SPACES_PER_FIELD
+from textsim.vectors.counts import CHANNELS_PER_FIELD
 
 
 class WordCounts(NamedTuple):
@@ -21,44 +21,48 @@ class WordCounts(NamedTuple):
     counts: Array  # negative for the words of documents that other segments have lost
 
 
-class Roster(NamedTuple):
+class SegmentDocuments(NamedTuple):
     """Who is in a segment, by position."""
 
     rows: Array
     places: Array  # in the order of insertion. They are the rows, but for documents that replaced others
     id_bytes: Array
     id_bounds: Array
-    lengths: Array  # [space, position]
+    lengths: Array  # [channel, position]
 
 
-def roster_of(rows: Array, places: Array, id_bytes: Array, lengths: Array) -> Roster:
-    return Roster(rows, places, id_bytes, np.concatenate([[0], np.flatnonzero(id_bytes == 0) + 1]), lengths)
+def segment_documents(rows: Array, places: Array, id_bytes: Array, lengths: Array) -> SegmentDocuments:
+    return SegmentDocuments(rows, places, id_bytes, np.concatenate([[0], np.flatnonzero(id_bytes == 0) + 1]), lengths)
 
 
-def empty_roster(spaces: int) -> Roster:
-    return roster_of(
-        np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros((spaces, 0), np.int32)
+def no_documents(channels: int) -> SegmentDocuments:
+    return segment_documents(
+        np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros((channels, 0), np.int32)
     )
 
 
 def write_segment(
-    connection: Connection, state: State, roster: Roster, spaces: Sequence[Payloads], words: Sequence[WordCounts]
+    connection: Connection,
+    state: State,
+    listed: SegmentDocuments,
+    channels: Sequence[Payloads],
+    words: Sequence[WordCounts],
 ) -> None:
-    """Store a segment, and list it in `state`. `spaces` are in rising order of their keys."""
+    """Store a segment, and list it in `state`. `channels` are in rising order of their keys."""
     blocks, first_keys = [], [np.zeros(0, np.int64)]
-    for payloads in spaces:
+    for payloads in channels:
         data, bounds, keys = write_records(payloads, np.argsort(payloads.keys))
         blocks += [data.data[start:end] for start, end in pairwise(bounds.tolist())]
         first_keys.append(keys)
     lines = b"".join(each.lines for each in words)
-    size = sum(map(len, blocks)) + len(lines) + len(roster.id_bytes)
-    segment = SegmentEntry(state.next_segment, uuid.uuid4().hex, len(roster.rows), len(roster.rows), size)
-    write_array(connection, segment, "rows", roster.rows, "<i8")
+    size = sum(map(len, blocks)) + len(lines) + len(listed.id_bytes)
+    segment = SegmentEntry(state.next_segment, uuid.uuid4().hex, len(listed.rows), len(listed.rows), size)
+    write_array(connection, segment, "rows", listed.rows, "<i8")
     write_array(
-        connection, segment, "places", roster.places if (roster.places != roster.rows).any() else roster.rows[:0], "<i8"
+        connection, segment, "places", listed.places if (listed.places != listed.rows).any() else listed.rows[:0], "<i8"
     )
-    write_array(connection, segment, "ids", roster.id_bytes, "u1")
-    write_array(connection, segment, "lengths", roster.lengths, "<i4")
+    write_array(connection, segment, "ids", listed.id_bytes, "u1")
+    write_array(connection, segment, "lengths", listed.lengths, "<i4")
     write_array(connection, segment, "first_keys", np.concatenate(first_keys), "<i8")
     write_parts(connection, segment, "postings", blocks)
     write_parts(connection, segment, "words", [lines])
@@ -87,19 +91,21 @@ def read_rows(connection: Connection, segment: SegmentEntry) -> Array:
     return rows
 
 
-def read_roster(connection: Connection, state: State, segment: SegmentEntry) -> Roster:
+def read_documents(connection: Connection, state: State, segment: SegmentEntry) -> SegmentDocuments:
     rows, lengths = read_rows(connection, segment), read_array(connection, segment, "lengths", "<i4")
     places = read_array(connection, segment, "places", "<i8")
-    roster = roster_of(rows, places if len(places) else rows, read_array(connection, segment, "ids", "u1"), lengths)
-    spaces = (1 + len(state.fields)) * SPACES_PER_FIELD
+    listed = segment_documents(
+        rows, places if len(places) else rows, read_array(connection, segment, "ids", "u1"), lengths
+    )
+    channels = (1 + len(state.fields)) * CHANNELS_PER_FIELD
     _require_agreement(
         segment,
-        len(rows) == len(roster.places) == len(roster.id_bounds) - 1 == len(lengths) / spaces
-        and roster.id_bounds[-1] == len(roster.id_bytes)
-        and _is_text(roster.id_bytes)
+        len(rows) == len(listed.places) == len(listed.id_bounds) - 1 == len(lengths) / channels
+        and listed.id_bounds[-1] == len(listed.id_bytes)
+        and _is_text(listed.id_bytes)
         and lengths.min(initial=0) >= 0,
     )
-    return roster._replace(lengths=lengths.reshape(spaces, len(rows)))
+    return listed._replace(lengths=lengths.reshape(channels, len(rows)))
 
 
 def read_live(connection: Connection, segment: SegmentEntry) -> Array:

@@ -15,8 +15,8 @@ from textsim.store.database import content_bytes
 from textsim.store.documents import fetch_entries
 from textsim.store.postings import GONE, read_postings
 from textsim.store.schema import SegmentEntry, State
-from textsim.store.segments import Roster, empty_roster, read_live, read_roster
-from textsim.vectors.counts import SPACE_SHIFT, SPACES_PER_FIELD, Counts
+from textsim.store.segments import SegmentDocuments, no_documents, read_documents, read_live
+from textsim.vectors.counts import CHANNEL_SHIFT, CHANNELS_PER_FIELD, Postings
 
 _LARGEST_KEPT = 32_000_000  # bytes of the whole database
 _CACHE_KIB = 65_536
@@ -27,24 +27,28 @@ class Snapshot:
     """Documents are numbered through the segments in turn. One that is gone keeps its number, and has no length."""
 
     def __init__(
-        self, connection: Connection, state: State, segments: Sequence[SegmentEntry], known: Mapping[str, Roster]
+        self,
+        connection: Connection,
+        state: State,
+        segments: Sequence[SegmentEntry],
+        known: Mapping[str, SegmentDocuments],
     ) -> None:
         self.segments = [segment for segment in segments if segment.live]
-        self.rosters = {
-            segment.stamp: known.get(segment.stamp) or read_roster(connection, state, segment)
+        self.by_stamp = {
+            segment.stamp: known.get(segment.stamp) or read_documents(connection, state, segment)
             for segment in self.segments
         }
-        self.spaces = (1 + len(state.fields)) * SPACES_PER_FIELD
-        nobody = empty_roster(self.spaces)
-        rosters = [nobody, *self.rosters.values()]
-        self.rows = np.concatenate([roster.rows for roster in rosters])
-        self.id_bytes = np.concatenate([roster.id_bytes for roster in rosters])
-        offsets = np.cumsum([len(roster.id_bytes) for roster in rosters])
-        shifted = [roster.id_bounds[1:] + offset for roster, offset in zip(rosters[1:], offsets, strict=False)]
+        self.channels = (1 + len(state.fields)) * CHANNELS_PER_FIELD
+        nobody = no_documents(self.channels)
+        by_stamp = [nobody, *self.by_stamp.values()]
+        self.rows = np.concatenate([listed.rows for listed in by_stamp])
+        self.id_bytes = np.concatenate([listed.id_bytes for listed in by_stamp])
+        offsets = np.cumsum([len(listed.id_bytes) for listed in by_stamp])
+        shifted = [listed.id_bounds[1:] + offset for listed, offset in zip(by_stamp[1:], offsets, strict=False)]
         self.id_bounds = np.concatenate([nobody.id_bounds, *shifted])
         self.live = np.concatenate([np.zeros(0, bool), *(read_live(connection, segment) for segment in self.segments)])
         self.live_count = sum(segment.live for segment in self.segments)
-        self.lengths = np.concatenate([roster.lengths for roster in rosters], axis=1)
+        self.lengths = np.concatenate([listed.lengths for listed in by_stamp], axis=1)
         self._ids_spelt = 0
         self._all_ids: Array | None = None
         self._numbering = np.arange(len(self.live), dtype=np.uint32)
@@ -52,11 +56,11 @@ class Snapshot:
             gone = np.flatnonzero(~self.live)
             self.lengths[:, gone], self._numbering[gone] = 0, GONE
 
-    def postings(self, connection: Connection, keys: Array | None = None, spaces: int | None = None) -> Counts:
-        """The live postings of some sorted keys, or else of the first so many spaces, or else of all."""
+    def postings(self, connection: Connection, keys: Array | None = None, channels: int | None = None) -> Postings:
+        """The live postings of some sorted keys, or else of the first so many channels, or else of all."""
         bounds = np.cumsum([0, *(segment.documents for segment in self.segments)]).tolist()
         numberings = [self._numbering[start:end] for start, end in pairwise(bounds)]
-        wanted = range((spaces or self.spaces) << SPACE_SHIFT) if keys is None else keys
+        wanted = range((channels or self.channels) << CHANNEL_SHIFT) if keys is None else keys
         return read_postings(connection, self.segments, numberings, wanted)
 
     def id_bytes_of(self, documents: Array) -> Array:
@@ -75,7 +79,7 @@ class Snapshot:
         return np.array(self.ids_of(documents), object) if self._all_ids is None else self._all_ids.take(documents)
 
     def places(self) -> Array:
-        return np.concatenate([self.rows[:0], *(roster.places for roster in self.rosters.values())])
+        return np.concatenate([self.rows[:0], *(listed.places for listed in self.by_stamp.values())])
 
     def in_order(self) -> Array:
         """The live documents, in the order of insertion."""
@@ -83,7 +87,7 @@ class Snapshot:
         return live[np.argsort(self.places()[live])]
 
 
-class Shelf:
+class DocumentCache:
     """Once enough have been fetched for it to pay, it keeps all of a small index, and more pages of a large one."""
 
     def __init__(self, snapshot: Snapshot) -> None:

@@ -1,6 +1,6 @@
 """Count (term, document) pairs by sorting them. Rows of a count matrix and postings are the same job, turned round.
 
-A term's key is a space and a number. Each text field has two spaces: one for morphs and one for bigrams.
+A term's key is a channel and a number. Each text field has two channels: one for morphs and one for bigrams.
 """
 
 from typing import NamedTuple
@@ -9,15 +9,15 @@ import numpy as np
 
 from textsim.runtime.compiler import Array, kernel
 
-SPACE_SHIFT = 27  # every bigram's number fits below this, and every key in 31 bits
-NUMBER_MASK = (1 << SPACE_SHIFT) - 1
+CHANNEL_SHIFT = 27  # every bigram's number fits below this, and every key in 31 bits
+NUMBER_MASK = (1 << CHANNEL_SHIFT) - 1
 MORPHS, BIGRAMS = range(2)
-SPACES_PER_FIELD = 2
+CHANNELS_PER_FIELD = 2
 MOST_FIELDS = 8
 _HALF = np.uint64(32)
 
 
-class Counts(NamedTuple):
+class Postings(NamedTuple):
     """A sparse matrix without its empty rows: row `keys[i]` has the entries `bounds[i]:bounds[i + 1]`, by member."""
 
     keys: Array
@@ -38,7 +38,7 @@ def _pack(numbers: Array, bounds: Array, text_numbers: Array, text_first: bool) 
 
 
 @kernel
-def _count_runs(pairs: Array) -> Counts:
+def _count_runs(pairs: Array) -> Postings:
     key_count = entry_count = min(len(pairs), 1)
     for place in range(1, len(pairs)):
         change = pairs[np.uint64(place)] ^ pairs[np.uint64(place - 1)]
@@ -58,10 +58,10 @@ def _count_runs(pairs: Array) -> Counts:
         members[np.uint64(entry)], counts[np.uint64(entry)] = np.uint32(pair), count
         previous = pair
     bounds[key] = entry_count
-    return Counts(keys, bounds, members, counts)
+    return Postings(keys, bounds, members, counts)
 
 
-def count_tokens(numbers: Array, bounds: Array, text_numbers: Array, by_text: bool) -> Counts:
+def count_tokens(numbers: Array, bounds: Array, text_numbers: Array, by_text: bool) -> Postings:
     """Count the term `numbers` of texts, which `text_numbers` names: a row for each text, or one for each term."""
     pairs = _pack(numbers, bounds, text_numbers, by_text)
     pairs.sort()

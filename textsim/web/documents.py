@@ -7,7 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from textsim import Document, Index
-from textsim.web.executors import Lane
+from textsim.web.executors import SlowJobQueue
 from textsim.web.schemas import Id, Reply, Strict, file_name, metrics_on_offer, problems
 
 _VALUES_LISTED = 50
@@ -59,7 +59,7 @@ class Changed(TypedDict):
 
 
 def document_routes(index: Index, writable: bool) -> APIRouter:
-    router, lane = APIRouter(tags=["Documents"]), Lane(index)
+    router, slow_jobs = APIRouter(tags=["Documents"]), SlowJobQueue(index)
 
     async def require_writable() -> None:
         if not writable:
@@ -75,7 +75,7 @@ def document_routes(index: Index, writable: bool) -> APIRouter:
     @router.get("/fields", response_model=list[Facet])
     async def fields(request: Request) -> Reply:
         """The fields of the metadata, with their most frequent values."""
-        facets, _ = await lane.run(request, lambda: index.facets(_VALUES_LISTED), "facets")
+        facets, _ = await slow_jobs.run(request, lambda: index.facets(_VALUES_LISTED), "facets")
         return Reply(
             [
                 Facet(name=name, kind=kind, distinct=distinct, values=[Value(value=v, documents=n) for v, n in values])

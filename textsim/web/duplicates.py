@@ -21,7 +21,7 @@ from textsim.report import groups
 from textsim.report.export import find_origin, write_cleaned, write_record
 from textsim.report.threshold import LOWEST_THRESHOLD, plot_svg, sample_graph, suggest_threshold
 from textsim.report.words import Language
-from textsim.web.executors import Lane, Outcome
+from textsim.web.executors import Outcome, SlowJobQueue
 from textsim.web.schemas import Filters, Id, Piece, Reply, Similarity, Strict, pieces, problems
 from textsim.where.conditions import parse_filters
 
@@ -95,7 +95,7 @@ class Group(TypedDict):
     pairs: list[Pair]
 
 
-class Counts(TypedDict):
+class Postings(TypedDict):
     documents: int
     groups: int
     identical: int
@@ -123,7 +123,7 @@ class Review(TypedDict):
     stale: bool
     corpus: str
     origin: Origin | None
-    counts: Counts
+    counts: Postings
     ladder: dict[str, int]
     conflicts: dict[str, int]
     matching: int
@@ -148,18 +148,22 @@ class _Findings(NamedTuple):
     groups: list[results.Group]
     dropped: dict[str, results.Dropped]
     losing: list[int]  # the places of the groups with drops
-    counts: Counts
+    counts: Postings
     ladder: dict[str, int]
     conflicts: dict[str, int]
     fields: Collection[str]  # the weighted ones
 
 
 def duplicate_routes(index: Index) -> APIRouter:
-    router, lane, corpus = APIRouter(prefix="/duplicates", tags=["Duplicates"]), Lane(index), _corpus_key(index)
+    router, slow_jobs, corpus = (
+        APIRouter(prefix="/duplicates", tags=["Duplicates"]),
+        SlowJobQueue(index),
+        _corpus_key(index),
+    )
 
     async def findings(request: Request, choices: Choices) -> Outcome[_Findings]:
         key = choices.model_dump_json(include=set(Choices.model_fields))
-        return await lane.run(request, lambda: _find(index, choices), key, _documents_listed)
+        return await slow_jobs.run(request, lambda: _find(index, choices), key, _documents_listed)
 
     @router.post("", response_model=Review)
     async def review(request: Request, asked: Listing) -> Reply:
@@ -197,7 +201,7 @@ def duplicate_routes(index: Index) -> APIRouter:
         language: Language = "en",
     ) -> Reply:
         """The distance from each document of a sample to its nearest other one, with the threshold marked."""
-        graph, _ = await lane.run(request, lambda: sample_graph(index, metric, within), ("plot", metric, within))
+        graph, _ = await slow_jobs.run(request, lambda: sample_graph(index, metric, within), ("plot", metric, within))
         svg, suggested = plot_svg(graph, threshold, language), suggest_threshold(graph)
         return Reply(Plot(svg=svg, elbow=graph.elbow, suggested=suggested, points=len(graph.distances)))
 
@@ -224,7 +228,7 @@ def duplicate_routes(index: Index) -> APIRouter:
             finally:
                 require_unchanged()
 
-        path, _ = await lane.run(request, write)
+        path, _ = await slow_jobs.run(request, write)
         return FileResponse(path, media_type="application/octet-stream", filename=path.name)
 
     return router
@@ -259,7 +263,7 @@ def _find(index: Index, choices: Choices) -> _Findings:
     )
     dropped = {each.id: each for each in found.dropped}
     losing = [place for place, group in enumerate(found.groups) if not dropped.keys().isdisjoint(group.ids)]
-    counts = Counts(**groups.count_findings(found))  # type: ignore[typeddict-item]
+    counts = Postings(**groups.count_findings(found))  # type: ignore[typeddict-item]
     return _Findings(found.groups, dropped, losing, counts, found.ladder, found.conflicts, index.info()["fields"])
 
 

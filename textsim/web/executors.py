@@ -24,7 +24,7 @@ class Outcome(NamedTuple, Generic[Result]):
     revision: str | None
 
 
-class Lane:
+class SlowJobQueue:
     """There is no queue but the waiting requests, so work that its client has given up is never started."""
 
     def __init__(self, index: Index) -> None:
@@ -65,7 +65,7 @@ class Lane:
         self._kept = kept | {key: (outcome, weight)}
 
 
-class Worker:
+class SearchThread:
     """One thread: searches mostly hold the GIL, and each further one keeps another commit's lists in memory."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from textsim import Hit, Index
 from textsim.report.snippets import snippet_stretches
-from textsim.web.executors import Worker
+from textsim.web.executors import SearchThread
 from textsim.web.schemas import (
     DEEPEST_OFFSET,
     LONGEST_QUERY,
@@ -99,7 +99,7 @@ class Completions(TypedDict):
 
 
 def search_routes(index: Index) -> tuple[APIRouter, Routes]:
-    router, worker = APIRouter(tags=["Search"]), Worker()
+    router, worker = APIRouter(tags=["Search"]), SearchThread()
 
     @router.get("/search", response_model=Results)
     async def search(asked: Annotated[Search, Query()]) -> Reply:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from textsim.classify.vote import DEFAULT_POWER, check_vote, count_votes
 from textsim.cluster.kdistance import sample_of
-from textsim.engine.query.parse import Widening
+from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import Request, find_ids, rank_stored, search
 from textsim.engine.read.reader import View
 from textsim.engine.session import Session
@@ -49,7 +49,7 @@ def _require_labels(current: tuple[Connection, View] | None, request: Request) -
 
 def classify_text(session: Session, text: str, field: str, request: Request, vote: str) -> Classification:
     power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
-    hits = list(search(session, text, request, False, Widening()))
+    hits = list(search(session, text, request, False, ExpansionOptions()))
     if not hits:
         with session.reading() as current:
             _require_labels(current, request)

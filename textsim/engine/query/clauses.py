@@ -13,7 +13,7 @@ from textsim.engine.write.batches import field_text
 from textsim.runtime.compiler import Array
 from textsim.search.docsets import documents_with_all
 from textsim.search.results import Hit
-from textsim.vectors.counts import BIGRAMS, SPACE_SHIFT, SPACES_PER_FIELD
+from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD
 
 _CLAUSE = re.compile(r"""(?P<sign>[+-]?)(?:["“](?P<phrase>[^"“”]*)["”]|(?P<word>\S+))""")
 
@@ -41,7 +41,7 @@ def _having_all(connection: Connection, view: View, keys: Collection[int]) -> Ar
     """The documents that have every one of some distinct keys, in one field."""
     flags = np.full(len(view.snapshot.live), not keys)
     for field in range(len(view.fields) if keys else 0):
-        shifted = np.array(sorted(keys), np.int64) + (field * SPACES_PER_FIELD << SPACE_SHIFT)
+        shifted = np.array(sorted(keys), np.int64) + (field * CHANNELS_PER_FIELD << CHANNEL_SHIFT)
         flags[documents_with_all(view.postings_with(connection, shifted), shifted, len(flags))] = True
     return flags
 
@@ -65,7 +65,7 @@ class _Test:
         if clause.is_phrase or not terms or (view.analyzer.bigrams and re.fullmatch("[가-힣]{2,}", folded)):
             # A stop word hides its syllables from the postings, though the text has them.
             usable = view.analyzer.bigrams and not view.analyzer.stop_words
-            pairs = set((analysis.bigrams().numbers | BIGRAMS << SPACE_SHIFT).tolist()) if usable else ()
+            pairs = set((analysis.bigrams().numbers | BIGRAMS << CHANNEL_SHIFT).tolist()) if usable else ()
             self.possibly = self.surely | _having_all(connection, view, pairs)
 
     def is_met(self, number: int, folded_texts: Callable[[], list[str]]) -> bool:

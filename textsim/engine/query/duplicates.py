@@ -24,7 +24,7 @@ from textsim.runtime.threads import map_threads, stream_threads, thread_count
 from textsim.search.explain import QueryEvidence
 from textsim.search.results import NO_EVIDENCE, Hit
 from textsim.search.topk import rank
-from textsim.search.weights import pose_questions
+from textsim.search.weights import analyze_queries
 from textsim.store.documents import stream_rows, stream_text_bytes
 from textsim.store.terms import find_terms
 from textsim.validation import check_text
@@ -88,7 +88,7 @@ def _points(
     """The idf is that of the whole index, so a filter changes no score."""
     parts = None if within is None else _parts(connection, view, within, order[passing])
     # Not through the view, which would keep the postings and the terms in memory during the join.
-    loaded = [(view.snapshot.postings(connection, spaces=1), find_terms(connection))]
+    loaded = [(view.snapshot.postings(connection, channels=1), find_terms(connection))]
 
     def weighted_matrix() -> sparse.csr_matrix:
         counts = counts_in_order(view.snapshot, *loaded.pop(), order)[0]
@@ -124,7 +124,7 @@ def find_matches(
     termless: dict[str, list[Hit]] | None = None
     for batch in batched(items):
         texts = [item if isinstance(item, str) else item.text for item in batch]
-        questions = pose_questions(view.analyzer.analyze(texts), with_bigrams=False)
+        questions = analyze_queries(view.analyzer.analyze(texts), with_bigrams=False)
         # Terms that the index lacks count, so that a mostly new document is not taken for a copy.
         lists, queries = view.weigh(connection, questions, request.measure, strict=True)
         ranking = rank(lists, queries, view.snapshot.live_count, allowed, lowest_passing(threshold))

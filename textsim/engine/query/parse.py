@@ -14,13 +14,13 @@ from textsim.search.docsets import documents_with_all
 from textsim.search.explain import QueryEvidence
 from textsim.search.results import Expansion
 from textsim.search.synonyms import Synonyms, find_synonyms
-from textsim.search.weights import Queries, pose_questions
-from textsim.vectors.counts import MORPHS, SPACE_SHIFT
+from textsim.search.weights import WeightedQueries, analyze_queries
+from textsim.vectors.counts import CHANNEL_SHIFT, MORPHS
 
 _WEIGHTS = {"spelling": 1.0, "synonym": 0.5, "fuzzy": 0.15}
 
 
-class Widening(NamedTuple):
+class ExpansionOptions(NamedTuple):
     fuzzy: bool | None = False
     synonyms: Synonyms = ()
 
@@ -33,10 +33,10 @@ class Prepared(NamedTuple):
 
 
 def prepare_query(
-    connection: Connection, view: View, query: str | Sequence[str], measure: int, widening: Widening
+    connection: Connection, view: View, query: str | Sequence[str], measure: int, widening: ExpansionOptions
 ) -> Prepared:
     analysis = view.analyzer.analyze([query])
-    questions = pose_questions(analysis, view.uses_bigrams(measure))
+    questions = analyze_queries(analysis, view.uses_bigrams(measure))
     lists, queries = view.weigh(connection, questions, measure)
     evidence = QueryEvidence(view.analyzer, view.fields, lists, questions, queries, 0)
     expansions = find_synonyms(view.analyzer, widening.synonyms, analysis.terms.lists()[0]) if widening.synonyms else []
@@ -47,7 +47,7 @@ def prepare_query(
         expansions += [each for each in near if not any(each.typed.startswith(known.typed) for known in expansions)]
         if widening.fuzzy and not any(each.reason == "spelling" for each in near):
             keys = lists.postings.keys[queries.terms]
-            exact = documents_with_all(lists.postings, keys[keys >> SPACE_SHIFT == MORPHS], view.snapshot.live_count)
+            exact = documents_with_all(lists.postings, keys[keys >> CHANNEL_SHIFT == MORPHS], view.snapshot.live_count)
     if expansions:
         evidence = _widened(connection, view, query, measure, expansions)
     return Prepared(evidence, expansions, corrector, exact)
@@ -59,14 +59,14 @@ def _widened(
     """Weigh the query and each addition by itself, and then join them. A term keeps the weight that it first had."""
     expansions = sorted(expansions, key=lambda each: -_WEIGHTS[each.reason])
     texts = [each.searched if isinstance(query, str) else view.analyzer(each.searched) for each in expansions]
-    questions = pose_questions(view.analyzer.analyze([query, *texts]), view.uses_bigrams(measure))
+    questions = analyze_queries(view.analyzer.analyze([query, *texts]), view.uses_bigrams(measure))
     lists, parts = view.weigh(connection, questions, measure)
     factors = np.array([1.0, *(_WEIGHTS[each.reason] for each in expansions)])
     weights = parts.weights * np.repeat(factors, np.diff(parts.bounds))
     first = np.unique(parts.terms, return_index=True)[1]
     # An addition stands in for a typed word, which the size of a set has counted already.
     size = np.sqrt(((parts.sizes * factors) ** 2).sum()) if measure == COSINE else parts.sizes[0] or parts.sizes.max()
-    queries = Queries(
+    queries = WeightedQueries(
         measure,
         np.array([0, len(first)]),
         np.array([size]),

@@ -13,7 +13,7 @@ from textsim.analysis.bigrams import NO_BIGRAMS
 from textsim.analysis.folding import folding
 from textsim.document import Document
 from textsim.engine.query.clauses import parse_query
-from textsim.engine.query.parse import Widening, prepare_query
+from textsim.engine.query.parse import ExpansionOptions, prepare_query
 from textsim.engine.read.reader import View
 from textsim.engine.session import Session
 from textsim.errors import InputError
@@ -25,9 +25,9 @@ from textsim.search.hybrid import Fusion, rank_fused
 from textsim.search.results import Hit, Hits, Rankings, corrections_among
 from textsim.search.scoring import BM25, RANKINGS
 from textsim.search.topk import Ranking, query_ranges, rank, rank_range
-from textsim.search.weights import pose_questions, weigh_queries
+from textsim.search.weights import analyze_queries, weigh_queries
 from textsim.validation import check_choice, check_count
-from textsim.vectors.counts import BIGRAMS, MORPHS, NUMBER_MASK, SPACE_SHIFT, Counts
+from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, MORPHS, NUMBER_MASK, Postings
 from textsim.where.conditions import Condition, parse_where
 
 METRICS = (*RANKINGS, "dense", "hybrid")
@@ -59,7 +59,9 @@ def check_request(k: Any, metric: Any, where: Any, offset: Any = 0, choices: Col
 Accepts = Callable[[int, Hit], bool]  # the last word on a hit, given its number
 
 
-def search(session: Session, query: str | Sequence[str], request: Request, syntax: bool, widening: Widening) -> Hits:
+def search(
+    session: Session, query: str | Sequence[str], request: Request, syntax: bool, widening: ExpansionOptions
+) -> Hits:
     with session.reading() as current:
         if current is None:
             return Hits()
@@ -71,7 +73,7 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
         if len(clauses) > MOST_CLAUSES:
             raise InputError(f"A query can require or exclude at most {MOST_CLAUSES} words and phrases.")
         prepared = prepare_query(
-            connection, view, query, request.measure, Widening() if request.vectors == "dense" else widening
+            connection, view, query, request.measure, ExpansionOptions() if request.vectors == "dense" else widening
         )
         accepts, allowed = None, view.allowed(connection, request.conditions)
         if clauses:
@@ -97,7 +99,7 @@ def search(session: Session, query: str | Sequence[str], request: Request, synta
 
 
 def find_similar(connection: Connection, view: View, document: Document, request: Request) -> list[Hit]:
-    evidence = prepare_query(connection, view, document.text, request.measure, Widening()).evidence
+    evidence = prepare_query(connection, view, document.text, request.measure, ExpansionOptions()).evidence
     ranker: QueryEvidence | Fusion = evidence
     allowed = view.allowed(connection, request.conditions)
     if request.vectors:
@@ -179,7 +181,7 @@ def find_ids(connection: Connection, view: View, texts: Iterable[Any], request: 
     allowed, parts = view.allowed(connection, request.conditions), list[Rankings]()
     batches, with_bigrams = list(text_batches(texts)), view.uses_bigrams(request.measure)
     posed = map_threads(
-        lambda batch: pose_questions(view.analyzer.analyze(batch), with_bigrams), batches, view.analyzer.threads()
+        lambda batch: analyze_queries(view.analyzer.analyze(batch), with_bigrams), batches, view.analyzer.threads()
     )
     weighed = [view.weigh(connection, questions, request.measure) for questions in posed]
     if request.vectors:
@@ -201,7 +203,7 @@ def _with_ids(view: View, ranking: Ranking) -> Rankings:
 
 
 @kernel
-def _tokens(postings: Counts, terms: Array, is_chosen: Array, queries: Array, bounds: Array) -> Array:
+def _tokens(postings: Postings, terms: Array, is_chosen: Array, queries: Array, bounds: Array) -> Array:
     """The numbers of the terms from `terms[0]` up to `terms[1]` in each chosen document, as often as it has them.
 
     `queries` gives each chosen document's place. `bounds` come as zeros, two more than those.
@@ -240,8 +242,8 @@ def rank_stored(
     is_chosen, queries = np.zeros(slots, np.uint8), np.zeros(slots, np.int32)
     is_chosen[numbers], queries[numbers] = 1, np.arange(len(numbers))
 
-    def tokens_in(space: int) -> tuple[Array, Array]:
-        terms = np.searchsorted(lists.postings.keys, [space << SPACE_SHIFT, space + 1 << SPACE_SHIFT])
+    def tokens_in(channel: int) -> tuple[Array, Array]:
+        terms = np.searchsorted(lists.postings.keys, [channel << CHANNEL_SHIFT, channel + 1 << CHANNEL_SHIFT])
         bounds = np.zeros(len(numbers) + 2, np.int64)
         return _tokens(lists.postings, terms, is_chosen, queries, bounds), bounds[:-1]
 

@@ -20,7 +20,7 @@ from textsim.fuzzy.jamo import other_layout_readings
 from textsim.search.docsets import documents_with_all
 from textsim.search.explain import QueryEvidence
 from textsim.search.results import Expansion
-from textsim.vectors.counts import BIGRAMS, SPACE_SHIFT
+from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT
 
 MOST_WORDS = 64  # a longer query was pasted, not typed
 _LONGEST_WORD = 24
@@ -118,7 +118,7 @@ class Corrector:
         if not (view.analyzer.bigrams and _SYLLABLES.fullmatch(typed)):
             return any(view.spellings(connection).frequency(form) > 0 for form in forms)
         # Each form begins the next longer one, so if any occurs, the shortest does.
-        keys = np.array(sorted({number | BIGRAMS << SPACE_SHIFT for number in bigrams_of(forms[-1])}))
+        keys = np.array(sorted({number | BIGRAMS << CHANNEL_SHIFT for number in bigrams_of(forms[-1])}))
         has_bigrams = view.uses_bigrams(self._evidence.queries.measure)
         postings = self._evidence.lists.postings if has_bigrams else view.postings_with(connection, keys)
         is_pair = len(forms[-1]) == 2

@@ -64,11 +64,11 @@ class Columns:
 
     def _by_segment(self, connection: Connection, field: str) -> list[Column]:
         start = 0
-        for stamp, roster in self._snapshot.rosters.items():
-            live = self._snapshot.live[start : (start := start + len(roster.rows))]
+        for stamp, listed in self._snapshot.by_stamp.items():
+            live = self._snapshot.live[start : (start := start + len(listed.rows))]
             if (stamp, field) not in self._columns:
-                self._columns[stamp, field] = _read_column(connection, roster.rows, live, field)
-        return [self._columns[stamp, field] for stamp in self._snapshot.rosters]
+                self._columns[stamp, field] = _read_column(connection, listed.rows, live, field)
+        return [self._columns[stamp, field] for stamp in self._snapshot.by_stamp]
 
     def column(self, connection: Connection, field: str) -> Column:
         """For all document numbers. A value may be listed once for each segment."""
@@ -93,7 +93,9 @@ class Columns:
     def _parts(self, connection: Connection, field: str) -> list[_Part]:
         if field not in self._parts_of_field:
             parts, start = [], 0
-            for stamp, (values, codes) in zip(self._snapshot.rosters, self._by_segment(connection, field), strict=True):
+            for stamp, (values, codes) in zip(
+                self._snapshot.by_stamp, self._by_segment(connection, field), strict=True
+            ):
                 if (stamp, field) not in self._indexes:
                     self._indexes[stamp, field] = ValueIndex(values)
                 live = np.zeros(len(values), bool)

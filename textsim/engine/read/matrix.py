@@ -11,7 +11,7 @@ from textsim.engine.read.reader import View
 from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array, kernel
 from textsim.store.snapshot import Snapshot
-from textsim.vectors.counts import Counts
+from textsim.vectors.counts import Postings
 from textsim.vectors.vectorizer import Vectorizer
 
 
@@ -21,7 +21,7 @@ class LabelledMatrix(NamedTuple):
     terms: list[str]
 
 
-def _live_terms(postings: Counts, vocabulary: dict[str, int]) -> tuple[list[str], Array]:
+def _live_terms(postings: Postings, vocabulary: dict[str, int]) -> tuple[list[str], Array]:
     """The terms of the live documents in sorted order, and their places in the postings."""
     used = np.flatnonzero(postings.bounds[1:] > postings.bounds[:-1])
     by_number, terms = np.full(len(vocabulary), -1), sorted(vocabulary)  # terms are numbered from 0, without gaps
@@ -34,7 +34,7 @@ def _live_terms(postings: Counts, vocabulary: dict[str, int]) -> tuple[list[str]
 
 
 @kernel
-def _by_document(postings: Counts, places: Array, rows: Array, bounds: Array) -> tuple[Array, Array]:
+def _by_document(postings: Postings, places: Array, rows: Array, bounds: Array) -> tuple[Array, Array]:
     """The postings at `places` as columns, with each member in its row. `bounds` come as zeros, two more than rows."""
     for member in postings.members:
         bounds[rows[member] + 2] += 1
@@ -50,7 +50,7 @@ def _by_document(postings: Counts, places: Array, rows: Array, bounds: Array) ->
 
 
 def counts_in_order(
-    snapshot: Snapshot, postings: Counts, vocabulary: dict[str, int], order: Array
+    snapshot: Snapshot, postings: Postings, vocabulary: dict[str, int], order: Array
 ) -> tuple[sparse.csr_matrix, list[str]]:
     """A row for each live document in this order, and a column for each term in sorted order."""
     terms, places = _live_terms(postings, vocabulary)

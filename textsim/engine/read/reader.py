@@ -14,13 +14,13 @@ from textsim.metrics.formulas import DICE, JACCARD, OVERLAP
 from textsim.runtime.compiler import Array
 from textsim.runtime.forks import watch_forks
 from textsim.search.docsets import bit_mask
-from textsim.search.impacts import Bm25, Collection, Lists, prepare_lists
+from textsim.search.impacts import Bm25, Collection, ImpactIndex, build_impacts
 from textsim.search.scoring import BM25
-from textsim.search.weights import Queries, Questions, weigh_queries
+from textsim.search.weights import AnalyzedQueries, WeightedQueries, weigh_queries
 from textsim.store.schema import State
-from textsim.store.snapshot import Shelf, Snapshot
+from textsim.store.snapshot import DocumentCache, Snapshot
 from textsim.store.terms import find_terms
-from textsim.vectors.counts import Counts
+from textsim.vectors.counts import Postings
 from textsim.where.conditions import Condition
 
 if TYPE_CHECKING:
@@ -55,9 +55,9 @@ class View:
         self.state, self.analyzer, self.settings = state, analyzer, settings
         self.fields = ["text", *state.fields]
         self.snapshot = snapshot = Snapshot(
-            connection, state, state.segments, earlier.snapshot.rosters if earlier else {}
+            connection, state, state.segments, earlier.snapshot.by_stamp if earlier else {}
         )
-        self.shelf = Shelf(snapshot)
+        self.shelf = DocumentCache(snapshot)
         self.columns = Columns(snapshot, earlier.columns if earlier else None)
         self._word_tiers = dict(earlier._word_tiers) if earlier else {}
         self._spellings: Spellings | None = None
@@ -72,8 +72,8 @@ class View:
         self.corrections: dict[str, str | None] = {}  # for typed words that were suspected of being misspelt
         self.facets: tuple[int, dict[str, Any]] = -1, {}
         self._vectors: list[Vectors] | None = None
-        self._morphs: Counts | None = None
-        self._lists: dict[int, Lists] = {}
+        self._morphs: Postings | None = None
+        self._lists: dict[int, ImpactIndex] = {}
         self._preparing = threading.RLock()  # threads that arrive together wait for one copy of the lists
         watch_forks(self)
 
@@ -130,13 +130,13 @@ class View:
             self._vectors = self.settings.encoders.vectors(connection, self.state.vectors or {}, self.snapshot)
         return self._vectors
 
-    def morphs(self, connection: Connection) -> Counts:
+    def morphs(self, connection: Connection) -> Postings:
         """The postings of the main text's morphs."""
         if self._morphs is None:
-            self._morphs = self.snapshot.postings(connection, spaces=1)
+            self._morphs = self.snapshot.postings(connection, channels=1)
         return self._morphs
 
-    def postings_with(self, connection: Connection, keys: Array) -> Counts:
+    def postings_with(self, connection: Connection, keys: Array) -> Postings:
         """Postings with at least these sorted keys. All are loaded for this alone only if that is quick."""
         is_small = (
             not self.is_frugal() and sum(segment.size for segment in self.state.segments) <= _QUICKLY_LOADED_BYTES
@@ -146,8 +146,8 @@ class View:
         return self.snapshot.postings(connection, keys)
 
     def weigh(
-        self, connection: Connection, questions: Questions, measure: int, strict: bool = False
-    ) -> tuple[Lists, Queries]:
+        self, connection: Connection, questions: AnalyzedQueries, measure: int, strict: bool = False
+    ) -> tuple[ImpactIndex, WeightedQueries]:
         terms = questions.terms.vocabulary
         self._queries += 1
         frugal = self.is_frugal() and len(terms) + len(questions.pairs) <= _FRUGAL_TERMS
@@ -155,17 +155,17 @@ class View:
         term_ids = np.fromiter(map(numbers.get, terms, repeat(-1)), np.int64, len(terms))
         if frugal and measure == BM25 and BM25 not in self._lists:
             postings = self.snapshot.postings(connection, keys=questions.keys(term_ids, len(self.fields)))
-            lists = prepare_lists(postings, self._collection, BM25, self._bm25)
+            lists = build_impacts(postings, self._collection, BM25, self._bm25)
         else:
             lists = self.whole_lists(connection, measure)
         return lists, weigh_queries(lists, measure, *questions.terms[1:], *questions[1:], term_ids, strict)
 
-    def whole_lists(self, connection: Connection, measure: int) -> Lists:
+    def whole_lists(self, connection: Connection, measure: int) -> ImpactIndex:
         measure = JACCARD if measure in (DICE, OVERLAP) else measure
         if measure not in self._lists:
             with self._preparing:
                 if measure not in self._lists:
                     every_space = measure == BM25 and (self._with_bigrams or len(self.fields) > 1)
                     postings = self.snapshot.postings(connection) if every_space else self.morphs(connection)
-                    self._lists[measure] = prepare_lists(postings, self._collection, measure, self._bm25)
+                    self._lists[measure] = build_impacts(postings, self._collection, measure, self._bm25)
         return self._lists[measure]

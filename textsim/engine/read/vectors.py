@@ -47,13 +47,13 @@ class Encoders:
         from textsim.store.vectors import read_vectors
 
         known, parts = self._parts, {}
-        lives = np.split(snapshot.live, np.cumsum([len(roster.rows) for roster in snapshot.rosters.values()]))
-        for (stamp, roster), live in zip(snapshot.rosters.items(), lives, strict=False):
+        lives = np.split(snapshot.live, np.cumsum([len(listed.rows) for listed in snapshot.by_stamp.values()]))
+        for (stamp, listed), live in zip(snapshot.by_stamp.items(), lives, strict=False):
             key = about["stamp"], stamp
             if key in known and (known[key][1] | ~live).all():
                 parts[key] = known[key]
             else:
-                parts[key] = with_bounds(read_vectors(connection, roster.rows, live, about["dimensions"])), live
+                parts[key] = with_bounds(read_vectors(connection, listed.rows, live, about["dimensions"])), live
         self._parts = parts
         return [vectors for vectors, _ in parts.values()]
 

@@ -18,7 +18,7 @@ from textsim.errors import ClaimedIdError, InputError
 from textsim.io import ReadOptions, find_files, read_file
 from textsim.io.paths import File
 from textsim.store import sources
-from textsim.store.documents import Rows
+from textsim.store.documents import DocumentBatch
 from textsim.validation import PathName
 
 Progress = Callable[[int, int, int], object]  # documents read, files finished, files in all
@@ -117,7 +117,7 @@ class _Run:
         self._finished_count = self._read_count = 0
         self._complete: list[str] = []
         self._claimed: dict[File, str] = {}
-        self._large: tuple[File, Iterator[Rows]] | None = None
+        self._large: tuple[File, Iterator[DocumentBatch]] | None = None
 
     def run(self) -> None:
         self._remove_stale(self._report.pruned)
@@ -155,14 +155,17 @@ class _Run:
         sources.mark_complete(self._writer.connection, self._complete)
         self._complete = []
 
-    def _small_files(self, queue: deque[File]) -> Iterator[Rows]:
+    def _small_files(self, queue: deque[File]) -> Iterator[DocumentBatch]:
         """Ends at the first large file, or once it has many ids to remember."""
         owners: dict[str, str] = {}  # of this stream's ids, which may not be in the table yet
         while queue and len(owners) < _MOST_OWNERS:
             file = queue.popleft()
             try:
                 parts = map(self._counted, row_parts(read_file(file, self._due[file])))
-                rows, following = next(whole_batches(parts, self._writer.batch_share), Rows()), list(islice(parts, 1))
+                rows, following = (
+                    next(whole_batches(parts, self._writer.batch_share), DocumentBatch()),
+                    list(islice(parts, 1)),
+                )
                 if following or not file.source_path:
                     self._large = file, whole_batches(chain(iter([rows, *following]), parts), self._writer.batch_share)
                     return
@@ -180,7 +183,7 @@ class _Run:
                 raise sources.claimed_error(id, path, owner)
         owners.update(dict.fromkeys(ids, path))
 
-    def _counted(self, part: Rows) -> Rows:
+    def _counted(self, part: DocumentBatch) -> DocumentBatch:
         self._read_count += len(part.ids)
         self._show_progress()
         return part

@@ -13,7 +13,7 @@ import orjson
 
 from textsim.document import Document
 from textsim.errors import InputError
-from textsim.store.documents import Rows
+from textsim.store.documents import DocumentBatch
 from textsim.validation import LONGEST_ID, LONGEST_TEXT, check_collection, check_id, check_text, describe
 
 BATCH_CHARACTERS = 4_000_000
@@ -86,13 +86,13 @@ def check_documents(items: Any) -> Iterable[Any]:
     return cast(Iterable[Any], items)
 
 
-def rows_of(items: list[Any]) -> Rows:
+def rows_of(items: list[Any]) -> DocumentBatch:
     """Checked strings and Documents, by column."""
     count = len(items)
     if set(map(type, items)) == {str}:
-        return Rows([""] * count, items, [None] * count, [None] * count, [None] * count, [False] * count)
+        return DocumentBatch([""] * count, items, [None] * count, [None] * count, [None] * count, [False] * count)
     documents = [Document("", item) if type(item) is str else item for item in items]
-    return Rows(
+    return DocumentBatch(
         [document.id for document in documents],
         [document.text for document in documents],
         [_metadata_json(document) if document.metadata else None for document in documents],
@@ -102,7 +102,7 @@ def rows_of(items: list[Any]) -> Rows:
     )
 
 
-def field_texts(rows: Rows, fields: Iterable[str]) -> list[list[str]]:
+def field_texts(rows: DocumentBatch, fields: Iterable[str]) -> list[list[str]]:
     """The texts, and then those of each field. These come from the stored form, so that a rebuild sees the same."""
     return [rows.texts] + [
         [field_text(json.loads(metadata).get(name)) if metadata else "" for metadata in rows.metadata]
@@ -135,14 +135,14 @@ def batched(items: Iterable[Any], share: float = 1) -> Iterator[list[Any]]:
         yield batch
 
 
-def row_parts(items: Iterable[Any]) -> Iterator[Rows]:
+def row_parts(items: Iterable[Any]) -> Iterator[DocumentBatch]:
     """Small, so that each document is taken apart and freed while it is still in the processor's cache."""
     return map(rows_of, batched(items, share=0.01))
 
 
-def whole_batches(parts: Iterable[Rows], share: float = 1) -> Iterator[Rows]:
+def whole_batches(parts: Iterable[DocumentBatch], share: float = 1) -> Iterator[DocumentBatch]:
     """Join parts until they make a batch, or a share of one, which becomes one segment."""
-    batch, size = Rows(), 0
+    batch, size = DocumentBatch(), 0
     for part in parts:
         for name, column in vars(part).items():
             getattr(batch, name).extend(column)
@@ -150,6 +150,6 @@ def whole_batches(parts: Iterable[Rows], share: float = 1) -> Iterator[Rows]:
         size += sum(map(len, part.texts)) + extras // 8 + _ROW_WEIGHT * len(part.ids)
         if size >= BATCH_CHARACTERS * share:
             yield batch
-            batch, size = Rows(), 0
+            batch, size = DocumentBatch(), 0
     if size:
         yield batch

@@ -17,25 +17,25 @@ from textsim.runtime.compiler import Array, kernel
 from textsim.store.arrays import delete_arrays
 from textsim.store.postings import Payloads, encode_payloads
 from textsim.store.schema import SegmentEntry, State
-from textsim.store.segments import WordCounts, roster_of, write_segment
+from textsim.store.segments import WordCounts, segment_documents, write_segment
 from textsim.store.snapshot import Snapshot
-from textsim.vectors.counts import SPACE_SHIFT, Counts, count_tokens
+from textsim.vectors.counts import CHANNEL_SHIFT, Postings, count_tokens
 
 _FAN_IN = 6
 _SMALLEST_TIER_BYTES = 4096
 _FULL_BYTES = 3_000_000  # a segment this large is left alone, which bounds a merge's memory and a BLOB's size
 
 
-class FieldDraft(NamedTuple):
+class PendingField(NamedTuple):
     vocabulary: list[str]
     morphs: Payloads  # keyed by place in the vocabulary
     bigrams: Payloads
 
 
-class Draft(NamedTuple):
+class PendingSegment(NamedTuple):
     order: Array  # for each position in the segment, the document's place in the batch
     lengths: Array
-    fields: list[FieldDraft]
+    fields: list[PendingField]
     words: list[WordCounts]
 
 
@@ -68,8 +68,8 @@ def word_counts(analysis: Analysis, sign: int = 1) -> WordCounts:
     return WordCounts(lines.tobytes(), sign * words.counts[order])
 
 
-def draft_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> Draft:
-    lengths, fields, words = [], list[FieldDraft](), []
+def analyze_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> PendingSegment:
+    lengths, fields, words = [], list[PendingField](), []
     for texts in field_texts:
         analysis = analyzer.analyze(texts)
         vocabulary, numbers, bounds = analysis.terms
@@ -78,13 +78,13 @@ def draft_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> D
         bigrams = analysis.bigrams()[:2] if analyzer.bigrams else (numbers[:0], np.zeros_like(bounds))
         words.append(word_counts(analysis))
         del analysis  # the largest arrays, and sorting needs room
-        spaces = (numbers, bounds), bigrams
-        lengths += [np.diff(space_bounds)[order] for _, space_bounds in spaces]
+        channels = (numbers, bounds), bigrams
+        lengths += [np.diff(channel_bounds)[order] for _, channel_bounds in channels]
         morphs, pairs = (
-            encode_payloads(count_tokens(tokens, ends, positions, by_text=False)) for tokens, ends in spaces
+            encode_payloads(count_tokens(tokens, ends, positions, by_text=False)) for tokens, ends in channels
         )
-        fields.append(FieldDraft(vocabulary, morphs, pairs))
-    return Draft(order, np.array(lengths, np.int32), fields, words)
+        fields.append(PendingField(vocabulary, morphs, pairs))
+    return PendingSegment(order, np.array(lengths, np.int32), fields, words)
 
 
 def _due(segments: Sequence[SegmentEntry]) -> list[SegmentEntry]:
@@ -106,17 +106,17 @@ def merge_segments(connection: Connection, state: State) -> None:
     while due := _due(state.segments):
         snapshot = Snapshot(connection, state, due, {})
         postings = snapshot.postings(connection)
-        space_bounds = np.searchsorted(postings.keys, np.arange(snapshot.spaces + 1) << SPACE_SHIFT)
+        channel_bounds = np.searchsorted(postings.keys, np.arange(snapshot.channels + 1) << CHANNEL_SHIFT)
         live = np.flatnonzero(snapshot.live)
-        main_morphs = postings.members[: postings.bounds[space_bounds[1]]]
+        main_morphs = postings.members[: postings.bounds[channel_bounds[1]]]
         order, live_positions = segment_order(np.bincount(main_morphs, minlength=len(snapshot.live))[live])
         positions = np.zeros(len(snapshot.live), np.int32)
         positions[live] = live_positions
-        spaces = [
-            encode_payloads(_renumbered(postings, first, last, positions)) for first, last in pairwise(space_bounds)
+        channels = [
+            encode_payloads(_renumbered(postings, first, last, positions)) for first, last in pairwise(channel_bounds)
         ]
         kept = live[order]
-        roster = roster_of(
+        listed = segment_documents(
             snapshot.rows[kept], snapshot.places()[kept], snapshot.id_bytes_of(kept), snapshot.lengths[:, kept]
         )
         lines, counts = sum_words(connection, due)
@@ -124,11 +124,11 @@ def merge_segments(connection: Connection, state: State) -> None:
         delete_arrays(connection, due)
         if len(kept) or len(counts):
             write_segment(
-                connection, state, roster, spaces, [WordCounts(lines.encode("utf-8", "surrogatepass"), counts)]
+                connection, state, listed, channels, [WordCounts(lines.encode("utf-8", "surrogatepass"), counts)]
             )
 
 
-def _renumbered(postings: Counts, first_term: int, end_term: int, positions: Array) -> Counts:
+def _renumbered(postings: Postings, first_term: int, end_term: int, positions: Array) -> Postings:
     """Spell some terms' postings out as tokens and count them again, which puts them in their new order."""
     bounds = postings.bounds[first_term : end_term + 1]
     counts = postings.counts[bounds[0] : bounds[-1]]

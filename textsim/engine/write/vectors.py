@@ -64,7 +64,7 @@ def _stored_counts(connection: Connection, state: State) -> tuple[Array, sparse.
     """The rows of all documents, rising, with their counts and the terms."""
     snapshot = Snapshot(connection, state, state.segments, {})
     live = np.flatnonzero(snapshot.live)
-    order, postings = live[np.argsort(snapshot.rows[live])], snapshot.postings(connection, spaces=1)
+    order, postings = live[np.argsort(snapshot.rows[live])], snapshot.postings(connection, channels=1)
     return snapshot.rows[order], *counts_in_order(snapshot, postings, find_terms(connection), order)
 
 

@@ -13,18 +13,18 @@ from numpy.typing import ArrayLike
 from textsim.analysis.analyzer import Analyzer
 from textsim.document import Document
 from textsim.engine.write.batches import batched, field_texts, rows_of, whole_batches
-from textsim.engine.write.segments import Draft, draft_segment, merge_segments, word_counts
+from textsim.engine.write.segments import PendingSegment, analyze_segment, merge_segments, word_counts
 from textsim.errors import InputError
 from textsim.runtime.threads import stream_threads
 from textsim.store import documents as stored
 from textsim.store.arrays import delete_arrays
 from textsim.store.documents import delete_documents, retire_numbers, sweep_documents, take_numbers
 from textsim.store.schema import State, write_state
-from textsim.store.segments import WordCounts, empty_roster, retire_rows, roster_of, write_segment
+from textsim.store.segments import WordCounts, no_documents, retire_rows, segment_documents, write_segment
 from textsim.store.sql import savepoint
 from textsim.store.terms import number_terms, reset_terms
 from textsim.validation import LONGEST_TEXT, check_text
-from textsim.vectors.counts import SPACE_SHIFT
+from textsim.vectors.counts import CHANNEL_SHIFT
 
 
 class Writer:
@@ -32,11 +32,11 @@ class Writer:
         self.connection, self.state, self.analyzer, self.batch_share = connection, state, analyzer, batch_share
         self._first_row = state.next_row
 
-    def add(self, batches: Iterable[stored.Rows], note_ids: Callable[[list[str]], object] = len) -> int:
+    def add(self, batches: Iterable[stored.DocumentBatch], note_ids: Callable[[list[str]], object] = len) -> int:
         """Add or replace documents, and return how many. This thread does the SQL while others analyse."""
         replaced_rows, count = list[int](), 0
         waiting: deque[tuple[list[str], stored.Stored]] = deque()
-        unstored: list[stored.Rows] = []
+        unstored: list[stored.DocumentBatch] = []
 
         def store_waiting() -> None:
             while unstored:
@@ -51,12 +51,12 @@ class Writer:
                 yield field_texts(batch, self.state.fields)
                 store_waiting()
 
-        for draft in self._drafts(texts()):
+        for pending in self._analyzed(texts()):
             store_waiting()
             ids, (rows, places, replaced) = waiting.popleft()
             count += len(rows)
             replaced_rows += replaced
-            self._write(draft, ids, rows, places, self._lost_words(list(replaced.values())))
+            self._write(pending, ids, rows, places, self._lost_words(list(replaced.values())))
         retire_rows(self.connection, self.state, replaced_rows)
         return count
 
@@ -64,7 +64,7 @@ class Writer:
         retire_rows(self.connection, self.state, rows)
         for documents in batched(stored.stream_rows(self.connection, rows)):
             retire_numbers(self.connection, self.state, [document.id for document in documents])
-            write_segment(self.connection, self.state, empty_roster(0), [], self._lost_words(documents))
+            write_segment(self.connection, self.state, no_documents(0), [], self._lost_words(documents))
         delete_documents(self.connection, self.state, rows)
 
     def wrote(self, row: int) -> bool:
@@ -106,9 +106,9 @@ class Writer:
                 yield field_texts(batch, fields)
 
         start = 0
-        for draft in self._drafts(texts()):
-            part = slice(start, start := start + len(draft.order))
-            self._write(draft, waiting.popleft(), rows[part], places[part], [])
+        for pending in self._analyzed(texts()):
+            part = slice(start, start := start + len(pending.order))
+            self._write(pending, waiting.popleft(), rows[part], places[part], [])
         altered = stored.reseal_documents(self.connection) if is_altered else 0
         if altered:
             logging.getLogger("textsim").warning(
@@ -123,8 +123,8 @@ class Writer:
         sweep_documents(self.connection, self.state)
         write_state(self.connection, self.state)
 
-    def _drafts(self, batches: Iterable[Sequence[Sequence[str]]]) -> Iterator[Draft]:
-        return stream_threads(lambda texts: draft_segment(self.analyzer, texts), batches, self.analyzer.threads())
+    def _analyzed(self, batches: Iterable[Sequence[Sequence[str]]]) -> Iterator[PendingSegment]:
+        return stream_threads(lambda texts: analyze_segment(self.analyzer, texts), batches, self.analyzer.threads())
 
     def _number(self, ids: list[str]) -> None:
         if bare := ids.count(""):
@@ -136,16 +136,19 @@ class Writer:
         return [word_counts(self.analyzer.analyze(texts), sign=-1) for texts in fields]
 
     def _write(
-        self, draft: Draft, ids: list[str], rows: ArrayLike, places: ArrayLike, lost_words: list[WordCounts]
+        self, pending: PendingSegment, ids: list[str], rows: ArrayLike, places: ArrayLike, lost_words: list[WordCounts]
     ) -> None:
-        spaces = []
-        for vocabulary, morphs, bigrams in draft.fields:
-            spaces += [morphs._replace(keys=number_terms(self.connection, vocabulary)[morphs.keys]), bigrams]
-        spaces = [payloads._replace(keys=payloads.keys | space << SPACE_SHIFT) for space, payloads in enumerate(spaces)]
-        id_text = "\0".join([*map(ids.__getitem__, draft.order.tolist()), ""])
+        channels = []
+        for vocabulary, morphs, bigrams in pending.fields:
+            channels += [morphs._replace(keys=number_terms(self.connection, vocabulary)[morphs.keys]), bigrams]
+        channels = [
+            payloads._replace(keys=payloads.keys | channel << CHANNEL_SHIFT)
+            for channel, payloads in enumerate(channels)
+        ]
+        id_text = "\0".join([*map(ids.__getitem__, pending.order.tolist()), ""])
         id_bytes = np.frombuffer(bytearray(id_text, "utf-8", "surrogatepass"), np.uint8)
-        ordered = np.array(rows, np.int64)[draft.order]
-        roster = roster_of(
-            ordered, ordered if places is rows else np.array(places, np.int64)[draft.order], id_bytes, draft.lengths
+        ordered = np.array(rows, np.int64)[pending.order]
+        listed = segment_documents(
+            ordered, ordered if places is rows else np.array(places, np.int64)[pending.order], id_bytes, pending.lengths
         )
-        write_segment(self.connection, self.state, roster, spaces, draft.words + lost_words)
+        write_segment(self.connection, self.state, listed, channels, pending.words + lost_words)

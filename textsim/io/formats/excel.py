@@ -1,4 +1,4 @@
-"""Excel workbooks: read by calamine, copied by `reading.workbooks`, and made anew by XlsxWriter."""
+"""Excel workbooks: read by calamine, copied by `io.workbooks`, and made anew by XlsxWriter."""
 
 import datetime
 import functools
