@@ -45,3 +45,10 @@ def stored_metadata(id: str, stored: str | None) -> dict[str, Any]:
     except (ValueError, TypeError, AttributeError, StopIteration):
         pass
     raise altered_error(id, repairable=False)
+
+
+def field_text(value: object) -> str:
+    """A value of the metadata as the text of a weighted field."""
+    if isinstance(value, list):
+        return "\n".join(map(field_text, value))
+    return "" if value is None else str(value)

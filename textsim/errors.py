@@ -16,6 +16,11 @@ class ClaimedIdError(InputError):
 class UnknownIdError(TextsimError, KeyError):
     """An id that the index does not hold."""
 
+    @classmethod
+    def of(cls, id: str) -> "UnknownIdError":
+        """The error for one id."""
+        return cls(f"The index has no document with the id {id!r}.")
+
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would put the message in quotes
 

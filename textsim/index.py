@@ -1,27 +1,28 @@
 """`Index`: documents that can be searched, in one SQLite file or in memory."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.batches import text_batches
+from textsim.choices import SIMILARITIES, Metric, Similarity, Vote, Weighting
 from textsim.dedup import defaults
-from textsim.engine.holdings import Holdings, check_analyzer, require_rows, unknown_id
+from textsim.document import Document, Source
 from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import check_request, find_ids, find_similar, search
 from textsim.engine.read.reader import Settings
 from textsim.engine.read.vectors import Encoders
 from textsim.engine.session import Session, check_fields
-from textsim.engine.write.batches import batched, check_documents
-from textsim.errors import InputError
-from textsim.metrics.formulas import MEASURES
+from textsim.engine.write.batches import check_documents, row_parts, whole_batches
+from textsim.errors import InputError, UnknownIdError
 from textsim.search.results import Hit, Hits, Rankings
 from textsim.search.synonyms import check_synonyms
-from textsim.store import documents as stored
 from textsim.store.database import Database
-from textsim.validation import PathName, check_count, check_id, check_number, check_text
+from textsim.store.documents import find_rows, require_rows
+from textsim.store.sources import known_files, only_source
+from textsim.validation import PathName, check_collection, check_count, check_id, check_number, check_text
 from textsim.vectors.weights import DEFAULT_B, DEFAULT_K1, check_bm25
 from textsim.where.conditions import parse_where
 
@@ -31,24 +32,44 @@ if TYPE_CHECKING:
     from textsim.cluster.kdistance import KDistances
     from textsim.dedup.results import Duplicates
     from textsim.engine.query.classify import Accuracy, Classification
+    from textsim.engine.query.facets import Facet
     from textsim.engine.read.matrix import LabelledMatrix
+    from textsim.engine.sync.run import SyncReport
     from textsim.fuzzy.matches import Match
 
 DEFAULT_BIGRAM_WEIGHT = 0.3
 LONGEST_QUERY = 1_000_000
 
-Where = Mapping[str, Any] | None
+Where = Mapping[str, object] | None
+Documents = Iterable[str | Document | Mapping[str, object]]  # or a data frame
 
 
-class Index(Holdings):
-    """An index at `path`, which its first write creates, or in memory.
+class Index:
+    """Documents that can be searched, deduplicated and classified by.
 
-    analyzer: how texts become terms. An existing index remembers its own.
-    fields: metadata that BM25 searches beside the text, with weights, such as {"title": 2}. Also remembered.
-    k1, b, bigram_weight: BM25's settings, which can differ each time an index is opened.
-    encoder: gives each document a dense vector; see `embed`. A function must be passed each time the index is opened.
-    dense_weight: the vectors' share of a hybrid score. By default it suits the kind of encoder.
-    timeout: the seconds that a write waits for another writer.
+    Each change is one transaction, and each call sees the latest commit, also of another process. Threads may share an
+    index. Any method raises `StorageError` if the file cannot be read or written, and `InputError` for a bad argument.
+
+    Args:
+        path: The index's file, which the first write creates. None keeps it in memory.
+        analyzer: How texts become terms. An existing index remembers its own.
+        fields: Metadata that BM25 searches beside the text, with weights, such as {"title": 2}. Also remembered.
+        k1: How slowly repeats of a term stop adding to a BM25 score.
+        b: How much a document's length counts against it, from 0 to 1.
+        bigram_weight: The weight of syllable pairs beside morphs. With 0, the ranking is plain BM25.
+        encoder: Gives each document a dense vector; see `embed`. Pass a function each time the index is opened.
+        dense_weight: The vectors' share of a hybrid score. By default it suits the kind of encoder.
+        timeout: The seconds that a write waits for another writer.
+
+    Raises:
+        InputError: If `analyzer` or `fields` differ from those that the index was built with.
+
+    Example:
+        >>> index = Index()
+        >>> index.add(["택배가 아직 안 왔어요", "어제 떡볶이를 먹었어요"])
+        ['0', '1']
+        >>> index.search("먹다")[0].text
+        '어제 떡볶이를 먹었어요'
     """
 
     def __init__(
@@ -73,8 +94,9 @@ class Index(Holdings):
             Encoders(encoder),
         )
         database = Database(None if path is None else Path(path).expanduser(), check_number(timeout, "timeout", 0, 1e6))
-        self._session = Session(database, check_analyzer(analyzer), check_fields(fields), settings)
-        if (state := self._session.state()) and (analyzer or fields is not None):
+        self._session = Session(database, _check_analyzer(analyzer), check_fields(fields), settings)
+        state = self._session.state()
+        if state and (analyzer or fields is not None):
             self._session.analyzer_for(state)
 
     @classmethod
@@ -97,69 +119,285 @@ class Index(Holdings):
         index._session.database = Database(None, index._session.database.timeout, spills=True)
         return index
 
+    @property
+    def path(self) -> Path | None:
+        """The index's file, or None if it has none."""
+        return self._session.database.path
+
+    @property
+    def analyzer(self) -> Analyzer:
+        """The analyzer that makes this index's terms."""
+        state = self._session.state()
+        return self._session.analyzer_for(state) if state else self._session.analyzer or Analyzer()
+
+    # Changing documents
+
+    def add(self, documents: Documents) -> list[str]:
+        """Add documents: all of them or, on an error, none. One replaces a stored document with the same id.
+
+        Args:
+            documents: Strings, `Document`s, mappings with "text" and perhaps "id" (other keys are metadata), or a
+                pandas or Polars data frame. Those without an id are numbered.
+
+        Returns:
+            The ids, in the order given.
+
+        Raises:
+            InputError: If a document has no text, or an id is given twice.
+
+        Example:
+            >>> Index().add(["첫 글", {"id": "a7", "text": "둘째 글", "rating": 9}])
+            ['0', 'a7']
+        """
+        batches, ids = whole_batches(row_parts(check_documents(documents)), self._session.batch_share), list[str]()
+        opening = list(islice(batches, 1))  # most bad input is met here, before any file is made
+        with self._session.writing() as writer:
+            writer.add(chain(opening, batches), ids.extend)
+        return ids
+
+    def delete(self, ids: Iterable[str]) -> int:
+        """Delete documents, and erase them from the file.
+
+        Args:
+            ids: The documents to delete.
+
+        Returns:
+            How many were deleted.
+
+        Raises:
+            UnknownIdError: If any id is unknown. Nothing is deleted then.
+
+        Example:
+            >>> index = Index()
+            >>> index.delete(index.add(["첫 글", "둘째 글"]))
+            2
+        """
+        check_collection(ids, "ids")
+        wanted = list(dict.fromkeys(map(check_id, ids)))
+        if wanted:
+            if not self.exists():
+                raise UnknownIdError.of(wanted[0])
+            with self._session.writing() as writer:
+                writer.delete(require_rows(writer.connection, wanted))
+        return len(wanted)
+
+    def sync(
+        self,
+        paths: PathName | Iterable[PathName],
+        *,
+        prune: bool = False,
+        prune_empty: bool = False,
+        exclude: str | Iterable[str] = (),
+        progress: Callable[[int, int, int], object] | None = None,
+        **options: Any,
+    ) -> "SyncReport":
+        """Index files and folders in one change: add what is new, replace what changed, and skip the rest.
+
+        Args:
+            paths: Files and folders.
+            prune: Delete the documents of files that are gone from the given folders.
+            prune_empty: Prune also a folder with no files left, which may be a drive that is not mounted.
+            exclude: Glob patterns of files and folders to leave out.
+            progress: Called with the documents read, the files finished and the files in all.
+            **options: Those of `textsim.read`. They are remembered for each file and folder: one that is left out stays
+                as it was, and "" clears it.
+
+        Returns:
+            What happened to each file. A bad file keeps its old documents, and is named in `errors`.
+
+        Raises:
+            InputError: If a path does not exist, or `prune` meets a given folder with no files left.
+        """
+        from textsim.engine.sync.run import sync_files
+
+        listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        return sync_files(self._session, listed, options, exclude, prune, prune_empty, progress)
+
+    def embed(self, encoder: Any) -> None:
+        """Store a vector for each document, now and whenever one is added, for the metrics "dense" and "hybrid".
+
+        Args:
+            encoder: An `LSA`, which is fitted on the documents if it is not fitted yet; `WordVectors`; or a function,
+                or an object with `encode`, from a list of texts to their vectors. The first two are stored in the
+                index. None removes the vectors.
+
+        Raises:
+            InputError: If the encoder does not give a row of finite numbers for each text.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["짧다", "조금 더 긴 글"])
+            >>> index.embed(lambda texts: [[1, len(text)] for text in texts])
+            >>> index.search("길다", metric="dense")[0].id
+            '0'
+        """
+        self._session.embed(encoder)
+
+    # Searching
+
     def search(
         self,
         query: str | Sequence[str],
         k: int = 10,
-        metric: str = "bm25",
+        metric: Metric = "bm25",
         where: Where = None,
         *,
         offset: int = 0,
         syntax: bool = False,
         fuzzy: bool | None = None,
-        synonyms: Mapping[str, Any] | Iterable[Iterable[str]] | None = None,
+        synonyms: Mapping[str, str | Iterable[str]] | Iterable[Iterable[str]] | None = None,
     ) -> Hits:
-        """The best k documents with a positive score, after the first `offset`. Equal scores go in order of id.
+        """Find the documents that best match a query.
 
-        where: for each field of the metadata a value, a list of values, or a range such as {">=": 8}.
-        syntax: read +word as required, -word as excluded and "some words" as a phrase.
-        fuzzy: by default, a word that occurs nowhere is joined by a near one, as the result's `corrections` say.
-            True adds near words for every word, with exact matches first. False adds none.
-        synonyms: groups of words or phrases that stand for each other, or a mapping from one to those that it adds.
+        Args:
+            query: A text, or a list of ready-made terms.
+            k: The most hits to return.
+            metric: The ranking. "dense" and "hybrid" need `embed`.
+            where: A metadata filter: for each field a value, a list of values, or a range such as {">=": 8}.
+            offset: The hits to skip, for paging.
+            syntax: Read +word as required, -word as excluded and "some words" as a phrase.
+            fuzzy: By default, a word that occurs nowhere is joined by a near one, as the result's `corrections` say.
+                True adds near words for every word, with exact matches first. False adds none.
+            synonyms: Groups of words or phrases that stand for each other, or a mapping from one to those that it adds.
+
+        Returns:
+            Hits with positive scores, the best first. Equal scores go in order of id.
+
+        Raises:
+            InputError: If the query is too long, or a filter cannot be compared with its field.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add([{"text": "배송이 빠르다", "rating": 9}, {"text": "배송이 느리다", "rating": 2}])
+            >>> [hit.text for hit in index.search("배송", where={"rating": {">=": 8}})]
+            ['배송이 빠르다']
         """
         request = check_request(k, metric, where, offset)
         if not isinstance(query, list | tuple):
             check_text(query, "The query", LONGEST_QUERY)
-        widening = ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
-        return search(self._session, query, request, syntax, widening)
+        options = ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
+        return search(self._session, query, request, syntax, options)
 
     def search_many(
-        self, queries: Iterable[str | Sequence[str]], k: int = 10, metric: str = "bm25", where: Where = None
+        self, queries: Iterable[str | Sequence[str]], k: int = 10, metric: Metric = "bm25", where: Where = None
     ) -> Rankings:
-        """The ids and scores for each query as it stands, on all cores and without fetching any text."""
+        """Rank for many queries, on all cores. No text is fetched, and no spelling is corrected.
+
+        Args:
+            queries: Texts, or lists of ready-made terms.
+            k: The most hits for each query.
+            metric: The ranking, as for `search`.
+            where: A metadata filter, as for `search`.
+
+        Returns:
+            A row of ids and a row of scores for each query.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["사과 한 상자", "배 두 상자"])
+            >>> index.search_many(["사과", "포도"]).ids
+            [['0'], []]
+        """
         request = check_request(k, metric, where)
-        with self._session.reading() as current:
-            if current:
-                return find_ids(*current, queries, request)
-        count = sum(map(len, text_batches(queries)))
-        return Rankings([[] for _ in range(count)], [[] for _ in range(count)])
+        with self._session.reading() as reader:
+            return find_ids(reader, queries, request)
 
     def similar(
-        self, id: str, k: int = 10, metric: str = "cosine", where: Where = None, *, offset: int = 0
+        self, id: str, k: int = 10, metric: Metric = "cosine", where: Where = None, *, offset: int = 0
     ) -> list[Hit]:
-        """The k documents most like a stored one, leaving out the document itself."""
+        """Find the documents most like a stored one.
+
+        Args:
+            id: The stored document.
+            k: The most hits to return.
+            metric: The ranking, as for `search`.
+            where: A metadata filter, as for `search`.
+            offset: The hits to skip.
+
+        Returns:
+            Hits, the best first, without the document itself.
+
+        Raises:
+            UnknownIdError: If the id is unknown.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["사과 한 상자", "배 두 상자", "겨울 바다"])
+            >>> [hit.id for hit in index.similar("0")]
+            ['1']
+        """
         id, request = check_id(id), check_request(k, metric, where, offset)
-        with self._session.reading() as current:
-            if current and (document := stored.fetch_document(current[0], id)):
-                return find_similar(*current, document, request)
-        raise unknown_id(id)
+        with self._session.reading() as reader:
+            return find_similar(reader, reader.fetch([id])[0], request)
 
     def suggest(self, word: str, limit: int | None = 10, max_distance: int | None = None) -> "list[Match]":
-        """The documents' words that may have been meant: `TermLookup.suggest` over them, without their particles."""
+        """Find the documents' words that a typed word may have been meant for. They come without their particles.
+
+        Args:
+            word: As it was typed.
+            limit: The most words to return, or None for all.
+            max_distance: The most edits, counted in jamo. By default it suits the word's length.
+
+        Returns:
+            The words with their distances and frequencies, the likeliest first.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["떡볶이를 먹었다"])
+            >>> index.suggest("떡복이")[0].term
+            '떡볶이'
+        """
         check_text(word, "The word", LONGEST_QUERY)
-        with self._session.reading() as current:
-            return current[1].spellings(current[0]).suggest(word, limit, max_distance) if current else []
+        with self._session.reading() as reader:
+            return reader.spellings().suggest(word, limit, max_distance)
 
     def complete(self, prefix: str, limit: int | None = 10) -> "list[Match]":
-        """The documents' words that begin with these keystrokes or initial consonants, the most frequent first."""
+        """Find the documents' words that begin with some keystrokes or initial consonants.
+
+        Args:
+            prefix: What has been typed so far. Its last syllable may be unfinished.
+            limit: The most words to return, or None for all.
+
+        Returns:
+            The words, the most frequent first.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["고구마를 구웠다"])
+            >>> index.complete("고굼")[0].term
+            '고구마'
+        """
         check_text(prefix, "The prefix", LONGEST_QUERY)
-        with self._session.reading() as current:
-            return current[1].spellings(current[0]).complete(prefix, limit) if current else []
+        with self._session.reading() as reader:
+            return reader.spellings().complete(prefix, limit)
+
+    def facets(self, limit: int = 20) -> "dict[str, Facet]":
+        """Count the values of the metadata.
+
+        Args:
+            limit: The most values to list for a field.
+
+        Returns:
+            For each field its kind, its number of distinct values, and the most frequent of them.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add([{"text": "좋다", "label": "긍정"}, {"text": "최고", "label": "긍정"}])
+            >>> index.facets()["label"].values
+            [('긍정', 2)]
+        """
+        from textsim.engine.query.facets import find_facets
+
+        limit = check_count(limit, "limit")
+        with self._session.reading() as reader:
+            return find_facets(reader, limit)
+
+    # Duplicates
 
     def duplicates(
         self,
         threshold: float = defaults.THRESHOLD,
-        metric: str = defaults.METRIC,
+        metric: Similarity = defaults.METRIC,
         drop: defaults.Drop = defaults.DROP,
         within: str | None = None,
         *,
@@ -201,61 +439,106 @@ class Index(Holdings):
             ['0', '2']
         """
         from textsim.dedup.policy import check_policy
-        from textsim.dedup.results import Duplicates, Tally
         from textsim.engine.query.duplicates import index_duplicates
 
         policy = check_policy(threshold, metric, drop, keep, min_samples, prefer, retain, ladder)
         conditions = parse_where(where)
-        with self._session.reading() as current:
-            require_rows(current[0] if current else None, policy.named_ids)
-            if current:
-                return index_duplicates(*current, policy, within, conditions)
-        return Duplicates([], [], Tally(0, 0, 0), dict.fromkeys(defaults.DROPS[: policy.last_step + 1], 0), {}, [])
+        with self._session.reading() as reader:
+            require_rows(reader.connection, policy.named_ids)
+            return index_duplicates(reader, policy, within, conditions)
 
     def matches(
-        self, documents: Iterable[Any], threshold: float = 0.8, metric: str = "cosine", where: Where = None
+        self, documents: Documents, threshold: float = 0.8, metric: Similarity = "cosine", where: Where = None
     ) -> list[list[Hit]]:
-        """For each of some new documents, every stored one within the threshold, best first. Nothing is added."""
+        """Check new documents against the stored ones. Nothing is added.
+
+        Args:
+            documents: Whatever `add` takes.
+            threshold: The lowest score of a match, from 0.01 to 1. Terms that the index lacks count against it.
+            metric: The measure, over the terms of the main text.
+            where: A metadata filter for the stored documents.
+
+        Returns:
+            For each new document, every stored one within the threshold, the best first.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["택배가 늦게 왔어요"])
+            >>> [len(hits) for hits in index.matches(["택배 늦게 왔다", "김치가 맵다"])]
+            [1, 0]
+        """
         from textsim.dedup.policy import check_threshold
         from textsim.engine.query.duplicates import find_matches
 
-        request, items = check_request(0, metric, where, choices=MEASURES), check_documents(documents)
+        request, items = check_request(0, metric, where, choices=SIMILARITIES), check_documents(documents)
         threshold = check_threshold(threshold)
-        with self._session.reading() as current:
-            if current:
-                return find_matches(*current, items, threshold, request)
-        return [[] for batch in batched(items) for _ in batch]
+        with self._session.reading() as reader:
+            return find_matches(reader, items, threshold, request)
 
     def k_distances(
         self,
         k: int = 1,
-        metric: str = "cosine",
+        metric: Similarity = "cosine",
         where: Where = None,
         *,
         within: str | None = None,
         sample: int | None = 5000,
     ) -> "KDistances":
-        """The distance from each document of a sample to its k-th nearest other one.
+        """Measure how far documents are from their k-th nearest other one, to help choose a threshold.
 
-        With `within`, only documents that agree in that field are neighbours. The graph's `points` are ids.
+        Args:
+            k: Which neighbour to measure to.
+            metric: The measure. A distance is 1 - score.
+            where: Look only at the documents that pass this metadata filter.
+            within: Only documents that agree in this field are neighbours.
+            sample: The most documents to measure from, or None for all.
+
+        Returns:
+            The distances in falling order. The graph's `points` and `neighbours` are ids.
+
+        Raises:
+            InputError: If no document has the field `within`.
         """
         from textsim.engine.query.duplicates import index_k_distances
 
-        request = check_request(check_count(k, "k", 1), metric, where, choices=MEASURES)
-        with self._session.reading() as current:
-            return index_k_distances(current, request, within, sample)
+        request = check_request(check_count(k, "k", 1), metric, where, choices=SIMILARITIES)
+        with self._session.reading() as reader:
+            return index_k_distances(reader, request, within, sample)
+
+    # Learning from the documents
 
     def classify(
         self,
         text: str,
         label: str = "label",
         k: int = 15,
-        metric: str = "bm25",
+        metric: Metric = "bm25",
         where: Where = None,
         *,
-        vote: str = "weighted",
+        vote: Vote = "weighted",
     ) -> "Classification":
-        """The vote of the k nearest documents that have the field `label`. A tie goes to the nearest one's label."""
+        """Label a text by the vote of its nearest labelled documents. A tie goes to the nearest one's label.
+
+        Args:
+            text: The text to label.
+            label: The field that holds the labels.
+            k: How many documents vote.
+            metric: The ranking that finds them.
+            where: A metadata filter for them.
+            vote: Whether a nearer document has more say, or each the same.
+
+        Returns:
+            The label, each label's share of the vote, and the documents that voted.
+
+        Raises:
+            InputError: If no document has a label.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add([{"text": "금리가 올랐다", "label": "경제"}, {"text": "골을 넣었다", "label": "축구"}])
+            >>> index.classify("금리 전망").label
+            '경제'
+        """
         from textsim.engine.query.classify import classify_text
 
         request = check_request(check_count(k, "k", 1), metric, where)
@@ -265,41 +548,195 @@ class Index(Holdings):
         self,
         label: str = "label",
         k: int = 15,
-        metric: str = "bm25",
+        metric: Metric = "bm25",
         where: Where = None,
         *,
-        vote: str = "weighted",
+        vote: Vote = "weighted",
         sample: int | None = 5000,
     ) -> "Accuracy":
-        """How often `classify` finds the label of a sampled document from all the others."""
+        """Measure how often `classify` finds a stored document's label from all the others.
+
+        Args:
+            label: The field that holds the labels.
+            k: How many documents vote.
+            metric: The ranking that finds them.
+            where: A metadata filter for all documents.
+            vote: As for `classify`.
+            sample: The most documents to try, or None for all.
+
+        Returns:
+            The accuracy, the documents tried, and the accuracy of always giving the most frequent label.
+
+        Raises:
+            InputError: If no document that passes the filter has a label.
+        """
         from textsim.engine.query.classify import held_out_accuracy
 
-        return held_out_accuracy(
-            self._session, label, check_request(check_count(k, "k", 1), metric, where), vote, sample
-        )
+        request = check_request(check_count(k, "k", 1), metric, where)
+        return held_out_accuracy(self._session, label, request, vote, sample)
 
-    def embed(self, encoder: Any) -> None:
-        """Store a vector for each document, now and whenever one is added, for the metrics "dense" and "hybrid".
+    def matrix(self, weighting: Weighting = "tfidf", **options: Any) -> "sparse.csr_matrix":
+        """Make the document-term matrix from the stored counts.
 
-        encoder: an `LSA`, which is fitted on the documents if it is not fitted yet; `WordVectors`; or a function, or
-            an object with `encode`, from a list of texts to their vectors. The first two are stored, frozen, in the
-            index. None removes the vectors.
+        Args:
+            weighting: As for `Vectorizer`.
+            **options: Those of `Vectorizer`, such as `min_df`.
+
+        Returns:
+            What `Vectorizer` would give: a row for each document in the order of insertion, and the terms sorted.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["사과 사과", "포도"])
+            >>> index.matrix("count").toarray().tolist()
+            [[2, 0], [0, 1]]
         """
-        self._session.embed(encoder)
-
-    def matrix(self, weighting: str = "tfidf", **options: Any) -> "sparse.csr_matrix":
-        """The documents as `Vectorizer(weighting=..., **options)` gives them, in the order of insertion."""
         from textsim.engine.read.matrix import export_matrix
 
-        with self._session.reading() as current:
-            return export_matrix(current, False, options | {"weighting": weighting}).matrix
+        with self._session.reading() as reader:
+            return export_matrix(reader, False, options | {"weighting": weighting}).matrix
 
-    def labelled_matrix(self, weighting: str = "tfidf", **options: Any) -> "LabelledMatrix":
-        """`matrix`, with the id of each row and the term of each column."""
+    def labelled_matrix(self, weighting: Weighting = "tfidf", **options: Any) -> "LabelledMatrix":
+        """Make the document-term matrix, with the names of its rows and columns.
+
+        Args:
+            weighting: As for `Vectorizer`.
+            **options: Those of `Vectorizer`.
+
+        Returns:
+            The `matrix`, the `ids` of its rows, and the `terms` of its columns.
+        """
         from textsim.engine.read.matrix import export_matrix
 
-        with self._session.reading() as current:
-            return export_matrix(current, True, options | {"weighting": weighting})
+        with self._session.reading() as reader:
+            return export_matrix(reader, True, options | {"weighting": weighting})
+
+    # Reading documents
+
+    def ids(self) -> list[str]:
+        """Return all ids, in the order of insertion. A replaced document keeps its place."""
+        with self._session.reading() as reader:
+            return reader.directory.ids_of(reader.directory.in_order())
+
+    def fetch(self, ids: Iterable[str]) -> list[Document]:
+        """Get several documents, more quickly than by `index[id]` for each.
+
+        Args:
+            ids: The documents to get.
+
+        Returns:
+            The documents, in the order given.
+
+        Raises:
+            UnknownIdError: If any id is unknown.
+        """
+        check_collection(ids, "ids")
+        wanted = list(map(check_id, ids))
+        with self._session.reading() as reader:
+            return reader.fetch(wanted)
+
+    def files(self) -> list[str]:
+        """Return the absolute paths of the files that the documents came from, sorted."""
+        with self._session.reading() as reader:
+            return sorted(known_files(reader.connection))
+
+    def only_source(self) -> Source | None:
+        """Return the file that `sync` read every document from, or None if there is no one such file."""
+        with self._session.reading() as reader:
+            return only_source(reader.connection)
+
+    def __len__(self) -> int:
+        """The number of documents."""
+        state = self._session.state()
+        return sum(segment.live for segment in state.segments) if state else 0
+
+    def __getitem__(self, id: str) -> Document:
+        """The document with an id. Raises UnknownIdError, which is a KeyError, if there is none."""
+        with self._session.reading() as reader:
+            return reader.fetch([check_id(id)])[0]
+
+    def __contains__(self, id: object) -> bool:
+        """Whether a document has this id."""
+        with self._session.reading() as reader:
+            return isinstance(id, str) and bool(find_rows(reader.connection, [id]))
+
+    def __iter__(self) -> Iterator[Document]:
+        """The documents as they are when the loop starts, in the order of insertion."""
+        return self._session.documents()
+
+    # Upkeep
+
+    def revision(self) -> str | None:
+        """Return a string that every commit changes, from any process; or None before the first."""
+        state = self._session.state()
+        return state.revision if state else None
+
+    def exists(self) -> bool:
+        """Return whether anything has been written yet."""
+        return self._session.state() is not None
+
+    def info(self) -> dict[str, Any]:
+        """Return the index's sizes and settings as JSON values: `documents`, `terms`, `bytes`, `analyzer` and more."""
+        return self._session.describe()
+
+    def check(self) -> None:
+        """Verify the file, and that every count follows from the stored text.
+
+        Raises:
+            DamagedIndexError: For the first fault, with how to repair it.
+            StorageError: If there is no index at the path.
+        """
+        from textsim.engine.check import check_index
+
+        self._session.require_index()
+        self._session.forget()
+        with self._session.reading() as reader:
+            check_index(reader)
+
+    def rebuild(self, analyzer: Analyzer | None = None, *, fields: Mapping[str, float] | None = None) -> None:
+        """Remake all terms and counts from the stored text, in one change. This also repairs most damage.
+
+        Args:
+            analyzer: The analyzer from now on. None keeps the stored one.
+            fields: The weighted fields from now on. None keeps them, and {} removes them.
+
+        Raises:
+            StorageError: If there is no index at the path.
+        """
+        self._session.require_index()
+        with self._session.writing(rebuild_with=(_check_analyzer(analyzer), check_fields(fields))):
+            pass
+
+    def compact(self) -> None:
+        """Rewrite the index, and give the space of deleted documents back to the file system.
+
+        Raises:
+            StorageError: If there is no index at the path.
+        """
+        self._session.compact()
+
+    def close(self) -> None:
+        """Release the file and what is held in memory. The index opens again if it is used again."""
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        session, database = self._session, self._session.database
+        return database.location, database.timeout, database.image(), session.analyzer, session.fields, session.settings
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._session = Session(Database(*state[:3]), *state[3:])
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})" if self.path else "Index()"
+
+
+def _check_analyzer(analyzer: object) -> Analyzer | None:
+    if not isinstance(analyzer, Analyzer | None):
+        raise InputError("analyzer must be a textsim.Analyzer. For a function, use Analyzer(tokenizer=function).")
+    return analyzer

@@ -23,8 +23,8 @@ batches = st.lists(st.builds(Document, ids, texts, metadata), max_size=4, unique
 
 
 def words_of(index):
-    with index._session.reading() as (connection, view):
-        lines, counts = sum_words(connection, view.state.segments)
+    with index._session.reading() as reader:
+        lines, counts = sum_words(reader.connection, reader.state.segments)
     return Counter(dict(zip(lines.split("\n")[:-1], counts.tolist(), strict=True)))
 
 

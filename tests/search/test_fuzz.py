@@ -8,7 +8,7 @@ import pytest
 
 from tests.index.test_vectors import encode
 from textsim import Analyzer, Index, TextsimError
-from textsim.engine.query.search import METRICS
+from textsim.choices import METRICS
 from textsim.engine.read import word_list
 
 TRIALS = 150

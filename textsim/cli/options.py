@@ -14,7 +14,6 @@ import textsim
 from textsim.cli.output import complain, counted, progress_bar
 from textsim.errors import InputError
 from textsim.runtime.memory import return_freed_arrays
-from textsim.where.conditions import parse_filters
 
 if TYPE_CHECKING:
     from textsim.engine.sync.run import SyncReport
@@ -84,6 +83,10 @@ def _parse_fields(context: click.Context, option: click.Parameter, values: Seque
 
 
 def _parse_where(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, Any] | None:
+    if not values:
+        return None
+    from textsim.where.conditions import parse_filters  # it loads numpy
+
     try:
         return parse_filters(values)
     except InputError as error:

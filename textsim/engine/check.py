@@ -1,10 +1,8 @@
 """Verify an index: its pages, its checksums, and that every count follows from the stored text."""
 
-from sqlite3 import Connection
-
 import numpy as np
 
-from textsim.engine.read.reader import View
+from textsim.engine.read.reader import Reader
 from textsim.engine.read.vectors import Encoders
 from textsim.engine.read.word_list import sum_words
 from textsim.engine.write.batches import field_texts, rows_of
@@ -12,47 +10,50 @@ from textsim.errors import DamagedIndexError
 from textsim.store.database import first_page_fault
 from textsim.store.documents import fetch_rows, rows_in_order
 from textsim.store.schema import SegmentEntry
-from textsim.store.snapshot import Snapshot
 from textsim.store.vectors import read_model
 from textsim.vectors.counts import CHANNEL_SHIFT, count_tokens
 
 
-def check_index(connection: Connection, view: View) -> None:
+def check_index(reader: Reader) -> None:
+    """Raise DamagedIndexError for the first fault."""
+    connection, directory = reader.connection, reader.directory
     if fault := first_page_fault(connection):
         raise DamagedIndexError(f"SQLite reports: {fault}", repairable=False)
-    view.vocabulary(connection)
-    listed = np.column_stack([view.snapshot.rows, view.snapshot.places()])[view.snapshot.in_order()]
+    reader.postings.vocabulary(connection)
+    listed = np.column_stack([directory.rows, directory.places()])[directory.in_order()]
     if not np.array_equal(listed, rows_in_order(connection)):
         raise DamagedIndexError("its segments do not list its documents")
-    for segment in view.snapshot.segments:
-        _check_segment(connection, view, segment)
-    if view.state.vectors:
+    for segment in reader.snapshot.segments:
+        _check_segment(reader, segment)
+    if reader.state.vectors:
         read_model(connection)
-        Encoders().vectors(connection, view.state.vectors, view.snapshot)
-    if sum_words(connection, view.state.segments).counts.min(initial=1) < 0:
+        Encoders().vectors(connection, reader.state.vectors, reader.snapshot)
+    if sum_words(connection, reader.state.segments).counts.min(initial=1) < 0:
         raise DamagedIndexError("a word has a negative count")
 
 
-def _check_segment(connection: Connection, view: View, segment: SegmentEntry) -> None:
-    snapshot = Snapshot(connection, view.state, [segment], view.snapshot.by_stamp)
+def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
+    connection = reader.connection
+    snapshot = reader.snapshot.part(connection, [segment])
+    directory = snapshot.directory(connection)
     live = np.flatnonzero(snapshot.live).astype(np.int32)
-    documents = fetch_rows(connection, snapshot.rows[live].tolist())
+    documents = fetch_rows(connection, directory.rows[live].tolist())
     channels = []
-    for texts in field_texts(rows_of(documents), view.state.fields):
-        analysis, known = view.analyzer.analyze(texts), view.vocabulary(connection)
+    for texts in field_texts(rows_of(documents), reader.state.fields):
+        analysis, known = reader.analyzer.analyze(texts), reader.postings.vocabulary(connection)
         vocabulary, numbers, bounds = analysis.terms
         if any(term not in known for term in vocabulary):
             raise DamagedIndexError("a term is missing from its table")
         channels.append((np.array([known[term] for term in vocabulary], np.int32)[numbers], bounds))
-        channels.append(analysis.bigrams()[:2] if view.analyzer.bigrams else (numbers[:0], np.zeros_like(bounds)))
+        channels.append(analysis.bigrams()[:2] if reader.analyzer.bigrams else (numbers[:0], np.zeros_like(bounds)))
     expected = [
         count_tokens(numbers | channel << CHANNEL_SHIFT, bounds, live, by_text=False)
         for channel, (numbers, bounds) in enumerate(channels)
     ]
     found = snapshot.postings(connection)
     agreements = (
-        snapshot.ids_of(live) == [document.id for document in documents],
-        np.array_equal(snapshot.lengths[:, live], [np.diff(bounds) for _, bounds in channels]),
+        directory.ids_of(live) == [document.id for document in documents],
+        np.array_equal(snapshot.lengths(connection)[:, live], [np.diff(bounds) for _, bounds in channels]),
         np.array_equal(
             np.repeat(found.keys, np.diff(found.bounds)),
             np.concatenate([np.repeat(each.keys, np.diff(each.bounds)) for each in expected]),

@@ -2,17 +2,18 @@
 
 import contextlib
 import logging
+import sqlite3
 from collections.abc import Iterator, Mapping
 from sqlite3 import Connection
 from typing import Any
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.document import Document
-from textsim.engine.read.reader import Settings, View
+from textsim.engine.read.reader import Commit, Reader, Settings
 from textsim.engine.write.writer import Writer
 from textsim.errors import DamagedIndexError, InputError, StorageError
 from textsim.store.database import Database
-from textsim.store.documents import count_documents, stream_rows
+from textsim.store.documents import count_documents
 from textsim.store.schema import FORMAT, State, create_tables, read_revision, read_state, write_state
 from textsim.store.sources import known_files
 from textsim.store.terms import count_terms, reset_terms
@@ -39,7 +40,7 @@ class Session:
         self, database: Database, analyzer: Analyzer | None, fields: dict[str, float] | None, settings: Settings
     ) -> None:
         self.database, self.analyzer, self.fields, self.settings = database, analyzer, fields, settings
-        self._view: View | None = None
+        self._commit: Commit | None = None
 
     @property
     def batch_share(self) -> float:
@@ -51,22 +52,25 @@ class Session:
             return read_state(connection, self.database.name) if connection else None
 
     @contextlib.contextmanager
-    def reading(self) -> Iterator[tuple[Connection, View] | None]:
-        """The latest commit, or None before the first."""
+    def reading(self) -> Iterator[Reader]:
+        """The latest commit, which is empty before the first."""
         while True:
             with self.database.reading() as connection:
-                view = self._view
-                if connection and view and read_revision(connection) == view.state.revision:
-                    yield connection, view
+                commit = self._commit
+                if connection and commit and read_revision(connection) == commit.state.revision:
+                    yield Reader(connection, commit)
                     return
                 state = read_state(connection, self.database.name) if connection else None
                 if connection is None or state is None:
-                    yield None
+                    with contextlib.closing(sqlite3.connect(":memory:", check_same_thread=False)) as nothing:
+                        analyzer = self.analyzer or Analyzer()
+                        state = self._start_index(nothing, analyzer, version="")  # the version needs the lexicon
+                        yield Reader(nothing, Commit(nothing, state, analyzer, self.settings, None))
                     return
                 analyzer = self.analyzer_for(state)
                 if analyzer.version() == state.analyzer_version:
-                    view = self._view = View(connection, state, analyzer, self.settings, view)
-                    yield connection, view
+                    commit = self._commit = Commit(connection, state, analyzer, self.settings, commit)
+                    yield Reader(connection, commit)
                     return
             try:
                 with self.writing():
@@ -83,10 +87,8 @@ class Session:
         with self.database.writing() as connection:
             state = read_state(connection, self.database.name)
             if state is None:
-                create_tables(connection)
                 first = self.analyzer or Analyzer()
-                state = State(first.settings(), first.version(), self.fields or {})
-                reset_terms(connection)
+                state = self._start_index(connection, first, first.version())
                 write_state(connection, state)  # in memory, the caller's own code may read during this change
             new_analyzer, new_fields = rebuild_with or (None, None)
             analyzer = new_analyzer or self.analyzer_for(state)
@@ -99,7 +101,12 @@ class Session:
             self.settings.encoders.update(connection, state, analyzer, outdated or bool(rebuild_with))
             writer.finish(merge=not self.database.spills)
         if rebuild_with:
-            self.analyzer, self.fields, self._view = new_analyzer or self.analyzer, None, None
+            self.analyzer, self.fields, self._commit = new_analyzer or self.analyzer, None, None
+
+    def _start_index(self, connection: Connection, analyzer: Analyzer, version: str) -> State:
+        create_tables(connection)
+        reset_terms(connection)
+        return State(analyzer.settings(), version, self.fields or {})
 
     def require_index(self) -> None:
         """For work that makes no sense on a file that is not there."""
@@ -131,11 +138,8 @@ class Session:
         streamed = self.state() is not None and self.database.path is not None and self.database.size() > _SMALL_BYTES
         if streamed:
             self.database.make_way_for_writers()
-        with self.reading() as current:
-            if current is None:
-                return
-            connection, snapshot = current[0], current[1].snapshot
-            documents = stream_rows(connection, snapshot.rows[snapshot.in_order()].tolist())
+        with self.reading() as reader:
+            documents = reader.stream(reader.directory.in_order())
             if streamed:
                 yield from documents
             rest = list(documents)
@@ -154,8 +158,8 @@ class Session:
                     "Leave them out to use the stored ones, or change them with rebuild."
                 )
             return self.analyzer
-        if self._view and self._view.state.analyzer == state.analyzer:
-            return self._view.analyzer
+        if self._commit and self._commit.state.analyzer == state.analyzer:
+            return self._commit.analyzer
         if isinstance(tokenizer := state.analyzer["tokenizer"], dict):
             raise InputError(
                 f"{name} was built with the tokenizer function {tokenizer['function']}, which a file cannot hold. "
@@ -184,7 +188,7 @@ class Session:
 
     def forget(self) -> None:
         """Drop what has been read and derived."""
-        self._view = None
+        self._commit = None
 
     def close(self) -> None:
         self.database.close()

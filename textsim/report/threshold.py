@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from textsim.choices import Similarity
 from textsim.cluster.kdistance import DEFAULT_SAMPLE, KDistances, Mark, curve_svg
 from textsim.report.words import Language, say
 
@@ -18,7 +19,9 @@ _POINTS_A_STRAGGLER = 50  # for so many points on its emptier side, one may lie 
 _MOST_PAIRS, _SMALLEST_SAMPLE = 100_000_000, 1000
 
 
-def sample_graph(index: "Index", metric: str, within: str | None, where: "Where" = None, k: int = 1) -> KDistances:
+def sample_graph(
+    index: "Index", metric: Similarity, within: str | None, where: "Where" = None, k: int = 1
+) -> KDistances:
     """A large index gets a smaller sample: among filled-in templates, each point is scored against every document."""
     sample = min(DEFAULT_SAMPLE, max(_SMALLEST_SAMPLE, _MOST_PAIRS // max(len(index), 1)))
     return index.k_distances(k, metric, where, within=within, sample=sample)

@@ -1,62 +1,84 @@
-"""Why a document matched one query: where in its text, and with how much from each term."""
+"""Why a document matched one query: where in its text, and with how much from each term.
+
+All of it is worked out from the hit's own text, so that a hit keeps no postings alive.
+"""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import spell_bigram
+from textsim.document import field_text
 from textsim.runtime.compiler import Array
 from textsim.search.highlights import Highlighter
-from textsim.search.impacts import ImpactIndex
-from textsim.search.rescore import contributions
-from textsim.search.results import TermScore
-from textsim.search.topk import Ranking, rank_range
+from textsim.search.rescore import share_of
+from textsim.search.results import Hit, TermScore
+from textsim.search.scoring import BM25
 from textsim.search.weights import AnalyzedQueries, WeightedQueries
-from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, NUMBER_MASK
+from textsim.vectors.counts import BIGRAMS, CHANNELS_PER_FIELD, NUMBER_MASK
 
 
 @dataclass
-class QueryEvidence:
+class Explanation:
+    """For one of some queries."""
+
     analyzer: Analyzer
     fields: Sequence[str]
-    lists: ImpactIndex
-    questions: AnalyzedQueries
+    damping: Array  # BM25's, by channel
+    analyzed: AnalyzedQueries
     queries: WeightedQueries
     query: int
-
-    def rank(self, k: int, allowed: Array) -> Ranking:
-        return rank_range(self.lists, self.queries, self.query, self.query + 1, k, allowed, 0.0)
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         return self._highlighter(text)
 
-    def explain(self, document: int, score: float) -> list[TermScore]:
-        shares = contributions(self.lists, self.queries, self.query, document).tolist()
-        whole, names = math.fsum(shares), self._names
-        explained = [(-share, *name) for share, name in zip(shares, names, strict=True) if share > 0]
-        return [TermScore(term, -share * score / whole, kind, field) for share, term, kind, field in sorted(explained)]
+    def explain(self, hit: Hit) -> list[TermScore]:
+        return self.shares(hit, hit.score)
 
-    def _entries(self) -> slice:
-        return slice(*self.queries.bounds[self.query : self.query + 2].tolist())
+    def shares(self, hit: Hit, total: float) -> list[TermScore]:
+        """Divide `total` among the terms, largest first."""
+        counts = {field: self._count(hit, field) for field in {field for _, field, _, _ in self._entries}}
+        found = []
+        for entry, field, kind, term in self._entries:
+            if count := counts[field][kind][term]:
+                slope, intercept = self.damping[field * CHANNELS_PER_FIELD + kind]
+                damping = counts[field][kind].total() * slope + intercept
+                # A cosine's norm divides every share alike, so it can be left out.
+                share = share_of(self.queries, entry, count, damping if self.queries.measure == BM25 else 1.0)
+                found.append((-share, term, "bigram" if kind == BIGRAMS else "morph", self.fields[field]))
+        whole = math.fsum(each[0] for each in found)
+        return [TermScore(term, share * total / whole, kind, field) for share, term, kind, field in sorted(found)]
+
+    def _count(self, hit: Hit, field: int) -> tuple[Counter[str], Counter[str]]:
+        """The morphs and the bigrams in one field of a hit."""
+        analysis = self.analyzer.analyze([field_text(hit.metadata.get(self.fields[field])) if field else hit.text])
+        pairs = Counter(analysis.bigrams().numbers.tolist() if len(self.analyzed.pairs) else ())
+        return Counter(analysis.terms.lists()[0]), Counter({spell_bigram(pair): pairs[pair] for pair in pairs})
+
+    def _searched(self) -> list[tuple[int, int, int]]:
+        """The place, channel and member of each entry that some document has."""
+        start, end = self.queries.bounds[self.query : self.query + 2].tolist()
+        columns = (each[start:end].tolist() for each in (self.queries.channels, self.queries.members))
+        entries = zip(range(start, end), *columns, strict=True)
+        return list(compress(entries, self.queries.frequencies[start:end].tolist()))
+
+    @cached_property
+    def _entries(self) -> list[tuple[int, int, int, str]]:
+        """The place, field, kind and term of each entry that some document has."""
+        entries = []
+        for entry, channel, member in self._searched():
+            field, kind = divmod(channel, CHANNELS_PER_FIELD)
+            term = spell_bigram(member & NUMBER_MASK) if kind == BIGRAMS else self.analyzed.terms.vocabulary[member]
+            entries.append((entry, field, kind, term))
+        return entries
 
     @cached_property
     def _highlighter(self) -> Highlighter:
-        vocabulary, numbers, bounds = self.questions.terms
+        vocabulary, numbers, bounds = self.analyzed.terms
         terms = [vocabulary[number] for number in numbers[bounds[self.query] : bounds[self.query + 1]].tolist()]
-        members = self.queries.members[self._entries()].tolist()
-        return Highlighter(
-            self.analyzer, terms, (each & NUMBER_MASK for each in members if each >> CHANNEL_SHIFT == BIGRAMS)
-        )
-
-    @cached_property
-    def _names(self) -> list[tuple[str, str, str]]:
-        """Each entry's term, kind and field."""
-        entries, names = self._entries(), []
-        keys = self.lists.postings.keys[self.queries.terms[entries]]
-        for member, key in zip(self.queries.members[entries].tolist(), keys.tolist(), strict=True):
-            field, kind = divmod(key >> CHANNEL_SHIFT, CHANNELS_PER_FIELD)
-            term = spell_bigram(member & NUMBER_MASK) if kind == BIGRAMS else self.questions.terms.vocabulary[member]
-            names.append((term, "bigram" if kind == BIGRAMS else "morph", self.fields[field]))
-        return names
+        pairs = (member & NUMBER_MASK for _, channel, member in self._searched() if channel % CHANNELS_PER_FIELD)
+        return Highlighter(self.analyzer, terms, pairs)

@@ -4,35 +4,54 @@ A fused score is `weight x cosine + (1 - weight) x BM25 / the best BM25`, where 
 """
 
 from collections.abc import Sequence
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from textsim.runtime.compiler import Array
 from textsim.search.dense import Vectors, exact_cosines, highest_bounds, upper_cosines
-from textsim.search.explain import QueryEvidence
-from textsim.search.rescore import exact_scores
-from textsim.search.results import TermScore
-from textsim.search.topk import Ranking, best_of
+from textsim.search.explain import Explanation
+from textsim.search.ranker import LexicalRanker, best_of
+from textsim.search.results import Evidence, Hit, TermScore
+from textsim.search.topk import Ranking
 
 _QUERIES_A_PASS = 32
 
 
-class Fusion:
-    """One query. The best BM25 is that among the `allowed` documents."""
+class _FusedEvidence(NamedTuple):
+    """What the vectors, and what the words, gave to one document's score."""
+
+    words: Explanation
+    dense: float
+    lexical: float
+
+    def highlights(self, text: str) -> list[tuple[int, int]]:
+        return self.words.highlights(text)
+
+    def explain(self, hit: Hit) -> list[TermScore]:
+        scale = hit.score / (self.dense + self.lexical)
+        shares = self.words.shares(hit, self.lexical * scale) if self.lexical else []
+        shares += [TermScore("", self.dense * scale, "dense", "text")] if self.dense else []
+        return sorted(shares, key=lambda share: -share.score)
+
+
+class HybridRanker:
+    """One of the queries of a lexical ranker, with its vector. The best BM25 is that among the `allowed` documents."""
 
     def __init__(
-        self, words: QueryEvidence, parts: Sequence[Vectors], query: Array, weight: float, allowed: Array
+        self, words: LexicalRanker, number: int, parts: Sequence[Vectors], query: Array, weight: float, allowed: Array
     ) -> None:
-        self._words, self.parts, self.query, self._weight = words, parts, query, weight
-        best = words.rank(int(weight < 1), allowed).scores
+        self._words, self._number, self.parts, self.query, self._weight = words, number, parts, query, weight
+        best = words.rank(int(weight < 1), allowed, number, number + 1).scores
         self._bm25_factor = (1 - weight) / float(best[0]) if len(best) else 0.0
 
-    def _shares(self, documents: Array) -> tuple[Array, Array | float]:
+    def _shares(self, documents: Array) -> tuple[Array, Array]:
         """What the vectors, and what the words, give to the scores of some rising documents."""
-        dense, words = self._weight * exact_cosines(self.parts, self.query, documents), self._words
+        dense = self._weight * exact_cosines(self.parts, self.query, documents)
         if not self._bm25_factor:
-            return dense, 0.0
-        return dense, self._bm25_factor * exact_scores(words.lists, words.queries, words.query, documents)
+            return dense, np.zeros(len(documents))
+        return dense, self._bm25_factor * self._words.scores(self._number, documents)
 
     def rank(self, k: int, allowed: Array, uppers: Array | None = None) -> Ranking:
         """Look ever deeper into both rankings, until no document unseen in both can reach the k-th score."""
@@ -42,29 +61,28 @@ class Fusion:
             documents, cut = highest_bounds(uppers, allowed, depth)
             unseen = self._weight * cut
             if self._bm25_factor:
-                lexical = self._words.rank(depth, allowed)
+                lexical = self._words.rank(depth, allowed, self._number, self._number + 1)
                 documents = np.array(sorted({*documents.tolist(), *lexical.documents.tolist()}), np.int32)
                 unseen += lexical.scores[-1] * self._bm25_factor if len(lexical.scores) == depth else 0
-            best = best_of(self._words.lists, documents, np.add(*self._shares(documents)), min(k, len(documents)))
+            scores = np.add(*self._shares(documents))
+            scored = Ranking(documents[scores > 0], scores[scores > 0], np.array([np.count_nonzero(scores > 0)]))
+            best = best_of([scored], min(k, len(documents)), self._words.ids_of)
             if k == 0 or unseen == 0 or (len(best.scores) == k and best.scores[-1] > unseen):
                 return best
             depth *= 4
 
-    def highlights(self, text: str) -> list[tuple[int, int]]:
-        return self._words.highlights(text)
-
-    def explain(self, document: int, score: float) -> list[TermScore]:
-        dense, lexical = (float(np.sum(share)) for share in self._shares(np.array([document], np.int32)))
-        shares = self._words.explain(document, score * lexical / (dense + lexical)) if lexical else []
-        shares += [TermScore("", score * dense / (dense + lexical), "dense", "text")] if dense else []
-        return sorted(shares, key=lambda share: -share.score)
+    def evidence(self, words: Explanation, documents: list[int]) -> list[Evidence]:
+        rising = sorted(documents)
+        dense, lexical = (shares.tolist() for shares in self._shares(np.array(rising, np.int32)))
+        by_document = dict(zip(rising, map(_FusedEvidence, repeat(words), dense, lexical), strict=True))
+        return [by_document[document] for document in documents]
 
 
-def rank_fused(fusions: Sequence[Fusion], k: int, allowed: Array) -> Ranking:
+def rank_fused(rankers: Sequence[HybridRanker], k: int, allowed: Array) -> Ranking:
     """Queries over the same vectors. One pass over them serves many queries."""
     rankings = []
-    for start in range(0, len(fusions), _QUERIES_A_PASS):
-        some = fusions[start : start + _QUERIES_A_PASS]
-        uppers = upper_cosines(some[0].parts, np.stack([fusion.query for fusion in some]))
-        rankings += [fusion.rank(k, allowed, row) for fusion, row in zip(some, uppers, strict=True)]
+    for start in range(0, len(rankers), _QUERIES_A_PASS):
+        some = rankers[start : start + _QUERIES_A_PASS]
+        uppers = upper_cosines(some[0].parts, np.stack([ranker.query for ranker in some]))
+        rankings += [ranker.rank(k, allowed, row) for ranker, row in zip(some, uppers, strict=True)]
     return Ranking(*map(np.concatenate, zip(*rankings, strict=True)))

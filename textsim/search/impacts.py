@@ -1,7 +1,5 @@
-"""Postings made ready for one measure: weights from the live documents, and a byte that bounds each posting."""
+"""The impact index: postings made ready for one measure, each with a byte that bounds its value from above."""
 
-from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,41 +11,52 @@ from textsim.runtime.compiler import Array, inline, kernel
 from textsim.runtime.threads import map_threads, share_out
 from textsim.search.scoring import BM25, log_count, posting_value
 from textsim.vectors.counts import CHANNEL_SHIFT, Postings
-from textsim.vectors.weights import add_exactly, bm25_damping, bm25_idf, smooth_idf
+from textsim.vectors.weights import add_exactly, damping_line, smooth_idf
 
 WINDOW = 16384  # documents scored at a time: their sums stay in the first-level cache
 TOP_IMPACT = 255
+_ROUNDING = 1 + 1e-9
 _DENSE_SHARE = 16  # a term in 1 document of this many is quicker as a byte for every document
 
 
 class Collection(NamedTuple):
-    """The documents to rank. One that is gone keeps its number, with no postings and no length."""
+    """The documents to rank. One that is gone keeps its number, and has no postings."""
 
-    lengths: Array  # [space, document]
-    live_count: int
-    id_bytes: Array  # UTF-8, each closed by a zero
+    lengths: Array  # int32, by [channel, document]
+    id_bytes: Array  # UTF-8, each closed by a zero. Without ids, a ranking leaves ties and the cut at k to its caller
     id_bounds: Array
 
 
-class Bm25:
-    """BM25's settings, and what they make of one collection, which every query of it shares."""
+class Statistics(NamedTuple):
+    """What weights depend on beside document frequencies. They are those of the whole index, in one commit."""
 
-    def __init__(self, k1: float, b: float, channel_weights: Sequence[float], collection: Collection) -> None:
-        self._k1, self._b, self.channel_weights, self._collection = k1, b, channel_weights, collection
+    live_count: int
+    channel_weights: Array
+    damping: Array  # BM25's slope and intercept, by channel
 
-    @cached_property
-    def damping(self) -> Array:
-        lengths = self._collection.lengths
-        means = lengths.sum(axis=1, keepdims=True) / max(self._collection.live_count, 1)
-        return np.asarray(bm25_damping(lengths, means, self._k1, self._b))
+    @classmethod
+    def of(cls, live_count: int, tokens: Array, channel_weights: Array, k1: float, b: float) -> "Statistics":
+        """`tokens` counts those of the live documents, by channel."""
+        damping = np.empty((len(tokens), 2))
+        damping[:, 0], damping[:, 1] = damping_line(tokens / max(live_count, 1), k1, b)
+        return cls(live_count, channel_weights, damping)
 
 
 class ImpactIndex(NamedTuple):
+    """Under BM25 it can serve later commits too: see `at_commit`."""
+
     slots: int  # the documents, with those that are gone
     postings: Postings
-    idf: Array  # by term
+    live_count: int
+    channel_weights: Array
+    damping: Array
+    impact_damping: Array  # that from which the impacts were made
+    drift: float  # by at most this factor, up or down, a posting's value differs from what it was then
+    gone: Array  # the documents that have gone since then, rising
+    idf: Array  # by term. BM25 works it out for each query
     unseen_idf: float
-    factors: Array  # [space, document]: see `posting_value`
+    lengths: Array
+    norms: Array  # by document, for cosine
     sizes: Array  # by document: see `size_of`
     block_sizes: Array  # the smallest size in each LANES documents
     window_sizes: Array
@@ -58,6 +67,29 @@ class ImpactIndex(NamedTuple):
     column_peaks: Array  # [column, window]
     id_bytes: Array
     id_bounds: Array
+
+    def at_commit(self, statistics: Statistics, gone: Array) -> "ImpactIndex":
+        """The same postings and impacts, for a commit with other documents. Bounds get the slack that they need."""
+        old, new = self.impact_damping[:, 0].tolist(), statistics.damping[:, 0].tolist()
+        drifts = [max(a / b, b / a) * _ROUNDING for a, b in zip(old, new, strict=True) if a != b]
+        return self._replace(**statistics._asdict(), drift=max(drifts, default=1.0), gone=gone.astype(np.int32))
+
+
+Line = tuple[int, float, float]  # a channel, with the slope and the intercept of its damping
+
+
+@inline
+def line_of(index: ImpactIndex, term: int, damping: Array) -> Line:
+    channel = index.postings.keys[term] >> CHANNEL_SHIFT
+    return channel, damping[channel, 0], damping[channel, 1]
+
+
+@inline
+def norm_of(index: ImpactIndex, measure: int, line: Line, document: int) -> float:
+    """See `posting_value`."""
+    if measure == BM25:
+        return float(index.lengths[np.uint64(line[0]), np.uint64(document)] * line[1] + line[2])
+    return float(index.norms[np.uint64(document)]) if measure == COSINE else 1.0
 
 
 @inline
@@ -77,56 +109,50 @@ def _sum_weights(postings: Postings, idf: Array, squared: bool, documents: int) 
 
 
 @kernel
-def _fill_impacts(lists: ImpactIndex, measure: int, first_term: int, end_term: int) -> None:
-    postings = lists.postings
-    values = np.empty(lists.slots)
+def _fill_impacts(index: ImpactIndex, measure: int, first_term: int, end_term: int) -> None:
+    postings = index.postings
+    values = np.empty(index.slots)
     for term in range(first_term, end_term):
         start, end = postings.bounds[term], postings.bounds[term + 1]
-        documents, counts, impacts = postings.members[start:end], postings.counts[start:end], lists.impacts[start:end]
-        factors, peak = lists.factors[postings.keys[term] >> CHANNEL_SHIFT], 0.0
+        documents, counts, impacts = postings.members[start:end], postings.counts[start:end], index.impacts[start:end]
+        line, peak = line_of(index, term, index.impact_damping), 0.0
         for place in range(len(documents)):
-            values[place] = posting_value(measure, counts[place], factors, documents[place])
+            values[place] = posting_value(measure, counts[place], norm_of(index, measure, line, documents[place]))
             peak = max(peak, values[place])
-        step = lists.steps[term] = peak / (TOP_IMPACT - 0.001)
+        step = index.steps[term] = peak / (TOP_IMPACT - 0.001)
         for place in range(len(documents)):
             impacts[place] = impact_of(values[place], step)
-        if lists.column_of[term] >= 0:
-            column = lists.columns[lists.column_of[term]]
+        if index.column_of[term] >= 0:
+            column = index.columns[index.column_of[term]]
             for place in range(len(documents)):
                 column[documents[place]] = impacts[place]
 
 
-def build_impacts(postings: Postings, collection: Collection, measure: int, bm25: Bm25) -> ImpactIndex:
-    """For BM25, `postings` may hold only some terms. The other measures need every morph of the main text."""
-    slots, frequencies = collection.lengths.shape[1], np.diff(postings.bounds)
-    idf, unseen_idf = smooth_idf(collection.live_count, frequencies), smooth_idf(collection.live_count, 0)
-    factors, sizes = np.ones((1, 1)), None
-    if measure == BM25:
-        idf = bm25_idf(collection.live_count, frequencies) * np.take(
-            bm25.channel_weights, postings.keys >> CHANNEL_SHIFT
-        )
-        factors = bm25.damping
-    elif measure == COSINE:
-        factors = np.sqrt(_sum_weights(postings, idf, True, slots) @ np.ones(2)).reshape(1, -1)
-    elif measure == WEIGHTED_JACCARD:
-        sizes = _sum_weights(postings, idf, False, slots) @ np.ones(2)
-    else:
-        idf, unseen_idf = np.ones(len(idf)), 1.0
-        sizes = np.bincount(postings.members, minlength=slots).astype(np.float64)
-    return bound_postings(postings, collection, measure, idf, unseen_idf, factors, sizes)
+def build_impacts(postings: Postings, collection: Collection, measure: int, statistics: Statistics) -> ImpactIndex:
+    """For BM25, `postings` may be those of some terms or documents. The other measures need all of the main text's."""
+    slots, idf, unseen_idf, norms, sizes = collection.lengths.shape[1], np.zeros(0), 1.0, np.zeros(0), None
+    if measure in (COSINE, WEIGHTED_JACCARD):
+        idf = smooth_idf(statistics.live_count, np.diff(postings.bounds))
+        unseen_idf = smooth_idf(statistics.live_count, 0)
+        sums = _sum_weights(postings, idf, measure == COSINE, slots) @ np.ones(2)
+        norms, sizes = (np.sqrt(sums), None) if measure == COSINE else (norms, sums)
+    elif measure != BM25:
+        idf, sizes = np.ones(len(postings.keys)), np.bincount(postings.members, minlength=slots).astype(np.float64)
+    return bound_postings(postings, collection, measure, statistics, idf, unseen_idf, norms, sizes)
 
 
 def bound_postings(
     postings: Postings,
     collection: Collection,
     measure: int,
+    statistics: Statistics,
     idf: Array,
     unseen_idf: float,
-    factors: Array,
+    norms: Array,
     sizes: Array | None,
 ) -> ImpactIndex:
     """Add the bounds to postings whose weights are settled. BM25 and cosine need no sizes."""
-    slots, frequencies = len(collection.id_bounds) - 1, np.diff(postings.bounds)
+    slots, frequencies = collection.lengths.shape[1], np.diff(postings.bounds)
     if sizes is None:
         sizes, block_sizes = np.ones(0), np.ones(-(-slots // LANES))
     else:
@@ -136,23 +162,28 @@ def bound_postings(
     windows = np.arange(0, slots, WINDOW)
     height, width = int(dense.sum()), -(-slots // LANES) * LANES
     columns = aligned_zeros(height * width, np.uint8).reshape(height, width)
-    lists = ImpactIndex(
+    index = ImpactIndex(
         slots=slots,
         postings=postings,
+        **statistics._asdict(),
+        impact_damping=statistics.damping,
+        drift=1.0,
+        gone=np.zeros(0, np.int32),
         idf=idf,
         unseen_idf=float(unseen_idf),
-        factors=factors,
+        lengths=collection.lengths,
+        norms=norms,
         sizes=sizes,
         block_sizes=block_sizes,
         window_sizes=np.minimum.reduceat(block_sizes, windows // LANES),
         impacts=np.empty(len(postings.members), np.uint8),
-        steps=np.empty(len(idf)),
+        steps=np.empty(len(postings.keys)),
         column_of=np.where(dense, np.cumsum(dense) - 1, -1),
         columns=columns,
         column_peaks=np.empty((len(columns), len(windows)), np.uint8),
         id_bytes=collection.id_bytes,
         id_bounds=collection.id_bounds,
     )
-    map_threads(lambda terms: _fill_impacts(lists, measure, *terms), share_out(postings.bounds, 200_000))
-    np.maximum.reduceat(columns, windows, axis=1, out=lists.column_peaks)
-    return lists
+    map_threads(lambda terms: _fill_impacts(index, measure, *terms), share_out(postings.bounds, 200_000))
+    np.maximum.reduceat(columns, windows, axis=1, out=index.column_peaks)
+    return index

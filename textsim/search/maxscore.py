@@ -13,7 +13,7 @@ from textsim.runtime.buffers import CACHE_LINE, first_not_below
 from textsim.runtime.compiler import Array, helper, inline
 from textsim.search.impacts import WINDOW, ImpactIndex
 from textsim.search.scoring import BM25, score_of, shared_for, size_of
-from textsim.search.weights import WeightedQueries
+from textsim.search.weights import UNKNOWN, WeightedQueries
 from textsim.vectors.weights import ERROR_PER_ADDEND
 
 _UNROLLED = 8
@@ -49,21 +49,24 @@ class Plan(NamedTuple):
 
 
 @helper
-def _plan(lists: ImpactIndex, queries: WeightedQueries, query: int, space: Workspace) -> Plan:
+def _plan(index: ImpactIndex, queries: WeightedQueries, query: int, space: Workspace) -> Plan:
     first, last = queries.bounds[query], queries.bounds[query + 1]
     total = 0.0
     for entry in range(first, last):
-        total += queries.weights[entry] * lists.steps[queries.terms[entry]] * 256
+        if queries.terms[entry] != UNKNOWN:
+            total += queries.weights[entry] * index.drift * index.steps[queries.terms[entry]] * 256
     scale = space.budget / max(total, 1e-12)
     sparse_count = dense_count = sparse_units = all_units = error = 0
     for entry in range(first, last):
-        term, weight = queries.terms[entry], queries.weights[entry] * scale
-        multiplier = int(weight * lists.steps[term] * 256) + 1
+        term, weight = queries.terms[entry], queries.weights[entry] * index.drift * scale
+        if term == UNKNOWN:
+            continue
+        multiplier = int(weight * index.steps[term] * 256) + 1
         cap = int(min(multiplier, weight * queries.caps[entry])) + 1
         error += 1 if queries.caps[entry] == 1 else multiplier // 256 + 3
-        if lists.column_of[term] < 0:
+        if index.column_of[term] < 0:
             row = space.sparse[sparse_count]
-            row[PLACE], row[END] = lists.postings.bounds[term], lists.postings.bounds[term + 1]
+            row[PLACE], row[END] = index.postings.bounds[term], index.postings.bounds[term + 1]
             sparse_count += 1
             sparse_units += cap
         else:
@@ -73,7 +76,7 @@ def _plan(lists: ImpactIndex, queries: WeightedQueries, query: int, space: Works
                     space.dense[place, field] = space.dense[place - 1, field]
                 place -= 1
             row = space.dense[place]
-            row[PLACE] = lists.column_of[term]
+            row[PLACE] = index.column_of[term]
             dense_count += 1
         row[MULTIPLIER], row[CAP] = multiplier, cap
         all_units += cap
@@ -138,8 +141,8 @@ def _add_column(column: Array, row: Array, limit: int, sums: Array, allowed: Arr
 
 
 @inline
-def _column_units(lists: ImpactIndex, row: Array, window: int) -> int:
-    return _units(lists.column_peaks[row[PLACE], window], row[MULTIPLIER], row[CAP])
+def _column_units(index: ImpactIndex, row: Array, window: int) -> int:
+    return _units(index.column_peaks[row[PLACE], window], row[MULTIPLIER], row[CAP])
 
 
 @inline
@@ -150,48 +153,49 @@ def _units_needed(queries: WeightedQueries, query: int, plan: Plan, bar: float, 
 
 @helper
 def find_candidates(
-    lists: ImpactIndex, queries: WeightedQueries, query: int, k: int, allowed: Array, bar: float, space: Workspace
+    index: ImpactIndex, queries: WeightedQueries, query: int, k: int, allowed: Array, bar: float, space: Workspace
 ) -> int:
     """Put the candidates in the workspace, rising, and return their number. `allowed` has a bit per document."""
-    plan = _plan(lists, queries, query, space)
+    plan = _plan(index, queries, query, space)
     measure, query_size, sums, tally = queries.measure, queries.sizes[query], space.sums, space.tally
     unit = 1 / plan.scale
+    least_unit = unit / (index.drift * index.drift)  # a value may have fallen as far as the plan allows it to rise
     highest = (plan.all_units + 1) * unit if measure == BM25 else 1.0
     for level in range(LEVELS):
         tally[level] = 0
     count = bar_level = tallied = 0  # so many lower bounds are at the bar's level or above
     lowest_level = LEVELS
-    for window in range(len(lists.window_sizes)):
+    for window in range(len(index.window_sizes)):
         base = window * WINDOW
         allowed_here = allowed[base // LANES : (base + WINDOW) // LANES]
-        needed, to_come = _units_needed(queries, query, plan, bar, lists.window_sizes[window]), 0
+        needed, to_come = _units_needed(queries, query, plan, bar, index.window_sizes[window]), 0
         for row in range(plan.dense_count):
-            to_come += _column_units(lists, space.dense[row], window)
+            to_come += _column_units(index, space.dense[row], window)
         if plan.sparse_units + to_come < needed:
             continue
 
         # MaxScore, block by block: a block drops out as soon as the columns to come cannot lift any of it to the bar.
-        _add_postings(lists.postings.members, lists.impacts, space.sparse[: plan.sparse_count], base, sums)
+        _add_postings(index.postings.members, index.impacts, space.sparse[: plan.sparse_count], base, sums)
         blocks = _blocks_reaching(sums, allowed_here, max(needed - to_come, 0), space.blocks)
         for row in range(plan.dense_count):
             dense = space.dense[row]
-            to_come -= _column_units(lists, dense, window)
-            column = lists.columns[dense[PLACE]][base:]
+            to_come -= _column_units(index, dense, window)
+            column = index.columns[dense[PLACE]][base:]
             blocks = _add_column(column, dense, max(needed - to_come, 0), sums, allowed_here, space.blocks[:blocks])
 
         for start in space.blocks[:blocks]:
             block = (base + start) // LANES
-            needed = _units_needed(queries, query, plan, bar, lists.block_sizes[block])
+            needed = _units_needed(queries, query, plan, bar, index.block_sizes[block])
             near = at_least(sums, start, needed) & allowed[block] if needed <= plan.all_units else 0
             while near:
                 offset = start + lowest_bit(near)
                 near &= near - 1
-                units, size = np.int64(sums[offset]), size_of(measure, lists.sizes, base + offset)
+                units, size = np.int64(sums[offset]), size_of(measure, index.sizes, base + offset)
                 upper = score_of(measure, (units + plan.slack) * unit, query_size, size)
                 if upper >= bar:
                     space.documents[np.uint64(count)], space.uppers[np.uint64(count)] = base + offset, upper
                     count += 1
-                    lower = score_of(measure, max((units - plan.error) * unit, 0.0), query_size, size)
+                    lower = score_of(measure, max((units - plan.error) * least_unit, 0.0), query_size, size)
                     level = (float_bits(np.float32(lower * (1 / highest))) >> _LEVEL_SHIFT) - _FIRST_LEVEL
                     if bar_level <= level < LEVELS:
                         tally[np.uint64(level)] += 1

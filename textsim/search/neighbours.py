@@ -15,7 +15,7 @@ from textsim.metrics.kernels import ROUNDING
 from textsim.metrics.pairwise import distance_blocks
 from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array
-from textsim.search.impacts import Collection, bound_postings
+from textsim.search.impacts import Collection, Statistics, bound_postings
 from textsim.search.topk import rank
 from textsim.search.weights import WeightedQueries
 from textsim.validation import check_count
@@ -78,16 +78,18 @@ class RowIndex:
         # The kernel breaks ties by id, so each row's id is its number, in five digits that are never zero.
         ids = np.zeros((height, 6), np.uint8)
         ids[:, :5] = (np.arange(height)[:, None] >> np.arange(28, -1, -7) & 127) + 1
-        collection = Collection(np.zeros((0, height)), height, ids.ravel(), np.arange(height + 1) * 6)
-        formula = _FORMULAS[measure.name]
-        self._lists = bound_postings(postings, collection, formula, np.ones(width), 1.0, np.ones((1, 1)), sizes)
+        collection = Collection(np.zeros((1, height), np.int32), ids.ravel(), np.arange(height + 1) * 6)
+        formula, statistics = _FORMULAS[measure.name], Statistics(height, np.ones(1), np.zeros((1, 2)))
+        self._index = bound_postings(
+            postings, collection, formula, statistics, np.ones(width), 1.0, np.ones(height), sizes
+        )
 
     def nearest(self, matrix: Any, k: int) -> Nearest:
         """`matrix` suits the kernel too. Columns that it has beyond ours count towards its sizes."""
-        height = self._lists.slots
+        height = self._index.slots
         k, everything = min(k, height), np.full(-(-height // LANES), -1, np.int64)
         everything[-1] = (1 << height % LANES) - 1 if height % LANES else -1
-        ranking = rank(self._lists, self._queries(matrix), k, everything)
+        ranking = rank(self._index, self._queries(matrix), k, everything)
         found = np.arange(k) < ranking.sizes[:, None]
         distances, rows = np.ones(found.shape), np.empty(found.shape, np.int64)
         distances[found], rows[found] = 1 - ranking.scores, ranking.documents
@@ -108,11 +110,11 @@ class RowIndex:
 
     def _queries(self, matrix: Any) -> WeightedQueries:
         weighted, sizes = self._weigh(matrix)
-        weighted.resize(len(sizes), len(self._lists.steps))
+        weighted.resize(len(sizes), len(self._index.steps))
         values, terms = weighted.data, weighted.indices.astype(np.int64)
         if self._measure.name == "weighted_jaccard":  # a cap of exactly 1 would mean a set
             weights, caps = np.ones(len(values)), np.where(values == 1, np.nextafter(1, 0), values)
         else:
             weights, caps = values, np.full(len(values), 1.0 if self._measure.is_binary else np.inf)
         formula, bounds = _FORMULAS[self._measure.name], weighted.indptr.astype(np.int64)
-        return WeightedQueries(formula, bounds, sizes, terms, weights, caps, np.arange(len(terms)))
+        return WeightedQueries(formula, bounds, sizes, terms, weights, caps, terms, terms * 0, terms * 0)

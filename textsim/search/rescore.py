@@ -7,10 +7,10 @@ import numpy as np
 from textsim.runtime.bits import LANES, count_bits
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, inline, kernel
-from textsim.search.impacts import ImpactIndex, impact_of
+from textsim.search.impacts import ImpactIndex, impact_of, line_of, norm_of
 from textsim.search.scoring import posting_value, score_of, size_of
 from textsim.search.weights import UNKNOWN, WeightedQueries
-from textsim.vectors.counts import CHANNEL_SHIFT, Postings
+from textsim.vectors.counts import Postings
 from textsim.vectors.weights import add_exactly
 
 _LARGEST_GUESS = 12
@@ -32,28 +32,27 @@ def _place_of(postings: Postings, term: int, document: int) -> int:
 
 
 @inline
-def _count_in_column(lists: ImpactIndex, measure: int, term: int, factors: Array, document: int, impact: int) -> int:
+def _count_in_column(index: ImpactIndex, measure: int, term: int, document: int, impact: int) -> int:
     """The impact is in the cache and the count is not. A small count is the only one that gives its impact."""
-    if not isinstance(lists.postings.counts[0], float):
-        step, count = lists.steps[term], 1
-        while (
-            count <= _LARGEST_GUESS and impact_of(posting_value(measure, count + 1, factors, document), step) <= impact
-        ):
+    if not isinstance(index.postings.counts[0], float):
+        step, count = index.steps[term], 1
+        norm = norm_of(index, measure, line_of(index, term, index.impact_damping), document)
+        while count <= _LARGEST_GUESS and impact_of(posting_value(measure, count + 1, norm), step) <= impact:
             count += 1
         if count == 1 or (
-            count <= _LARGEST_GUESS and impact_of(posting_value(measure, count - 1, factors, document), step) < impact
+            count <= _LARGEST_GUESS and impact_of(posting_value(measure, count - 1, norm), step) < impact
         ):
-            return lists.postings.counts.dtype.type(count)  # type: ignore[no-any-return]
-    return lists.postings.counts[_place_of(lists.postings, term, document)]  # type: ignore[no-any-return]
+            return index.postings.counts.dtype.type(count)  # type: ignore[no-any-return]
+    return index.postings.counts[_place_of(index.postings, term, document)]  # type: ignore[no-any-return]
 
 
 @helper
 def _find_counts(
-    lists: ImpactIndex, queries: WeightedQueries, entry: int, documents: Array, marks: Marks, rows: Array, counts: Array
+    index: ImpactIndex, queries: WeightedQueries, entry: int, documents: Array, marks: Marks, rows: Array, counts: Array
 ) -> int:
     """List the rows of the documents that have an entry's term, with its counts there, and return how many they are."""
-    term, postings, found = queries.terms[entry], lists.postings, 0
-    start, end, column = postings.bounds[term], postings.bounds[term + 1], lists.column_of[term]
+    term, postings, found = queries.terms[entry], index.postings, 0
+    start, end, column = postings.bounds[term], postings.bounds[term + 1], index.column_of[term]
     if end - start < len(documents) * (_POSTINGS_A_SEARCH if column < 0 else _POSTINGS_A_COLUMN):
         for place in range(start, end):
             document = np.int64(postings.members[np.uint64(place)])
@@ -72,27 +71,25 @@ def _find_counts(
             rows[np.uint64(found)], counts[np.uint64(found)] = row, postings.counts[np.uint64(place)]
             found += postings.members[np.uint64(place)] == documents[row]
     else:
-        impacts, factors = lists.columns[column], lists.factors[postings.keys[term] >> CHANNEL_SHIFT]
+        impacts = index.columns[column]
         for row in range(len(documents)):
             rows[np.uint64(found)] = row
             found += impacts[np.uint64(documents[row])] != 0
         for hit in range(found if queries.caps[entry] != 1 else 0):
             document = documents[np.uint64(rows[hit])]
-            counts[hit] = _count_in_column(
-                lists, queries.measure, term, factors, document, impacts[np.uint64(document)]
-            )
+            counts[hit] = _count_in_column(index, queries.measure, term, document, impacts[np.uint64(document)])
     return found
 
 
 @inline
-def _share(queries: WeightedQueries, entry: int, count: int, factors: Array, document: int) -> float:
+def share_of(queries: WeightedQueries, entry: int, count: int, norm: float) -> float:
     weight, cap = queries.weights[entry], queries.caps[entry]
-    return float(weight if cap == 1 else weight * min(cap, posting_value(queries.measure, count, factors, document)))
+    return float(weight if cap == 1 else weight * min(cap, posting_value(queries.measure, count, norm)))
 
 
 @helper
 def score_exactly(
-    lists: ImpactIndex,
+    index: ImpactIndex,
     queries: WeightedQueries,
     query: int,
     documents: Array,
@@ -107,36 +104,24 @@ def score_exactly(
         marks.bits[block] |= 1 << documents[row] % LANES
         marks.firsts[block], sums[row, 0], sums[row, 1] = row, 0.0, 0.0
     for entry in range(queries.bounds[query], queries.bounds[query + 1]):
-        factors = lists.factors[lists.postings.keys[queries.terms[entry]] >> CHANNEL_SHIFT]
-        for hit in range(_find_counts(lists, queries, entry, documents, marks, rows, counts)):
+        if queries.terms[entry] == UNKNOWN:
+            continue
+        line = line_of(index, queries.terms[entry], index.damping)
+        for hit in range(_find_counts(index, queries, entry, documents, marks, rows, counts)):
             at = np.uint64(rows[hit])
-            share = _share(queries, entry, counts[hit], factors, documents[at])
+            share = share_of(queries, entry, counts[hit], norm_of(index, queries.measure, line, documents[at]))
             sums[at, 0], sums[at, 1] = add_exactly(sums[at, 0], sums[at, 1], share)
     for row in range(len(documents)):
         marks.bits[np.uint64(documents[row] // LANES)] = 0
-        size = size_of(queries.measure, lists.sizes, documents[row])
+        size = size_of(queries.measure, index.sizes, documents[row])
         sums[row, 0] = score_of(queries.measure, sums[row, 0] + sums[row, 1], queries.sizes[query], size)
 
 
 @kernel
-def exact_scores(lists: ImpactIndex, queries: WeightedQueries, query: int, documents: Array) -> Array:
+def exact_scores(index: ImpactIndex, queries: WeightedQueries, query: int, documents: Array) -> Array:
     """`score_exactly`, for a caller that has no room prepared."""
-    blocks, count = lists.slots // LANES + 1, len(documents)
+    blocks, count = index.slots // LANES + 1, len(documents)
     marks, sums = Marks(np.zeros(blocks, np.int64), np.empty(blocks, np.int32)), np.empty((count, 2))
-    rows, counts = np.empty(count + 1, np.int64), np.empty(count + 1, lists.postings.counts.dtype)
-    score_exactly(lists, queries, query, documents, marks, rows, counts, sums)
+    rows, counts = np.empty(count + 1, np.int64), np.empty(count + 1, index.postings.counts.dtype)
+    score_exactly(index, queries, query, documents, marks, rows, counts, sums)
     return sums[:, 0]
-
-
-@kernel
-def contributions(lists: ImpactIndex, queries: WeightedQueries, query: int, document: int) -> Array:
-    """What each of a query's entries adds to what it shares with a document."""
-    first, postings = queries.bounds[query], lists.postings
-    shares = np.zeros(queries.bounds[query + 1] - first)
-    for entry in range(first, queries.bounds[query + 1]):
-        term = queries.terms[entry]
-        place = _place_of(postings, term, document)
-        if place != UNKNOWN:
-            factors = lists.factors[postings.keys[term] >> CHANNEL_SHIFT]
-            shares[entry - first] = _share(queries, entry, postings.counts[place], factors, document)
-    return shares

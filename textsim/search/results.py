@@ -22,9 +22,11 @@ class TermScore(NamedTuple):
 
 
 class Evidence(Protocol):
+    """Says why a query found a hit."""
+
     def highlights(self, text: str) -> list[tuple[int, int]]: ...
 
-    def explain(self, document: int, score: float) -> list[TermScore]: ...
+    def explain(self, hit: "Hit") -> list[TermScore]: ...
 
 
 class _Settled(NamedTuple):
@@ -36,7 +38,7 @@ class _Settled(NamedTuple):
     def highlights(self, text: str) -> list[tuple[int, int]]:
         return list(self.spans)
 
-    def explain(self, document: int, score: float) -> list[TermScore]:
+    def explain(self, hit: "Hit") -> list[TermScore]:
         return list(self.shares)
 
 
@@ -46,12 +48,12 @@ NO_EVIDENCE = _Settled([], [])
 class Hit:
     """A document that was found. `source` is its file, and `location` its place there."""
 
-    __slots__ = ("_evidence", "_metadata", "_number", "id", "location", "score", "source", "text")
+    __slots__ = ("_evidence", "_metadata", "id", "location", "score", "source", "text")
     _metadata: Any  # JSON, until it is asked for
 
-    def __init__(self, entry: Entry, score: float, evidence: Evidence, number: int) -> None:
+    def __init__(self, entry: Entry, score: float, evidence: Evidence) -> None:
         self.id, self.text, self._metadata, self.source, self.location = entry
-        self.score, self._evidence, self._number = score, evidence, number
+        self.score, self._evidence = score, evidence
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -70,7 +72,7 @@ class Hit:
 
     def explain(self) -> list[TermScore]:
         """What each term gave to the score, largest first. The shares add up to the score."""
-        return self._evidence.explain(self._number, self.score)
+        return self._evidence.explain(self)
 
     def to_dict(self) -> dict[str, Any]:
         return {

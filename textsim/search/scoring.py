@@ -31,13 +31,13 @@ def log_count(count: int) -> float:
 
 
 @inline
-def posting_value(measure: int, count: int, factors: Array, document: int) -> float:
-    """`factors` holds each document's damping for BM25, and its norm for cosine."""
+def posting_value(measure: int, count: int, norm: float) -> float:
+    """`norm` is the document's damping for BM25, and its norm for cosine."""
     if isinstance(count, float):  # a ready-made weight; the compiler settles this by type
         return count
     if measure == BM25:
-        return float(saturated(count, factors[np.uint64(document)]))
-    return log_count(count) / factors[np.uint64(document)] if measure == COSINE else log_count(count)
+        return float(saturated(count, norm))
+    return log_count(count) / norm if measure == COSINE else log_count(count)
 
 
 @inline

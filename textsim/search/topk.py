@@ -35,6 +35,8 @@ def _worse(heap: Scored, score: float, document: int, other_score: float, other:
     """Of equal scores, the later id is worse. UTF-8 sorts as strings do."""
     if score != other_score:
         return score < other_score
+    if len(heap.id_bounds) == 0:
+        return document > other
     here, there = heap.id_bounds[document], heap.id_bounds[other]
     while heap.id_bytes[here] == heap.id_bytes[there] and heap.id_bytes[here] != 0:
         here += 1
@@ -123,7 +125,7 @@ class Ranking(NamedTuple):
 
 @kernel
 def _rank_range(
-    lists: ImpactIndex,
+    index: ImpactIndex,
     queries: WeightedQueries,
     first: int,
     last: int,
@@ -133,7 +135,7 @@ def _rank_range(
     like: Array,
 ) -> Ranking:
     """The sums of bounds have the type of `like`."""
-    longest, slots = 0, lists.slots
+    longest, slots = 0, index.slots
     for query in range(first, last):
         longest = max(longest, queries.bounds[query + 1] - queries.bounds[query])
     padded = np.zeros(min(WINDOW, len(allowed) * LANES) + CACHE_LINE, like.dtype)
@@ -151,65 +153,45 @@ def _rank_range(
     documents, scores, sizes = np.empty(k, np.int32), np.empty(k), np.empty(last - first, np.int64)
     total = 0
     for query in range(first, last):
-        count = find_candidates(lists, queries, query, k, allowed, floor, space)
+        count = find_candidates(index, queries, query, k, allowed, floor, space)
         rows, order, sums = np.empty(count + 1, np.int64), np.empty(count, np.int64), np.empty((count, 2))
-        counts = np.empty(count + 1, lists.postings.counts.dtype)
-        score_exactly(lists, queries, query, space.documents[:count], marks, rows, counts, sums)
+        counts = np.empty(count + 1, index.postings.counts.dtype)
+        score_exactly(index, queries, query, space.documents[:count], marks, rows, counts, sums)
         passing = 0
         for place in range(count):
             space.documents[passing], space.uppers[passing] = space.documents[place], sums[place, 0]
             passing += (sums[place, 0] > 0) & (sums[place, 0] >= floor)
-        end = total + min(k, passing)
-        if end > len(scores):
+        end = total + (min(k, passing) if len(index.id_bounds) else passing)
+        while end > len(scores):
             documents, scores = doubled(documents), doubled(scores)
-        best = Scored(scores[total:end], documents[total:end], lists.id_bytes, lists.id_bounds)
+        best = Scored(scores[total:end], documents[total:end], index.id_bytes, index.id_bounds)
         write_best(space.documents[:passing], space.uppers[:passing], best, rows, order)
         sizes[query - first], total = end - total, end
     return Ranking(documents[:total], scores[:total], sizes)
 
 
-@kernel
-def _best_of(documents: Array, scores: Array, k: int, id_bytes: Array, id_bounds: Array) -> Ranking:
-    positive = 0
-    for place in range(len(scores)):
-        documents[positive], scores[positive] = documents[place], scores[place]
-        positive += scores[place] > 0
-    sizes = np.empty(1, np.int64)
-    sizes[0] = min(k, positive)
-    best = Scored(np.empty(sizes[0]), np.empty(sizes[0], np.int32), id_bytes, id_bounds)
-    write_best(
-        documents[:positive], scores[:positive], best, np.empty(positive, np.int64), np.empty(positive, np.int64)
-    )
-    return Ranking(best.documents, best.scores, sizes)
-
-
-def best_of(lists: ImpactIndex, documents: Array, scores: Array, k: int) -> Ranking:
-    """The best k of some documents whose scores are positive. It overwrites both arrays."""
-    return _best_of(documents, scores, k, lists.id_bytes, lists.id_bounds)
-
-
 def rank_range(
-    lists: ImpactIndex, queries: WeightedQueries, first: int, last: int, k: int, allowed: Array, floor: float
+    index: ImpactIndex, queries: WeightedQueries, first: int, last: int, k: int, allowed: Array, floor: float
 ) -> Ranking:
     """`rank` for some of the queries, on this thread."""
-    if (k := min(k, lists.slots)) == 0:
+    if (k := min(k, index.slots)) == 0:
         return Ranking(np.zeros(0, np.int32), np.zeros(0), np.zeros(last - first, np.int64))
     is_short = (
         len(queries.terms) <= _SHORT_QUERY or np.diff(queries.bounds[first : last + 1]).max(initial=0) <= _SHORT_QUERY
     )
-    return _rank_range(lists, queries, first, last, k, allowed, floor, _NARROW if is_short else _WIDE)
+    return _rank_range(index, queries, first, last, k, allowed, floor, _NARROW if is_short else _WIDE)
 
 
-def query_ranges(lists: ImpactIndex, queries: WeightedQueries, k: int) -> list[tuple[int, int]]:
+def query_ranges(index: ImpactIndex, queries: WeightedQueries, k: int) -> list[tuple[int, int]]:
     """Shares of the queries that are each worth a thread."""
-    queries_before, a_pass = np.arange(len(queries.bounds)), max(lists.slots, _LEAST_WORK)
-    work = queries_before * (a_pass // 2 + min(k, lists.slots, _DEEPEST) * _WORK_A_HIT)
+    queries_before, a_pass = np.arange(len(queries.bounds)), max(index.slots, _LEAST_WORK)
+    work = queries_before * (a_pass // 2 + min(k, index.slots, _DEEPEST) * _WORK_A_HIT)
     return share_out(work + queries.bounds * (a_pass // _TERMS_A_PASS), _WORTH_A_THREAD, per_thread=8)
 
 
-def rank(lists: ImpactIndex, queries: WeightedQueries, k: int, allowed: Array, floor: float = 0.0) -> Ranking:
+def rank(index: ImpactIndex, queries: WeightedQueries, k: int, allowed: Array, floor: float = 0.0) -> Ranking:
     """For each query, the best k of the allowed documents whose scores are positive and at least `floor`."""
     parts = map_threads(
-        lambda each: rank_range(lists, queries, *each, k, allowed, floor), query_ranges(lists, queries, k)
+        lambda each: rank_range(index, queries, *each, k, allowed, floor), query_ranges(index, queries, k)
     )
     return parts[0] if len(parts) == 1 else Ranking(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,5 +1,6 @@
 """Queries as analysed text, and with their terms weighed against an index."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,15 @@ from textsim.analysis.pipeline import Analysis
 from textsim.analysis.terms import Terms
 from textsim.metrics.formulas import COSINE, WEIGHTED_JACCARD
 from textsim.runtime.bits import choose
+from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, kernel
 from textsim.search.impacts import ImpactIndex
 from textsim.search.scoring import BM25, log_count
 from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, MORPHS, Postings
-from textsim.vectors.weights import add_exactly
+from textsim.vectors.weights import add_exactly, bm25_idf
 
 UNKNOWN = -1
+NOWHERE_ELSE = np.zeros(0, np.int64)
 
 
 class AnalyzedQueries(NamedTuple):
@@ -23,11 +26,11 @@ class AnalyzedQueries(NamedTuple):
     pairs: Array  # the numbers of the bigrams
     pair_bounds: Array  # by query; empty if bigrams are not used
 
-    def keys(self, term_ids: Array, fields: int) -> Array:
-        """Every key that these queries can read, sorted."""
-        keys = sorted({*term_ids[term_ids >= 0].tolist(), *(self.pairs | BIGRAMS << CHANNEL_SHIFT).tolist()})
-        shifts = [field * CHANNELS_PER_FIELD << CHANNEL_SHIFT for field in range(fields)]
-        return np.array([shift + key for shift in shifts for key in keys], np.int64)
+
+def keys_of(term_ids: Iterable[int], pairs: Iterable[int], fields: Iterable[int]) -> Array:
+    """The sorted keys of some morphs and bigrams in some fields. A negative id is an unknown morph, and has none."""
+    keys = sorted({*(id for id in term_ids if id >= 0), *(pair | BIGRAMS << CHANNEL_SHIFT for pair in pairs)})
+    return np.array([(field * CHANNELS_PER_FIELD << CHANNEL_SHIFT) + key for field in fields for key in keys], np.int64)
 
 
 def analyze_queries(analysis: Analysis, with_bigrams: bool) -> AnalyzedQueries:
@@ -38,10 +41,12 @@ class WeightedQueries(NamedTuple):
     measure: int
     bounds: Array  # query i has the entries bounds[i]:bounds[i + 1]
     sizes: Array
-    terms: Array  # by entry: the term's place in the lists
+    terms: Array  # by entry: the term's place in the postings, or UNKNOWN
     weights: Array
     caps: Array
-    members: Array  # by entry: a morph's place in the vocabulary, or a bigram's key
+    members: Array  # by entry: a morph's place in the queries' vocabulary, or a bigram's key
+    channels: Array
+    frequencies: Array  # by entry: the live documents that have it
 
 
 @helper
@@ -80,9 +85,28 @@ def _tally(morphs: Array, pairs: Array, table: Array, members: Array, counts: Ar
     return size
 
 
+@helper
+def _live_frequency(index: ImpactIndex, term: int) -> int:
+    """How many documents have a term, without those that have gone since the impacts were made."""
+    start, end, column = index.postings.bounds[term], index.postings.bounds[term + 1], index.column_of[term]
+    count = end - start
+    if column >= 0:
+        for document in index.gone:
+            count -= index.columns[column, document] != 0
+    elif len(index.gone) < count:
+        for document in index.gone:
+            start = first_not_below(index.postings.members, start, end, document)
+            count -= start < end and index.postings.members[start] == document
+    else:
+        for document in index.postings.members[start:end]:
+            place = first_not_below(index.gone, 0, len(index.gone), document)
+            count -= place < len(index.gone) and index.gone[place] == document
+    return int(count)
+
+
 @kernel
 def weigh_queries(
-    lists: ImpactIndex,
+    index: ImpactIndex,
     measure: int,
     morphs: Array,
     morph_bounds: Array,
@@ -90,15 +114,21 @@ def weigh_queries(
     pair_bounds: Array,
     term_ids: Array,
     strict: bool,
+    elsewhere: Array,
 ) -> WeightedQueries:
-    """Morphs are places in `term_ids`. Cosine leaves out a term that the collection lacks, unless it is `strict`."""
-    fields = len(lists.factors) // CHANNELS_PER_FIELD if measure == BM25 else 1
+    """An entry for each distinct morph and bigram of each query, in each field, whether the postings have it or not.
+
+    Morphs are places in `term_ids`. Cosine leaves out a term that the collection lacks, unless it is `strict`.
+    `elsewhere` is empty, or has the `frequencies` of the same queries in the index's other documents.
+    """
+    fields = len(index.lengths) // CHANNELS_PER_FIELD if measure == BM25 else 1
     tokens, query_count = len(morphs) + len(pairs), len(morph_bounds) - 1
     table, distinct, counts = np.empty(2 * tokens, np.int32), np.empty(tokens, np.int32), np.empty(tokens, np.int32)
     keys, found = np.empty(tokens, np.int64), np.empty(tokens, np.int64)
     bounds, sizes = np.empty(query_count + 1, np.int64), np.empty(query_count)
     room = tokens * fields
     terms, members, weights, caps = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room), np.empty(room)
+    channels, frequencies = np.empty(room, np.int64), np.empty(room, np.int64)
     entry = bounds[0] = 0
     for query in range(query_count):
         coarse = fine = 0.0
@@ -109,11 +139,16 @@ def weigh_queries(
             for place in range(size):
                 key = term_ids[distinct[place]] if distinct[place] >> CHANNEL_SHIFT == MORPHS else distinct[place]
                 keys[place] = key if key < 0 else key + (field * CHANNELS_PER_FIELD << CHANNEL_SHIFT)
-            locate_keys(lists.postings, keys[:size], found)
+            locate_keys(index.postings, keys[:size], found)
             for place in range(size):
                 term, count = found[place], counts[place]
-                idf = lists.unseen_idf if term == UNKNOWN else lists.idf[term]
+                channel = field * CHANNELS_PER_FIELD + (distinct[place] >> CHANNEL_SHIFT)
+                is_searched = term != UNKNOWN and index.channel_weights[channel] > 0
+                here = _live_frequency(index, term) if is_searched else 0
+                frequency = here + (elsewhere[entry] if len(elsewhere) else 0)
+                idf = index.unseen_idf if term == UNKNOWN or measure == BM25 else index.idf[term]
                 if measure == BM25:
+                    idf = bm25_idf(index.live_count, frequency) * index.channel_weights[channel]
                     weight, cap, addend = count * idf, np.inf, 0.0
                 elif measure == COSINE:
                     weight, cap = log_count(count) * idf * idf, np.inf
@@ -122,9 +157,19 @@ def weigh_queries(
                     weight, cap = idf, log_count(count) if measure == WEIGHTED_JACCARD else 1.0
                     addend = weight * cap
                 coarse, fine = add_exactly(coarse, fine, addend)
-                if term != UNKNOWN and weight > 0:
-                    terms[entry], weights[entry], caps[entry], members[entry] = term, weight, cap, distinct[place]
-                    entry += 1
+                terms[entry], weights[entry], caps[entry] = term if here else UNKNOWN, weight, cap
+                members[entry], channels[entry], frequencies[entry] = distinct[place], channel, frequency
+                entry += 1
         sizes[query] = np.sqrt(coarse + fine) if measure == COSINE else coarse + fine
         bounds[query + 1] = entry
-    return WeightedQueries(measure, bounds, sizes, terms[:entry], weights[:entry], caps[:entry], members[:entry])
+    return WeightedQueries(
+        measure,
+        bounds,
+        sizes,
+        terms[:entry],
+        weights[:entry],
+        caps[:entry],
+        members[:entry],
+        channels[:entry],
+        frequencies[:entry],
+    )

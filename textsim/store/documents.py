@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsim.document import Document, Entry, Source, altered_error, stored_metadata
-from textsim.errors import DamagedIndexError, InputError
+from textsim.errors import DamagedIndexError, InputError, UnknownIdError
 from textsim.runtime.compiler import Array
 from textsim.store.database import content_bytes
 from textsim.store.schema import State, checksum
@@ -146,10 +146,6 @@ def fetch_rows(connection: Connection, rows: Sequence[int]) -> list[Document]:
     return list(map(_document, _fetch_cells(connection, _SELECT, rows)))
 
 
-def fetch_document(connection: Connection, id: str) -> Document | None:
-    return next(map(_document, where_in(connection, f"{_SELECT} WHERE id IN", [id])), None)
-
-
 def fetch_documents(connection: Connection, ids: Sequence[str]) -> list[Document]:
     """An id that is not there raises KeyError."""
     found = {as_text(cells[1]): cells for cells in where_in(connection, f"{_SELECT} WHERE id IN", ids)}
@@ -263,6 +259,15 @@ def _take_rows(state: State, count: int) -> list[int]:
 
 def find_rows(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
     return {as_text(id): row for id, row in where_in(connection, "SELECT id, row FROM documents WHERE id IN", ids)}
+
+
+def require_rows(connection: Connection, ids: Sequence[str]) -> list[int]:
+    """The row of each id. Raises UnknownIdError unless all are there."""
+    rows = find_rows(connection, ids)
+    try:
+        return [rows[id] for id in ids]
+    except KeyError as error:
+        raise UnknownIdError.of(error.args[0]) from None
 
 
 def fetch_metadata(connection: Connection, rows: Array) -> list[str | None]:

@@ -12,6 +12,7 @@ import xxhash
 
 from textsim.errors import DamagedIndexError, StorageError
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
+from textsim.vectors.counts import CHANNELS_PER_FIELD
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"txsm")
@@ -57,6 +58,10 @@ class State:
     reading_options: dict[str, str] = field(default_factory=dict)  # by folder, or by file that was empty or bad
     folders: dict[str, dict[str, str]] = field(default_factory=dict)  # how to know each indexed folder after a move
     segments: list[SegmentEntry] = field(default_factory=list)
+
+    @property
+    def channels(self) -> int:
+        return (1 + len(self.fields)) * CHANNELS_PER_FIELD
 
 
 def _define_tables() -> Arrays:

@@ -13,7 +13,6 @@ from textsim.runtime.compiler import Array
 from textsim.store.arrays import read_array, read_parts, write_array, write_parts
 from textsim.store.postings import Payloads, write_records
 from textsim.store.schema import SegmentEntry, State
-from textsim.vectors.counts import CHANNELS_PER_FIELD
 
 
 class WordCounts(NamedTuple):
@@ -29,6 +28,10 @@ class SegmentDocuments(NamedTuple):
     id_bytes: Array
     id_bounds: Array
     lengths: Array  # [channel, position]
+
+    def id_at(self, position: int) -> str:
+        start, end = self.id_bounds[position : position + 2].tolist()
+        return str(self.id_bytes.data[start : end - 1], "utf-8", "surrogatepass")
 
 
 def segment_documents(rows: Array, places: Array, id_bytes: Array, lengths: Array) -> SegmentDocuments:
@@ -91,21 +94,26 @@ def read_rows(connection: Connection, segment: SegmentEntry) -> Array:
     return rows
 
 
+def read_lengths(connection: Connection, state: State, segment: SegmentEntry) -> Array:
+    """The number of tokens, by channel and position."""
+    lengths, channels = read_array(connection, segment, "lengths", "<i4"), state.channels
+    _require_agreement(segment, len(lengths) == channels * segment.documents and lengths.min(initial=0) >= 0)
+    return lengths.reshape(channels, segment.documents)
+
+
 def read_documents(connection: Connection, state: State, segment: SegmentEntry) -> SegmentDocuments:
-    rows, lengths = read_rows(connection, segment), read_array(connection, segment, "lengths", "<i4")
+    rows, lengths = read_rows(connection, segment), read_lengths(connection, state, segment)
     places = read_array(connection, segment, "places", "<i8")
     listed = segment_documents(
         rows, places if len(places) else rows, read_array(connection, segment, "ids", "u1"), lengths
     )
-    channels = (1 + len(state.fields)) * CHANNELS_PER_FIELD
     _require_agreement(
         segment,
-        len(rows) == len(listed.places) == len(listed.id_bounds) - 1 == len(lengths) / channels
+        len(rows) == len(listed.places) == len(listed.id_bounds) - 1
         and listed.id_bounds[-1] == len(listed.id_bytes)
-        and _is_text(listed.id_bytes)
-        and lengths.min(initial=0) >= 0,
+        and _is_text(listed.id_bytes),
     )
-    return listed._replace(lengths=lengths.reshape(channels, len(rows)))
+    return listed
 
 
 def read_live(connection: Connection, segment: SegmentEntry) -> Array:

@@ -1,9 +1,11 @@
-"""The segments of one commit, read as if they were one."""
+"""The segments of one commit, read as if they were one. Nothing large is read before it is needed."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from sqlite3 import Connection
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,87 +17,156 @@ from textsim.store.database import content_bytes
 from textsim.store.documents import fetch_entries
 from textsim.store.postings import GONE, read_postings
 from textsim.store.schema import SegmentEntry, State
-from textsim.store.segments import SegmentDocuments, no_documents, read_documents, read_live
-from textsim.vectors.counts import CHANNEL_SHIFT, CHANNELS_PER_FIELD, Postings
+from textsim.store.segments import SegmentDocuments, no_documents, read_documents, read_lengths, read_live
+from textsim.vectors.counts import CHANNEL_SHIFT, Postings
+
+Item = TypeVar("Item")
 
 _LARGEST_KEPT = 32_000_000  # bytes of the whole database
 _CACHE_KIB = 65_536
 _SHARE_FETCHED, _LEAST_FETCHED, _MOST_FETCHED = 8, 100, 10_000
 
 
+class Directory:
+    """The rows, ids and places of all documents in a snapshot, by number."""
+
+    def __init__(self, parts: Sequence[SegmentDocuments], live: Array) -> None:
+        self._parts, self._live = [no_documents(0), *parts], live
+        self.rows = np.concatenate([part.rows for part in self._parts])
+        self.id_bytes = np.concatenate([part.id_bytes for part in self._parts])
+        offsets = accumulate(len(part.id_bytes) for part in self._parts)
+        shifted = [part.id_bounds[1:] + offset for part, offset in zip(parts, offsets, strict=False)]
+        self.id_bounds = np.concatenate([self._parts[0].id_bounds, *shifted])
+        self._ids_asked = 0
+        self._all_ids: Array | None = None
+
+    def id_bytes_of(self, numbers: Array) -> Array:
+        return gather_groups(self.id_bytes, self.id_bounds, numbers.astype(np.int32), np.array([0, len(numbers)]))[0]
+
+    def ids_of(self, numbers: Array) -> list[str]:
+        return str(self.id_bytes_of(numbers).data, "utf-8", "surrogatepass").split("\0")[:-1]
+
+    def id_objects(self, numbers: Array) -> Array:
+        """`ids_of`, as an array. When as many have been asked for as there are, all are made and kept."""
+        self._ids_asked += len(numbers)
+        if self._all_ids is None and self._ids_asked > len(self._live):
+            self._all_ids = np.array(self.ids_of(np.arange(len(self._live))), object)
+        return np.array(self.ids_of(numbers), object) if self._all_ids is None else self._all_ids.take(numbers)
+
+    def places(self) -> Array:
+        """Where each document stands in the order of insertion."""
+        return np.concatenate([part.places for part in self._parts])
+
+    def in_order(self) -> Array:
+        """The numbers of the live documents, in the order of insertion."""
+        live = np.flatnonzero(self._live)
+        return live[np.argsort(self.places()[live])]
+
+
 class Snapshot:
-    """Documents are numbered through the segments in turn. One that is gone keeps its number, and has no length."""
+    """Documents are numbered through the segments in turn, and one that is gone keeps its number.
+
+    Methods take a connection whose open transaction sees the commit. What has been read of a segment is handed on to
+    the snapshot of the next commit.
+    """
 
     def __init__(
-        self,
-        connection: Connection,
-        state: State,
-        segments: Sequence[SegmentEntry],
-        known: Mapping[str, SegmentDocuments],
+        self, connection: Connection, state: State, segments: Sequence[SegmentEntry], earlier: "Snapshot | None" = None
     ) -> None:
-        self.segments = [segment for segment in segments if segment.live]
-        self.by_stamp = {
-            segment.stamp: known.get(segment.stamp) or read_documents(connection, state, segment)
-            for segment in self.segments
-        }
-        self.channels = (1 + len(state.fields)) * CHANNELS_PER_FIELD
-        nobody = no_documents(self.channels)
-        by_stamp = [nobody, *self.by_stamp.values()]
-        self.rows = np.concatenate([listed.rows for listed in by_stamp])
-        self.id_bytes = np.concatenate([listed.id_bytes for listed in by_stamp])
-        offsets = np.cumsum([len(listed.id_bytes) for listed in by_stamp])
-        shifted = [listed.id_bounds[1:] + offset for listed, offset in zip(by_stamp[1:], offsets, strict=False)]
-        self.id_bounds = np.concatenate([nobody.id_bounds, *shifted])
+        self.state, self.segments = state, [segment for segment in segments if segment.live]
+        self.starts = list(accumulate((segment.documents for segment in self.segments), initial=0))
         self.live = np.concatenate([np.zeros(0, bool), *(read_live(connection, segment) for segment in self.segments)])
         self.live_count = sum(segment.live for segment in self.segments)
-        self.lengths = np.concatenate([listed.lengths for listed in by_stamp], axis=1)
-        self._ids_spelt = 0
-        self._all_ids: Array | None = None
-        self._numbering = np.arange(len(self.live), dtype=np.uint32)
-        if self.live_count < len(self.live):
-            gone = np.flatnonzero(~self.live)
-            self.lengths[:, gone], self._numbering[gone] = 0, GONE
+        self.spans = {
+            segment.stamp: slice(*span) for segment, span in zip(self.segments, pairwise(self.starts), strict=True)
+        }
+        # What was read of a segment may lack the documents that were gone by then.
+        self.follows = earlier is not None and not any(
+            (self.live[span] > earlier.live[earlier.spans[stamp]]).any()
+            for stamp, span in self.spans.items()
+            if stamp in earlier.spans
+        )
+        self._documents: dict[str, SegmentDocuments] = {}
+        self._lengths: dict[str, tuple[Array, Array]] = {}
+        if earlier and self.follows:
+            self._documents, self._lengths = self.still_here(earlier._documents), self.still_here(earlier._lengths)
+        self._directory: Directory | None = None
+
+    def still_here(self, by_stamp: dict[str, Item]) -> dict[str, Item]:
+        """A copy of an earlier commit's cache, without the segments that are gone."""
+        return {stamp: by_stamp[stamp] for stamp in self.spans if stamp in by_stamp}
+
+    def part(self, connection: Connection, segments: Sequence[SegmentEntry]) -> "Snapshot":
+        """Some of the segments, numbered by themselves."""
+        return Snapshot(connection, self.state, segments, self)
+
+    def each_segment(self) -> Iterator[tuple[SegmentEntry, Array]]:
+        """Each segment, and whether each of its documents is live."""
+        return ((segment, self.live[self.spans[segment.stamp]]) for segment in self.segments)
+
+    def documents(self, connection: Connection, segment: SegmentEntry) -> SegmentDocuments:
+        if segment.stamp not in self._documents:
+            self._documents[segment.stamp] = read_documents(connection, self.state, segment)
+        return self._documents[segment.stamp]
+
+    def directory(self, connection: Connection) -> Directory:
+        if self._directory is None:
+            self._directory = Directory([self.documents(connection, each) for each in self.segments], self.live)
+        return self._directory
+
+    def rows_of(self, connection: Connection, numbers: list[int]) -> list[int]:
+        """For a few documents this is quicker than making the directory."""
+        if self._directory is not None:
+            return list(self._directory.rows[numbers].tolist())
+        return [documents.rows.item(position) for documents, position in self._locate(connection, numbers)]
+
+    def ids_of(self, connection: Connection, numbers: list[int]) -> list[str]:
+        """For a few documents this is quicker than making the directory."""
+        if self._directory is not None:
+            return self._directory.ids_of(np.array(numbers))
+        return [documents.id_at(position) for documents, position in self._locate(connection, numbers)]
+
+    def _locate(self, connection: Connection, numbers: list[int]) -> Iterator[tuple[SegmentDocuments, int]]:
+        for number in numbers:
+            place = bisect_right(self.starts, number) - 1
+            yield self.documents(connection, self.segments[place]), number - self.starts[place]
+
+    def _lengths_and_sums(self, connection: Connection, segment: SegmentEntry) -> tuple[Array, Array]:
+        if segment.stamp not in self._lengths:
+            lengths = read_lengths(connection, self.state, segment)
+            self._lengths[segment.stamp] = lengths, lengths.sum(axis=1, dtype=np.int64)
+        return self._lengths[segment.stamp]
+
+    def lengths(self, connection: Connection) -> Array:
+        """The number of tokens, by channel and document."""
+        parts = [self._lengths_and_sums(connection, segment)[0] for segment in self.segments]
+        return np.concatenate([np.zeros((self.state.channels, 0), np.int32), *parts], axis=1, dtype=np.int32)
+
+    def count_tokens(self, connection: Connection) -> Array:
+        """In the live documents, by channel."""
+        tokens = np.zeros(self.state.channels, np.int64)
+        for segment, live in self.each_segment():
+            lengths, sums = self._lengths_and_sums(connection, segment)
+            tokens += sums
+            if segment.live < segment.documents:
+                tokens -= lengths[:, np.flatnonzero(~live)].sum(axis=1, dtype=np.int64)
+        return tokens
 
     def postings(self, connection: Connection, keys: Array | None = None, channels: int | None = None) -> Postings:
         """The live postings of some sorted keys, or else of the first so many channels, or else of all."""
-        bounds = np.cumsum([0, *(segment.documents for segment in self.segments)]).tolist()
-        numberings = [self._numbering[start:end] for start, end in pairwise(bounds)]
-        wanted = range((channels or self.channels) << CHANNEL_SHIFT) if keys is None else keys
-        return read_postings(connection, self.segments, numberings, wanted)
-
-    def id_bytes_of(self, documents: Array) -> Array:
-        return gather_groups(self.id_bytes, self.id_bounds, documents.astype(np.int32), np.array([0, len(documents)]))[
-            0
-        ]
-
-    def ids_of(self, documents: Array) -> list[str]:
-        return str(self.id_bytes_of(documents).data, "utf-8", "surrogatepass").split("\0")[:-1]
-
-    def id_objects(self, documents: Array) -> Array:
-        """`ids_of`, as an array. When as many have been asked for as there are, all are made and kept."""
-        self._ids_spelt += len(documents)
-        if self._all_ids is None and self._ids_spelt > len(self.live):
-            self._all_ids = np.array(self.ids_of(np.arange(len(self.live))), object)
-        return np.array(self.ids_of(documents), object) if self._all_ids is None else self._all_ids.take(documents)
-
-    def places(self) -> Array:
-        return np.concatenate([self.rows[:0], *(listed.places for listed in self.by_stamp.values())])
-
-    def in_order(self) -> Array:
-        """The live documents, in the order of insertion."""
-        live = np.flatnonzero(self.live)
-        return live[np.argsort(self.places()[live])]
+        numbering = np.arange(len(self.live), dtype=np.uint32)
+        if self.live_count < len(self.live):
+            numbering[~self.live] = GONE
+        wanted = range((channels or self.state.channels) << CHANNEL_SHIFT) if keys is None else keys
+        return read_postings(connection, self.segments, [numbering[span] for span in self.spans.values()], wanted)
 
 
 class DocumentCache:
     """Once enough have been fetched for it to pay, it keeps all of a small index, and more pages of a large one."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._is_settled, self._fetches_left = (
-            False,
-            min(max(snapshot.live_count // _SHARE_FETCHED, _LEAST_FETCHED), _MOST_FETCHED),
-        )
+        self._snapshot, self._is_settled = snapshot, False
+        self._fetches_left = min(max(snapshot.live_count // _SHARE_FETCHED, _LEAST_FETCHED), _MOST_FETCHED)
         self._kept: dict[int, Entry] | None = None
 
     def entries(self, connection: Connection, numbers: list[int]) -> list[Entry]:
@@ -103,6 +174,7 @@ class DocumentCache:
             return list(map(self._kept.__getitem__, numbers))
         if self._fetches_left < 0 and not self._is_settled:
             self._is_settled = True
+            self._snapshot.directory(connection)
             if content_bytes(connection) <= _LARGEST_KEPT:
                 self._keep_all(connection)
             else:  # for this connection alone, which is the one most likely to be used again
@@ -110,10 +182,10 @@ class DocumentCache:
         self._fetches_left -= len(numbers)
         return self._fetch(connection, numbers)
 
-    def _fetch(self, connection: Connection, numbers: list[int] | Array) -> list[Entry]:
-        return fetch_entries(connection, self._snapshot.rows[numbers].tolist())
+    def _fetch(self, connection: Connection, numbers: list[int]) -> list[Entry]:
+        return fetch_entries(connection, self._snapshot.rows_of(connection, numbers))
 
     def _keep_all(self, connection: Connection) -> None:
-        live = np.flatnonzero(self._snapshot.live)
+        live = np.flatnonzero(self._snapshot.live).tolist()
         with contextlib.suppress(DamagedIndexError):  # only a search that finds the damaged document should fail
-            self._kept = dict(zip(live.tolist(), self._fetch(connection, live), strict=True))
+            self._kept = dict(zip(live, self._fetch(connection, live), strict=True))

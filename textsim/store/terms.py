@@ -66,6 +66,15 @@ def find_terms(connection: Connection, terms: Sequence[str] | None = None) -> di
     raise _altered()
 
 
+def name_terms(connection: Connection, numbers: Sequence[int]) -> dict[str, int]:
+    """The terms with these numbers."""
+    rows = where_in(connection, "SELECT term FROM terms WHERE number IN", numbers)
+    found = find_terms(connection, [as_text(term) for (term,) in rows])
+    if len(found) != len(numbers):
+        raise _altered()
+    return found
+
+
 def count_terms(connection: Connection) -> int:
     """Numbers run from 0 without a gap. A term stays after its last document has gone, until a rebuild."""
     count = int(connection.execute("SELECT coalesce(max(number) + 1, 0) FROM terms").fetchone()[0])

@@ -26,14 +26,20 @@ def classic_idf(documents: int, frequencies: Array) -> Any:
     return np.log(documents / (1 + frequencies))
 
 
-def bm25_idf(documents: int, frequencies: Array) -> Any:
+@inline
+def bm25_idf(documents: int, frequencies: Any) -> Any:
     """ln(1 + (n - df + 0.5) / (df + 0.5))"""
     return np.log1p((documents - frequencies + 0.5) / (frequencies + 0.5))
 
 
+def damping_line(mean_length: Any, k1: float, b: float) -> tuple[Any, float]:
+    """The slope and the intercept of BM25's damping, k1 (1 - b + b x length / mean length), against the length."""
+    return k1 * b / np.where(mean_length > 0, mean_length, 1), k1 * (1 - b)
+
+
 def bm25_damping(lengths: Array, mean_length: Any, k1: float, b: float) -> Any:
-    """k1 (1 - b + b x length / mean length)"""
-    return lengths * (k1 * b / np.where(mean_length > 0, mean_length, 1)) + k1 * (1 - b)
+    slope, intercept = damping_line(mean_length, k1, b)
+    return lengths * slope + intercept
 
 
 @inline

@@ -3,14 +3,13 @@
 import functools
 import json
 from collections import Counter
-from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from textsim.classify.vote import DEFAULT_POWER, check_vote, count_votes
 from textsim.cluster.kdistance import sample_of
 from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import Request, find_ids, rank_stored, search
-from textsim.engine.read.reader import View
+from textsim.engine.read.reader import Reader
 from textsim.engine.session import Session
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
@@ -41,8 +40,8 @@ def _among_labelled(field: str, request: Request) -> Request:
     return request._replace(conditions=request.conditions + parse_where({check_text(field, "label"): {"!=": None}}))
 
 
-def _require_labels(current: tuple[Connection, View] | None, request: Request) -> None:
-    if current is None or not current[1].allowed(current[0], request.conditions[-1:]).any():
+def _require_labels(reader: Reader, request: Request) -> None:
+    if not reader.allowed(request.conditions[-1:]).any():
         field = request.conditions[-1].field
         raise InputError(f"No document has a label in the field {field!r}. Check its spelling and letter case.")
 
@@ -51,42 +50,38 @@ def classify_text(session: Session, text: str, field: str, request: Request, vot
     power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
     hits = list(search(session, text, request, False, ExpansionOptions()))
     if not hits:
-        with session.reading() as current:
-            _require_labels(current, request)
+        with session.reading() as reader:
+            _require_labels(reader, request)
     return Classification(
         *count_votes([_label(hit.metadata[field]) for hit in hits], [hit.score for hit in hits], power), hits
     )
 
 
-def _neighbours(
-    connection: Connection, view: View, chosen: Array, among: Array, request: Request
-) -> list[tuple[list[int], list[float]]]:
+def _neighbours(reader: Reader, chosen: Array, among: Array, request: Request) -> list[tuple[list[int], list[float]]]:
     """The numbers and scores of what each chosen document finds."""
     if request.vectors:  # an encoder needs the texts
-        texts = [entry[1] for entry in fetch_entries(connection, view.snapshot.rows[chosen].tolist())]
+        texts = [entry[1] for entry in fetch_entries(reader.connection, reader.directory.rows[chosen].tolist())]
         found, by_id = (
-            find_ids(connection, view, texts, request),
-            dict(zip(view.snapshot.ids_of(among), among.tolist(), strict=True)),
+            find_ids(reader, texts, request),
+            dict(zip(reader.directory.ids_of(among), among.tolist(), strict=True)),
         )
         return [([by_id[id] for id in ids], scores) for ids, scores in zip(found.ids, found.scores, strict=True)]
-    ranking = rank_stored(connection, view, chosen, request)
+    ranking = rank_stored(reader, chosen, request)
     return [(ranking.documents[row].tolist(), ranking.scores[row].tolist()) for row in ranking.rows()]
 
 
 def held_out_accuracy(session: Session, field: str, request: Request, vote: str, sample: int | None) -> Accuracy:
     """Each sampled document is classified by all the others."""
     power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
-    with session.reading() as current:
-        _require_labels(current, request)
-        assert current is not None
-        connection, view = current
-        numbers = view.snapshot.in_order()
-        numbers = numbers[view.columns.passing(connection, request.conditions)[numbers]]
+    with session.reading() as reader:
+        _require_labels(reader, request)
+        numbers = reader.directory.in_order()
+        numbers = numbers[reader.passing(request.conditions)[numbers]]
         chosen = numbers[sample_of(len(numbers), sample)]
         if not len(chosen):
             raise InputError("No labelled document passes the filter. Loosen it.")
-        values, codes = view.columns.column(connection, field)
-        rankings = _neighbours(connection, view, chosen, numbers, request._replace(k=request.k + 1))
+        values, codes = reader.column(field)
+        rankings = _neighbours(reader, chosen, numbers, request._replace(k=request.k + 1))
     label_of = functools.cache(lambda code: _label(values[code]))
     right, truths = 0, list(map(label_of, codes[chosen].tolist()))
     for number, truth, (others, scores) in zip(chosen.tolist(), truths, rankings, strict=True):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,15 @@ from textsim.dedup.policy import Policy
 from textsim.dedup.results import Duplicates
 from textsim.engine.query.search import Request, rank_stored
 from textsim.engine.read.matrix import counts_in_order
-from textsim.engine.read.reader import View
+from textsim.engine.read.reader import Reader
 from textsim.engine.write.batches import batched
 from textsim.errors import DamagedIndexError, InputError
 from textsim.join.rows import is_weighted, lowest_passing
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads, stream_threads, thread_count
-from textsim.search.explain import QueryEvidence
 from textsim.search.results import NO_EVIDENCE, Hit
-from textsim.search.topk import rank
 from textsim.search.weights import analyze_queries
-from textsim.store.documents import stream_rows, stream_text_bytes
+from textsim.store.documents import stream_text_bytes
 from textsim.store.terms import find_terms
 from textsim.validation import check_text
 from textsim.vectors.weights import smooth_idf, sublinear
@@ -36,35 +33,35 @@ _HASHED_BYTES = 400_000  # at once, so that their forms stay in the processor's 
 _WEIGHED_AT_ONCE = 1 << 20
 
 
-def _field_values(connection: Connection, view: View, field: str, numbers: Array) -> tuple[list[object], Array]:
+def _field_values(reader: Reader, field: str, numbers: Array) -> tuple[list[object], Array]:
     """The values that some documents have, and which each has.
 
     A misspelt field must not pass for one that is equal everywhere: documents would be dropped across it.
     """
-    values, codes = view.columns.column(connection, check_text(field, "The name of a field"))
+    values, codes = reader.column(check_text(field, "The name of a field"))
     used, codes = np.unique(codes[numbers], return_inverse=True)
     if len(numbers) and all(values[code] is None for code in used):
         raise InputError(f"No document has the field {field!r}. Check its spelling and letter case.")
     return [values[code] for code in used], codes
 
 
-def _parts(connection: Connection, view: View, within: str, numbers: Array) -> Array:
+def _parts(reader: Reader, within: str, numbers: Array) -> Array:
     """A number for each of some documents, equal for those that agree in a field."""
-    values, codes = _field_values(connection, view, within, numbers)
+    values, codes = _field_values(reader, within, numbers)
     parts: Array = np.unique([repr(value) for value in values], return_inverse=True)[1][codes]
     return parts
 
 
-def _hash_forms(connection: Connection, view: View) -> Array:
+def _hash_forms(reader: Reader) -> Array:
     """By document number."""
-    batches = stream_text_bytes(connection, _HASHED_BYTES)
+    batches = stream_text_bytes(reader.connection, _HASHED_BYTES)
     hashes = np.concatenate(
         list(stream_threads(lambda texts: canonical_forms(texts).hashes(), batches, thread_count()))
     )
-    live, by_number = np.flatnonzero(view.snapshot.live), np.zeros(len(view.snapshot.live), np.uint64)
+    live, by_number = np.flatnonzero(reader.snapshot.live), np.zeros(len(reader.snapshot.live), np.uint64)
     if len(hashes) != len(live):
         raise DamagedIndexError("its segments do not list its documents")
-    by_number[live[np.argsort(view.snapshot.rows[live])]] = hashes
+    by_number[live[np.argsort(reader.directory.rows[live])]] = hashes
     return by_number
 
 
@@ -82,94 +79,85 @@ def _weigh(counts: sparse.csr_matrix) -> sparse.csr_matrix:
     return counts
 
 
-def _points(
-    connection: Connection, view: View, order: Array, passing: Array, measure: int, within: str | None
-) -> Points:
+def _points(reader: Reader, order: Array, passing: Array, measure: int, within: str | None) -> Points:
     """The idf is that of the whole index, so a filter changes no score."""
-    parts = None if within is None else _parts(connection, view, within, order[passing])
-    # Not through the view, which would keep the postings and the terms in memory during the join.
-    loaded = [(view.snapshot.postings(connection, channels=1), find_terms(connection))]
+    parts = None if within is None else _parts(reader, within, order[passing])
+    # Not through the cache, which would keep the postings and the terms in memory during the join.
+    loaded = [(reader.snapshot.postings(reader.connection, channels=1), find_terms(reader.connection))]
 
     def weighted_matrix() -> sparse.csr_matrix:
-        counts = counts_in_order(view.snapshot, *loaded.pop(), order)[0]
+        counts = counts_in_order(len(reader.snapshot.live), *loaded.pop(), order)[0]
         return _weigh(counts) if is_weighted(measure) else counts
 
-    jobs: list[Callable[[], Any]] = [partial(_hash_forms, connection, view), weighted_matrix]
+    jobs: list[Callable[[], Any]] = [partial(_hash_forms, reader), weighted_matrix]
     forms, matrix = map_threads(lambda job: job(), jobs)
     return make_points(matrix if passing.all() else matrix[passing], forms[order[passing]], measure, parts)
 
 
 def index_duplicates(
-    connection: Connection, view: View, policy: Policy, within: str | None, conditions: tuple[Condition, ...]
+    reader: Reader, policy: Policy, within: str | None, conditions: tuple[Condition, ...]
 ) -> Duplicates:
-    order = view.snapshot.in_order()
-    passing = view.columns.passing(connection, conditions)[order]
-    numbers, policy = order[passing], policy._replace(fields=tuple(view.state.fields))
+    order = reader.directory.in_order()
+    passing = reader.passing(conditions)[order]
+    numbers, policy = order[passing], policy._replace(fields=tuple(reader.state.fields))
     if field := policy.keep_field:
-        ordering = survey(_field_values(connection, view, field, numbers)[0]).ordering(field)
+        ordering = survey(_field_values(reader, field, numbers)[0]).ordering(field)
         policy = policy._replace(keep_key=ordering.key)
     return find_duplicates(
-        _points(connection, view, order, passing, policy.measure, within),
+        _points(reader, order, passing, policy.measure, within),
         policy,
-        lambda points: stream_rows(connection, view.snapshot.rows[numbers[points]].tolist()),
-        lambda: view.snapshot.ids_of(order),
+        lambda points: reader.stream(numbers[points]),
+        lambda: reader.directory.ids_of(order),
         np.flatnonzero(~passing).tolist(),
     )
 
 
-def find_matches(
-    connection: Connection, view: View, items: Iterable[Any], threshold: float, request: Request
-) -> list[list[Hit]]:
-    allowed, found = view.allowed(connection, request.conditions), []
+def find_matches(reader: Reader, items: Iterable[Any], threshold: float, request: Request) -> list[list[Hit]]:
+    allowed, found = reader.allowed(request.conditions), []
     termless: dict[str, list[Hit]] | None = None
     for batch in batched(items):
         texts = [item if isinstance(item, str) else item.text for item in batch]
-        questions = analyze_queries(view.analyzer.analyze(texts), with_bigrams=False)
+        analyzed = analyze_queries(reader.analyzer.analyze(texts), with_bigrams=False)
         # Terms that the index lacks count, so that a mostly new document is not taken for a copy.
-        lists, queries = view.weigh(connection, questions, request.measure, strict=True)
-        ranking = rank(lists, queries, view.snapshot.live_count, allowed, lowest_passing(threshold))
+        ranker = reader.ranker(analyzed, request.measure, strict=True)
+        ranking = ranker.rank_all(reader.snapshot.live_count, allowed, lowest_passing(threshold))
         distinct = list(set(ranking.documents.tolist()))  # hits of one document share its text
-        entries = dict(zip(distinct, view.shelf.entries(connection, distinct), strict=True))
+        entries = dict(zip(distinct, reader.entries(distinct), strict=True))
         for query, row in enumerate(ranking.rows()):
-            if queries.sizes[query] == 0:
-                termless = _termless_hits(connection, view, request.conditions) if termless is None else termless
+            if ranker.queries.sizes[query] == 0:
+                termless = _termless_hits(reader, request.conditions) if termless is None else termless
                 found.append(list(termless.get(texts[query], ())))
             else:
-                evidence = QueryEvidence(view.analyzer, view.fields, lists, questions, queries, query)
+                evidence = reader.explanation(ranker, query)
                 hits = zip(ranking.documents[row].tolist(), ranking.scores[row].tolist(), strict=True)
-                found.append([Hit(entries[number], score, evidence, number) for number, score in hits])
+                found.append([Hit(entries[number], score, evidence) for number, score in hits])
     return found
 
 
-def _termless_hits(connection: Connection, view: View, conditions: tuple[Condition, ...]) -> dict[str, list[Hit]]:
+def _termless_hits(reader: Reader, conditions: tuple[Condition, ...]) -> dict[str, list[Hit]]:
     """Texts without terms match only when they are identical."""
-    numbers = np.flatnonzero(view.columns.passing(connection, conditions) & (view.snapshot.lengths[0] == 0))
+    numbers = np.flatnonzero(reader.passing(conditions) & (reader.snapshot.lengths(reader.connection)[0] == 0))
     hits: dict[str, list[Hit]] = {}
-    for entry in sorted(view.shelf.entries(connection, numbers.tolist())):  # by id
-        hit = Hit(entry, 1.0, NO_EVIDENCE, 0)
+    for entry in sorted(reader.entries(numbers.tolist())):  # by id
+        hit = Hit(entry, 1.0, NO_EVIDENCE)
         hits.setdefault(hit.text, []).append(hit)
     return hits
 
 
-def index_k_distances(
-    current: tuple[Connection, View] | None, request: Request, within: str | None, sample: int | None
-) -> KDistances:
+def index_k_distances(reader: Reader, request: Request, within: str | None, sample: int | None) -> KDistances:
     """Each sampled text is a query, whose best hit is itself or its equal. Texts without terms are left out."""
-    if current is None:
-        return KDistances(request.k, np.zeros(0), np.zeros(0, object))
-    connection, view = current
-    numbers = view.snapshot.in_order()
-    numbers, parts = numbers[view.columns.passing(connection, request.conditions)[numbers]], None
-    sampled = numbers[view.snapshot.lengths[0, numbers] > 0]
+    numbers = reader.directory.in_order()
+    numbers, parts = numbers[reader.passing(request.conditions)[numbers]], None
+    sampled = numbers[reader.snapshot.lengths(reader.connection)[0, numbers] > 0]
     sampled = sampled[sample_of(len(sampled), sample)]
     if within is not None:
-        parts = np.full(len(view.snapshot.live), -1)
-        parts[numbers] = _parts(connection, view, within, numbers)
+        parts = np.full(len(reader.snapshot.live), -1)
+        parts[numbers] = _parts(reader, within, numbers)
         sampled = sampled[np.argsort(parts[sampled], kind="stable")]
-    ranking = rank_stored(connection, view, sampled, request._replace(k=request.k + 1), parts)
+    ranking = rank_stored(reader, sampled, request._replace(k=request.k + 1), parts)
     distances, neighbours, is_full = np.ones(len(sampled)), np.full(len(sampled), None), ranking.sizes > request.k
     lasts = np.cumsum(ranking.sizes)[is_full] - 1
     distances[is_full] -= ranking.scores[lasts]
     lasts -= ranking.documents[lasts] == sampled[is_full]  # after its equals, a document may itself come last
-    neighbours[is_full] = view.snapshot.ids_of(ranking.documents[lasts])
-    return KDistances.sorted(request.k, distances, np.array(view.snapshot.ids_of(sampled), object), neighbours)
+    neighbours[is_full] = reader.directory.ids_of(ranking.documents[lasts])
+    return KDistances.sorted(request.k, distances, np.array(reader.directory.ids_of(sampled), object), neighbours)

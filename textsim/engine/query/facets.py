@@ -2,12 +2,11 @@
 
 import json
 from collections import Counter, defaultdict
-from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsim.engine.read.reader import View
+from textsim.engine.read.reader import Reader
 from textsim.store.documents import fetch_metadata
 from textsim.where.values import scalar_items, survey
 
@@ -22,21 +21,12 @@ class Facet(NamedTuple):
     values: list[tuple[Any, int]]
 
 
-def find_facets(connection: Connection, view: View, limit: int) -> dict[str, Facet]:
-    """A commit keeps the most values that it has been asked for."""
-    kept_limit, facets = view.facets
-    if kept_limit < limit:
-        facets = _count_facets(connection, view, limit)
-        view.facets = limit, facets
-    return {field: Facet(kind, distinct, values[:limit]) for field, (kind, distinct, values) in facets.items()}
-
-
-def _count_facets(connection: Connection, view: View, limit: int) -> dict[str, Facet]:
+def find_facets(reader: Reader, limit: int) -> dict[str, Facet]:
     """Each item of a list counts as a value, as it does for `where`. Missing and empty values are left out."""
-    rows = np.sort(view.snapshot.rows[view.snapshot.live])
+    rows = np.sort(reader.directory.rows[reader.snapshot.live])
     counts = defaultdict[str, Counter[tuple[Any, bool]]](Counter)
     for start in range(0, len(rows), _READ_AT_ONCE):
-        texts = Counter(filter(None, fetch_metadata(connection, rows[start : start + _READ_AT_ONCE])))
+        texts = Counter(filter(None, fetch_metadata(reader.connection, rows[start : start + _READ_AT_ONCE])))
         for text, documents in texts.items():
             for field, value in json.loads(text).items():
                 # The flag keeps True apart from 1.

@@ -4,23 +4,21 @@ import functools
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Collection, Mapping
-from sqlite3 import Connection
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
+from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import bigrams_of
 from textsim.analysis.hangul import is_syllable
 from textsim.analysis.okt.lexicon import word_flags
 from textsim.analysis.okt.tags import JOSA
 from textsim.analysis.pipeline import Analysis
-from textsim.engine.read.reader import View
+from textsim.engine.read.reader import Reader
 from textsim.fuzzy.jamo import other_layout_readings
-from textsim.search.docsets import documents_with_all
-from textsim.search.explain import QueryEvidence
+from textsim.search.ranker import Run, find_with_all
 from textsim.search.results import Expansion
-from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT
+from textsim.search.weights import WeightedQueries
 
 MOST_WORDS = 64  # a longer query was pasted, not typed
 _LONGEST_WORD = 24
@@ -28,7 +26,6 @@ _LONGEST_SUSPECT = 8  # syllables: a longer run is several words, which its soun
 _LONGEST_PARTICLE = 3
 _FUZZY_NEIGHBOURS = 3
 _PAIR_WITNESSES = 32
-_VERDICTS_KEPT = 100_000
 _RARE_SHARE, _RARE_COUNT, _MUCH_MORE_FREQUENT = 10_000, 3, 10
 
 # Laughter and tears at the end of a word are no part of it.
@@ -43,18 +40,18 @@ class _Word(NamedTuple):
 
 
 class Corrector:
-    def __init__(self, query: str, analysis: Analysis, evidence: QueryEvidence) -> None:
-        self._query, self._analysis, self._evidence = query, analysis, evidence
+    """For one weighed query. It keeps nothing of the index, since hits keep it for `did_you_mean`."""
+
+    def __init__(self, query: str, analyzer: Analyzer, analysis: Analysis, weighed: WeightedQueries) -> None:
+        self._query, self._analyzer, self._analysis, self._weighed = query, analyzer, analysis, weighed
 
     def _words(self, suspect_terms: set[int] | None = None) -> list[_Word]:
         """The typed words that give terms, or one of these, and are long enough to have a meaningful neighbour."""
-        vocabulary, numbers, _ = self._evidence.questions.terms
+        vocabulary, numbers, _ = self._analysis.terms
         # Offsets count in the folded query. Where the typed one fits them, it says which keys were shifted.
-        text = (
-            self._query if self._analysis.size() == len(self._query) else self._evidence.analyzer.folding(self._query)
-        )
+        text = self._query if self._analysis.size() == len(self._query) else self._analyzer.folding(self._query)
         starts, terms = self._analysis.spans()[0].tolist(), numbers.tolist()
-        if self._evidence.analyzer.ngram_range != (1, 1):
+        if self._analyzer.ngram_range != (1, 1):
             order = sorted(range(len(starts)), key=starts.__getitem__)
             starts, terms = [starts[token] for token in order], [terms[token] for token in order]
         words, count = [], 0
@@ -68,9 +65,10 @@ class Corrector:
                     words.append(_Word(typed, own, len(own) > 1 and min([len(vocabulary[term]) for term in own]) == 1))
         return words
 
-    def expansions(self, connection: Connection, view: View, always: bool) -> list[Expansion]:
+    def expansions(self, reader: Reader, runs: Sequence[Run], always: bool) -> list[Expansion]:
         """A correction for each word that occurs nowhere and, if `always`, neighbours for every word."""
-        vocabulary, known = self._evidence.questions.terms.vocabulary, set(self._evidence.queries.members.tolist())
+        vocabulary, weighed = self._analysis.terms.vocabulary, self._weighed
+        known = set(compress(weighed.members.tolist(), weighed.frequencies.tolist()))
         suspect_terms = {term for term, spelt in enumerate(vocabulary) if len(spelt) == 1 or term not in known}
         if not (always or suspect_terms):
             return []
@@ -78,60 +76,55 @@ class Corrector:
         suspects = [word.typed for word in words if word.is_shredded or not known.issuperset(word.terms)]
         if not always:
             short = [typed for typed in suspects if len(typed) <= _LONGEST_SUSPECT or not is_syllable(typed[0])]
-            return self._corrections(connection, view, dict.fromkeys(short))
+            short = list(dict.fromkeys(short))
+            corrections = reader.corrections(short, lambda new: self._correct(reader, runs, new))
+            return [Expansion(typed, near, "spelling") for typed, near in zip(short, corrections, strict=True) if near]
         found = []
         for typed in dict.fromkeys(word.typed for word in words):
-            is_absent = typed in suspects and not self._occurs(connection, view, typed)
-            for place, (_, term, _) in enumerate(_neighbours(connection, view, typed, _FUZZY_NEIGHBOURS, None)):
+            is_absent = typed in suspects and not self._occurs(reader, runs, typed)
+            for place, (_, term, _) in enumerate(_neighbours(reader, typed, _FUZZY_NEIGHBOURS, None)):
                 found.append(Expansion(typed, term, "spelling" if is_absent and place == 0 else "fuzzy"))
         return found
 
-    def _corrections(self, connection: Connection, view: View, suspects: Collection[str]) -> list[Expansion]:
-        """People type the same words again and again, so each verdict is kept for as long as the commit."""
-        verdicts = view.corrections
-        if new := [typed for typed in suspects if typed not in verdicts]:
-            found: dict[str, str | None] = dict.fromkeys(new)
-            absent = [typed for typed in new if not self._occurs(connection, view, typed)]
-            for typed in _promising(connection, view, absent) if absent else ():
-                found[typed] = next((term for _, term, _ in _neighbours(connection, view, typed, 1, 1)), None)
-            verdicts.update(found)
-            if len(verdicts) > _VERDICTS_KEPT:
-                view.corrections = {}  # another thread may still be reading the old ones
-        return [Expansion(typed, near, "spelling") for typed in suspects if (near := verdicts[typed])]
+    def _correct(self, reader: Reader, runs: Sequence[Run], suspects: list[str]) -> Iterable[str | None]:
+        """For each word, the nearest one if it occurs nowhere itself."""
+        found: dict[str, str | None] = dict.fromkeys(suspects)
+        absent = [typed for typed in suspects if not self._occurs(reader, runs, typed)]
+        for typed in _promising(reader, absent) if absent else ():
+            found[typed] = next((term for _, term, _ in _neighbours(reader, typed, 1, 1)), None)
+        return found.values()
 
-    def did_you_mean(self, connection: Connection, view: View, typed_query: str) -> str | None:
+    def did_you_mean(self, reader: Reader, typed_query: str) -> str | None:
         """The query with each rare word replaced by a far more frequent neighbour, if there is any."""
-        better, rare = {}, max(_RARE_COUNT, view.snapshot.live_count // _RARE_SHARE)
-        queries, bounds = self._evidence.queries, self._evidence.lists.postings.bounds
-        documents = dict(zip(queries.members.tolist(), bounds[queries.terms + 1] - bounds[queries.terms], strict=True))
+        better, rare = {}, max(_RARE_COUNT, reader.snapshot.live_count // _RARE_SHARE)
+        entries = zip(self._weighed.members.tolist(), self._weighed.frequencies.tolist(), strict=True)
+        documents = {member: frequency for member, frequency in entries if frequency}
         for word in self._words():
             if word.is_shredded or min(documents.get(term, 0) for term in word.terms) <= rare:
-                count = max(map(view.spellings(connection).frequency, _forms(word.typed)))
-                near = _neighbours(connection, view, word.typed, _FUZZY_NEIGHBOURS, 1) if 0 < count <= rare else []
+                count = max(map(reader.spellings().frequency, _forms(word.typed)))
+                near = _neighbours(reader, word.typed, _FUZZY_NEIGHBOURS, 1) if 0 < count <= rare else []
                 for form, term, _ in [each for each in near if each[2] >= count * _MUCH_MORE_FREQUENT][:1]:
                     better[word.typed] = term + word.typed[len(form) :]
         return replace_words(typed_query, better) if better else None
 
-    def _occurs(self, connection: Connection, view: View, typed: str) -> bool:
+    def _occurs(self, reader: Reader, runs: Sequence[Run], typed: str) -> bool:
         """As a word, inside a compound, or spaced otherwise."""
         forms = _forms(typed)
-        if not (view.analyzer.bigrams and _SYLLABLES.fullmatch(typed)):
-            return any(view.spellings(connection).frequency(form) > 0 for form in forms)
+        if not (reader.analyzer.bigrams and _SYLLABLES.fullmatch(typed)):
+            return any(reader.spellings().frequency(form) > 0 for form in forms)
         # Each form begins the next longer one, so if any occurs, the shortest does.
-        keys = np.array(sorted({number | BIGRAMS << CHANNEL_SHIFT for number in bigrams_of(forms[-1])}))
-        has_bigrams = view.uses_bigrams(self._evidence.queries.measure)
-        postings = self._evidence.lists.postings if has_bigrams else view.postings_with(connection, keys)
-        is_pair = len(forms[-1]) == 2
-        found = documents_with_all(postings, keys, _PAIR_WITNESSES if is_pair else 1)
+        pairs, is_pair = list(bigrams_of(forms[-1])), len(forms[-1]) == 2
+        runs = runs if reader.uses_bigrams(self._weighed.measure) else reader.runs_with((), pairs)
+        found = find_with_all(runs, (), pairs, 0, _PAIR_WITNESSES if is_pair else 1)
         if len(found) and not is_pair:
             return True
         # Two syllables may meet across a space by mere chance, which only the text can tell.
         for number in found.tolist():
-            text = view.shelf.entries(connection, [number])[0][1]
+            text = reader.entries([number])[0][1]
             if forms[-1] in text or forms[-1] in unicodedata.normalize("NFC", text):
                 return True
-        unseen_places = len(found) == _PAIR_WITNESSES or view.state.fields
-        return bool(unseen_places) and any(view.spellings(connection).frequency(form) > 0 for form in forms)
+        unseen_places = len(found) == _PAIR_WITNESSES or reader.state.fields
+        return bool(unseen_places) and any(reader.spellings().frequency(form) > 0 for form in forms)
 
 
 def replace_words(text: str, replacements: Mapping[str, str]) -> str:
@@ -149,7 +142,7 @@ def _is_particle(ending: str) -> bool:
     return bool(word_flags(ending) >> JOSA & 1)
 
 
-def _promising(connection: Connection, view: View, words: list[str]) -> list[str]:
+def _promising(reader: Reader, words: list[str]) -> list[str]:
     """Most words that occur nowhere have no neighbour either, and one batch shows that for all whole syllables."""
     spellings = {
         word: [each for form in _forms(word) for each in (form, *other_layout_readings(form, form))]
@@ -157,15 +150,13 @@ def _promising(connection: Connection, view: View, words: list[str]) -> list[str
         if _SYLLABLES.fullmatch(word)
     }
     asked = [each for forms in spellings.values() for each in forms]
-    near = view.spellings(connection).with_neighbours(asked) if asked else set()
+    near = reader.spellings().with_neighbours(asked) if asked else set()
     return [word for word in words if word not in spellings or not near.isdisjoint(spellings[word])]
 
 
-def _neighbours(
-    connection: Connection, view: View, typed: str, limit: int, distance: int | None
-) -> list[tuple[str, str, int]]:
+def _neighbours(reader: Reader, typed: str, limit: int, distance: int | None) -> list[tuple[str, str, int]]:
     """The nearest other words, each after the form of the typed word that it is near and before its frequency."""
-    spellings, forms = view.spellings(connection), _forms(typed)
+    spellings, forms = reader.spellings(), _forms(typed)
     matches = [(form, match) for form in forms for match in spellings.suggest(form, limit + 1, distance)]
     matches.sort(key=lambda each: each[1].distance)
     own = {form.casefold() for form in forms}

@@ -53,9 +53,7 @@ def _read_column(connection: Connection, rows: Array, live: Array, field: str) -
 class Columns:
     def __init__(self, snapshot: Snapshot, earlier: "Columns | None") -> None:
         self._snapshot = snapshot
-        # A column has only the documents that were live when it was read, so an older commit cannot use it.
-        before = {segment.stamp: segment.live for segment in earlier._snapshot.segments} if earlier else {}
-        usable = {segment.stamp for segment in snapshot.segments if segment.live <= before.get(segment.stamp, 0)}
+        usable = snapshot.spans
         kept = earlier._columns.copy() if earlier else {}
         self._columns: dict[tuple[str, str], Column] = {key: kept[key] for key in kept if key[0] in usable}
         indexes = earlier._indexes.copy() if earlier else {}
@@ -63,12 +61,11 @@ class Columns:
         self._parts_of_field: dict[str, list[_Part]] = {}
 
     def _by_segment(self, connection: Connection, field: str) -> list[Column]:
-        start = 0
-        for stamp, listed in self._snapshot.by_stamp.items():
-            live = self._snapshot.live[start : (start := start + len(listed.rows))]
-            if (stamp, field) not in self._columns:
-                self._columns[stamp, field] = _read_column(connection, listed.rows, live, field)
-        return [self._columns[stamp, field] for stamp in self._snapshot.by_stamp]
+        for segment, live in self._snapshot.each_segment():
+            if (segment.stamp, field) not in self._columns:
+                rows = self._snapshot.documents(connection, segment).rows
+                self._columns[segment.stamp, field] = _read_column(connection, rows, live, field)
+        return [self._columns[stamp, field] for stamp in self._snapshot.spans]
 
     def column(self, connection: Connection, field: str) -> Column:
         """For all document numbers. A value may be listed once for each segment."""
@@ -93,9 +90,7 @@ class Columns:
     def _parts(self, connection: Connection, field: str) -> list[_Part]:
         if field not in self._parts_of_field:
             parts, start = [], 0
-            for stamp, (values, codes) in zip(
-                self._snapshot.by_stamp, self._by_segment(connection, field), strict=True
-            ):
+            for stamp, (values, codes) in zip(self._snapshot.spans, self._by_segment(connection, field), strict=True):
                 if (stamp, field) not in self._indexes:
                     self._indexes[stamp, field] = ValueIndex(values)
                 live = np.zeros(len(values), bool)

@@ -1,16 +1,14 @@
 """An index's counts as a SciPy matrix."""
 
 from itertools import compress
-from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textsim.engine.read.reader import View
+from textsim.engine.read.reader import Reader
 from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array, kernel
-from textsim.store.snapshot import Snapshot
 from textsim.vectors.counts import Postings
 from textsim.vectors.vectorizer import Vectorizer
 
@@ -50,28 +48,23 @@ def _by_document(postings: Postings, places: Array, rows: Array, bounds: Array) 
 
 
 def counts_in_order(
-    snapshot: Snapshot, postings: Postings, vocabulary: dict[str, int], order: Array
+    slots: int, postings: Postings, vocabulary: dict[str, int], order: Array
 ) -> tuple[sparse.csr_matrix, list[str]]:
     """A row for each live document in this order, and a column for each term in sorted order."""
     terms, places = _live_terms(postings, vocabulary)
-    rows, bounds = np.zeros(len(snapshot.live), np.int32), np.zeros(len(order) + 2, np.int64)
+    rows, bounds = np.zeros(slots, np.int32), np.zeros(len(order) + 2, np.int64)
     rows[order] = np.arange(len(order))
     entries = _by_document(postings, places, rows, bounds)
     return sparse.csr_matrix((*entries, bounds[:-1]), (len(order), len(terms))), terms
 
 
-def count_matrix(connection: Connection, view: View, order: Array) -> tuple[sparse.csr_matrix, list[str]]:
-    return counts_in_order(view.snapshot, view.morphs(connection), view.vocabulary(connection), order)
-
-
-def export_matrix(
-    current: tuple[Connection, View] | None, with_labels: bool, options: dict[str, Any]
-) -> LabelledMatrix:
-    order = current[1].snapshot.in_order() if current else np.zeros(0, np.int64)
-    counts, terms = count_matrix(*current, order) if current else (sparse.csr_matrix((0, 0), dtype=np.int32), [])
+def export_matrix(reader: Reader, with_labels: bool, options: dict[str, Any]) -> LabelledMatrix:
+    order, connection = reader.directory.in_order(), reader.connection
+    postings, vocabulary = reader.postings.morphs(connection), reader.postings.vocabulary(connection)
+    counts, terms = counts_in_order(len(reader.snapshot.live), postings, vocabulary, order)
     vectorizer = Vectorizer(**options)
     counts, kept = vectorizer._fit_counts(counts)
-    if not (current and with_labels):
+    if not with_labels:
         return LabelledMatrix(vectorizer._weigh(counts), [], [])
     terms = terms if len(kept) == len(terms) else list(map(terms.__getitem__, kept.tolist()))
-    return LabelledMatrix(vectorizer._weigh(counts), current[1].snapshot.ids_of(order), terms)
+    return LabelledMatrix(vectorizer._weigh(counts), reader.directory.ids_of(order), terms)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from textsim.analysis.analyzer import Analyzer
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
@@ -47,9 +45,8 @@ class Encoders:
         from textsim.store.vectors import read_vectors
 
         known, parts = self._parts, {}
-        lives = np.split(snapshot.live, np.cumsum([len(listed.rows) for listed in snapshot.by_stamp.values()]))
-        for (stamp, listed), live in zip(snapshot.by_stamp.items(), lives, strict=False):
-            key = about["stamp"], stamp
+        for segment, live in snapshot.each_segment():
+            key, listed = (about["stamp"], segment.stamp), snapshot.documents(connection, segment)
             if key in known and (known[key][1] | ~live).all():
                 parts[key] = known[key]
             else:

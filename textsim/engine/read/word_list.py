@@ -58,6 +58,9 @@ class _Tier(NamedTuple):
     lost: TermLookup
 
 
+Tiers = dict[tuple[str, ...], _Tier]
+
+
 def _read_tier(connection: Connection, segments: Sequence[SegmentEntry], are_folded: bool) -> _Tier:
     lines, counts = sum_words(connection, segments)
 
@@ -82,7 +85,7 @@ class Spellings:
         connection: Connection,
         segments: Sequence[SegmentEntry],
         are_folded: bool,
-        tiers: dict[tuple[str, ...], _Tier],
+        tiers: Tiers,
     ) -> None:
         large = [segment for segment in segments if segment.size >= _LARGE_BYTES or not tiers]
         current: dict[tuple[str, ...], _Tier] = {}

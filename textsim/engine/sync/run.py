@@ -53,11 +53,9 @@ def sync_files(
 ) -> SyncReport:
     checked = ReadOptions(**options)
     given = {name: getattr(checked, name) for name, value in options.items() if value is not None}
-    with session.reading() as current:
-        memory = Memory({}, {}, {})
-        if current:
-            connection, view = current
-            memory = Memory(sources.known_files(connection), view.state.reading_options, view.state.folders)
+    with session.reading() as reader:
+        is_written = reader.is_written
+        memory = Memory(sources.known_files(reader.connection), reader.state.reading_options, reader.state.folders)
     listing = find_files(paths, exclude, checked.format, memory.formatted())
     folders = mark_folders(paths)
     due, unchanged, absences, folder_options = survey_files(listing.files, folders, given, memory)
@@ -69,7 +67,7 @@ def sync_files(
         doomed -= _spare_emptied(absences, folders, report)
     report.pruned = sorted(doomed.union(absences.respelled))
     report.missing = [path for path in absences.gone if path not in doomed]
-    has_new_options = bool(current) and any(memory.options.get(path) != each for path, each in folder_options.items())
+    has_new_options = is_written and any(memory.options.get(path) != each for path, each in folder_options.items())
     if due or report.pruned or has_new_options:
         with contextlib.suppress(_NoChangeError), session.writing() as writer:
             _Run(writer, due, report, progress, checked).run()

@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 import orjson
 
-from textsim.document import Document
+from textsim.document import Document, field_text
 from textsim.errors import InputError
 from textsim.store.documents import DocumentBatch
 from textsim.validation import LONGEST_ID, LONGEST_TEXT, check_collection, check_id, check_text, describe
@@ -108,12 +108,6 @@ def field_texts(rows: DocumentBatch, fields: Iterable[str]) -> list[list[str]]:
         [field_text(json.loads(metadata).get(name)) if metadata else "" for metadata in rows.metadata]
         for name in fields
     ]
-
-
-def field_text(value: Any) -> str:
-    if isinstance(value, list):
-        return "\n".join(map(field_text, value))
-    return "" if value is None else str(value)
 
 
 def batched(items: Iterable[Any], share: float = 1) -> Iterator[list[Any]]:

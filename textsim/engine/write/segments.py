@@ -104,9 +104,10 @@ def _due(segments: Sequence[SegmentEntry]) -> list[SegmentEntry]:
 
 def merge_segments(connection: Connection, state: State) -> None:
     while due := _due(state.segments):
-        snapshot = Snapshot(connection, state, due, {})
+        snapshot = Snapshot(connection, state, due)
+        directory = snapshot.directory(connection)
         postings = snapshot.postings(connection)
-        channel_bounds = np.searchsorted(postings.keys, np.arange(snapshot.channels + 1) << CHANNEL_SHIFT)
+        channel_bounds = np.searchsorted(postings.keys, np.arange(state.channels + 1) << CHANNEL_SHIFT)
         live = np.flatnonzero(snapshot.live)
         main_morphs = postings.members[: postings.bounds[channel_bounds[1]]]
         order, live_positions = segment_order(np.bincount(main_morphs, minlength=len(snapshot.live))[live])
@@ -117,7 +118,10 @@ def merge_segments(connection: Connection, state: State) -> None:
         ]
         kept = live[order]
         listed = segment_documents(
-            snapshot.rows[kept], snapshot.places()[kept], snapshot.id_bytes_of(kept), snapshot.lengths[:, kept]
+            directory.rows[kept],
+            directory.places()[kept],
+            directory.id_bytes_of(kept),
+            snapshot.lengths(connection)[:, kept],
         )
         lines, counts = sum_words(connection, due)
         state.segments = [segment for segment in state.segments if segment not in due]

@@ -62,10 +62,10 @@ def _shares_terms(model: LSA | WordVectors, state: State) -> bool:
 
 def _stored_counts(connection: Connection, state: State) -> tuple[Array, sparse.csr_matrix, list[str]]:
     """The rows of all documents, rising, with their counts and the terms."""
-    snapshot = Snapshot(connection, state, state.segments, {})
-    live = np.flatnonzero(snapshot.live)
-    order, postings = live[np.argsort(snapshot.rows[live])], snapshot.postings(connection, channels=1)
-    return snapshot.rows[order], *counts_in_order(snapshot, postings, find_terms(connection), order)
+    snapshot = Snapshot(connection, state, state.segments)
+    live, rows = np.flatnonzero(snapshot.live), snapshot.directory(connection).rows
+    order, postings = live[np.argsort(rows[live])], snapshot.postings(connection, channels=1)
+    return rows[order], *counts_in_order(len(rows), postings, find_terms(connection), order)
 
 
 def _text_batches(connection: Connection, first_row: int) -> Iterator[tuple[list[int], list[str]]]:
