@@ -2,7 +2,6 @@
 
 import json
 import logging
-import lzma
 import random
 import shutil
 import subprocess
@@ -46,15 +45,9 @@ def _check_same(cleaned, folder):
     shutil.rmtree(folder)
 
 
-def _unpacked(data, corpus, folder):
-    path = folder / f"{corpus}.jsonl"
-    path.write_bytes(lzma.decompress((data.folder / corpus / "docs.jsonl.xz").read_bytes()))
-    return path
-
-
 def whole_commands(data, folder):
     for corpus in LARGE:
-        path, cleaned, output = _unpacked(data, corpus, folder), folder / "clean.jsonl", folder / "out"
+        path, cleaned, output = data.unpack(corpus, folder / f"{corpus}.jsonl"), folder / "clean.jsonl", folder / "out"
         alone = _command(path, "-o", cleaned)
         with _cluster() as client:  # its workers have not yet loaded textsim
             standing = _command(path, "-o", output, "--scheduler", client.scheduler.address)
@@ -75,7 +68,7 @@ def partitions(data, folder):
     """Shuffled bytes count every hop, also between tasks on one worker."""
     with _cluster() as client:
         for corpus in LARGE:
-            path = _unpacked(data, corpus, folder)
+            path = data.unpack(corpus, folder / f"{corpus}.jsonl")
             (sample := folder / "sample.jsonl").write_bytes(b"".join(path.read_bytes().splitlines(True)[:5000]))
             duplicates(sample, client=client)  # loads the kernels
             for count in (4, 16, 64):

@@ -1,7 +1,7 @@
-"""Dense and fused ranking, and classification from an index. The dense weight was chosen on even-numbered queries."""
+"""Dense and fused ranking. The dense weight was chosen on even-numbered queries."""
 
 import textsim
-from benchmarks.harness import Row, duration, timed
+from benchmarks.harness import Row
 from benchmarks.quality import judged_set
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -37,17 +37,3 @@ def run(data):
             ours, lead = f"BM25 {bm25.mean():.4f}, dense {dense.mean():.4f}, fused {fused.mean():.4f}", fused - bm25
             result = f"{lead.mean():+.4f}; {lead[1::2].mean():+.4f} on the held-out half"
             yield Row(f"nDCG@10, {label}", name, ours, "", result, "not below BM25", lead.mean() >= 0)
-    records, index = list(data.records("headlines")), textsim.Index()
-    index.add(records[:40_000])
-    index.classify("준비")
-    seconds, labels = timed(lambda: [index.classify(record["text"]).label for record in records[40_000:]])
-    accuracy = sum(label == record["label"] for label, record in zip(labels, records[40_000:], strict=True)) / len(
-        labels
-    )
-    yield Row(
-        "`Index.classify`, defaults",
-        "headlines",
-        f"{duration(seconds / len(labels))} a text",
-        "",
-        f"accuracy {accuracy:.3f}",
-    )

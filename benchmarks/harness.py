@@ -1,4 +1,4 @@
-"""What every suite shares. A suite is a module whose `run(data)` yields Rows, and perhaps Markdown after them."""
+"""What every suite shares. A suite is a module whose `run(data)` yields Rows, or the lines of a table."""
 
 import functools
 import gc
@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import re
 import statistics
+import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -17,6 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 LARGE = ("reviews", "statutes")
+ENGINE = "mecab-ko + tantivy"
+COMMAND = Path(sys.executable).with_name("textsim")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,12 @@ class Data:
     def records(self, corpus):
         with lzma.open(self.folder / corpus / "docs.jsonl.xz") as lines:
             yield from map(json.loads, itertools.islice(lines, self.documents))
+
+    def unpack(self, corpus, path):
+        """Write the corpus there as JSON Lines."""
+        with lzma.open(self.folder / corpus / "docs.jsonl.xz") as lines:
+            path.write_bytes(b"".join(itertools.islice(lines, self.documents)))
+        return path
 
     def texts(self, corpus):
         """New strings each time: Python keeps a string's hash and UTF-8 form, which would flatter a second pass."""
@@ -63,8 +72,20 @@ class Row(NamedTuple):
     target: str = ""
     met: bool = True
 
+    @staticmethod
+    def head():
+        return table_head(["Job", "Data", "textsim", "Peer", "Result", "Target"])
+
     def markdown(self):
-        return f"| {' | '.join(self[:5])} | {self.target}{'' if self.met else ' **missed**'} |"
+        return table_line([*self[:5], self.target if self.met else f"{self.target} **missed**"])
+
+
+def table_line(cells):
+    return f"| {' | '.join(cells)} |"
+
+
+def table_head(titles):
+    return [table_line(titles), "|---" * len(titles) + "|"]
 
 
 def race(job, data, ours, peer_name, peer, target=None):
@@ -121,6 +142,16 @@ def take_turns(inputs, *functions):
 
 def median_seconds(function, repeats=5):
     return statistics.median(timed(function)[0] for _ in range(repeats))
+
+
+def warm_seconds(function, repeats=3):
+    function()
+    return median_seconds(function, repeats)
+
+
+def run_program(*command):
+    """Its output."""
+    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
 
 
 def in_new_process(function, *arguments):

@@ -9,11 +9,9 @@ from pathlib import Path
 import mecab_ko
 import tantivy
 
-from benchmarks.harness import cores
+from benchmarks.harness import cores, timed
 
-ENGINE = "mecab-ko + tantivy"
 CONTENT_TAGS = ("N", "V", "M", "XR", "XPN", "SL", "SH", "SN")  # in the tag set that mecab-ko and Kiwi share
-_WORTH_THREADS = 500_000  # characters
 
 
 @functools.cache
@@ -33,11 +31,6 @@ def _tagger(options):
 def mecab_morphs(text):
     """Every morph, between spaces: mecab-ko's fastest output."""
     return _tagger("-Owakati").parse(text)
-
-
-def mecab_tagged(text):
-    cells = (line.rpartition("\t") for line in _tagger("").parse(text).splitlines()[:-1])
-    return [(morph, features.partition(",")[0]) for morph, _, features in cells]
 
 
 def mecab_content_words(text):
@@ -65,16 +58,12 @@ def on_all_cores(tokenise, texts, keep=True):
     _texts.clear()
 
 
-def bm25s_index(terms, **settings):
-    import bm25s  # here, so that the peers' server starts without numba
-
-    engine = bm25s.BM25(backend="numba", **settings)
-    engine.index(terms, show_progress=False)
-    return engine
+def mecab_seconds(corpus):
+    """The time that mecab-ko needs only to tokenise a Corpus."""
+    return timed(lambda: list(on_all_cores(mecab_morphs, corpus.texts, keep=False)))[0]
 
 
 def tantivy_index(folder, texts, tokenise, labels=None):
-    """`tokenise` is a function to run on all cores, or else the terms themselves."""
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
     builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
@@ -83,35 +72,22 @@ def tantivy_index(folder, texts, tokenise, labels=None):
         builder.add_integer_field("label", indexed=True, fast=True)
     folder.mkdir()
     index = tantivy.Index(builder.build(), path=str(folder))
-    is_small = sum(map(len, texts)) < _WORTH_THREADS
-    writer = index.writer(num_threads=1) if is_small else index.writer(heap_size=512_000_000, num_threads=cores())
-    for number, terms in enumerate(on_all_cores(tokenise, texts) if callable(tokenise) else tokenise):
-        document = tantivy_document(str(number), terms, texts[number])
+    writer = index.writer(heap_size=512_000_000, num_threads=cores())
+    for number, terms in enumerate(on_all_cores(tokenise, texts)):
+        document = _document(str(number), terms, texts[number])
         if labels:
             document.add_integer("label", labels[number])
         writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()
-    index.reload()
-    return index
 
 
-def tantivy_document(id, terms, text):
+def _document(id, terms, text):
     document = tantivy.Document()
     document.add_text("id", id)
     document.add_text("terms", terms)
     document.add_bytes("text", text.encode())
     return document
-
-
-def tantivy_query(schema, terms):
-    should = [(tantivy.Occur.Should, tantivy.Query.term_query(schema, "terms", term, "freq")) for term in terms.split()]
-    return tantivy.Query.boolean_query(should)
-
-
-def tantivy_search(searcher, schema, terms, k=10):
-    hits = searcher.search(tantivy_query(schema, terms), k, count=False).hits
-    return [(score, searcher.doc(address)["text"][0].decode()) for score, address in hits]
 
 
 def engine_folder(corpus):
@@ -153,7 +129,7 @@ class Engine:
         return self._searcher.aggregate(tantivy.Query.all_query(), {"label": {"terms": {"field": "label"}}})
 
     def add(self, id, text):
-        self._writing().add_document(tantivy_document(id, mecab_content_words(text), text))
+        self._writing().add_document(_document(id, mecab_content_words(text), text))
         self._writer.commit()
 
     def delete(self, id):

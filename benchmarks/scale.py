@@ -1,4 +1,4 @@
-"""Ten times the documents, streamed from a file. They are generated, with a vocabulary that keeps growing."""
+"""What an index takes in memory and on disk, and indexing millions of generated documents from a file."""
 
 import tempfile
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import textsim
-from benchmarks.harness import Row, duration, in_new_process, memory, timed
+from benchmarks.harness import LARGE, Row, duration, in_new_process, memory, timed
+from benchmarks.races.building import our_build, their_build
 
 SIZES = (500_000, 5_000_000)
 WORDS, CHUNK = 8, 100_000
@@ -40,7 +41,21 @@ def _index_file(path):
         return seconds / report.documents, memory(), index.info()
 
 
+def _footprint(corpus, texts):
+    with tempfile.TemporaryDirectory() as folder:
+        path, theirs = Path(folder, "index.db"), Path(folder, "tantivy")
+        peak = in_new_process(our_build, path, texts)[1]
+        in_new_process(their_build, theirs, texts)
+        size, their_size = path.stat().st_size, sum(file.stat().st_size for file in theirs.iterdir())
+    yield Row(
+        "Peak memory of `Index.add`, texts included", corpus, f"{peak / 1e9:.2f} GB", "", "", "1.5 GB", peak < 1.5e9
+    )
+    yield Row("The index's size", corpus, f"{size / 1e6:.0f} MB", f"tantivy {their_size / 1e6:.0f} MB")
+
+
 def run(data):
+    for corpus in LARGE:
+        yield from _footprint(corpus, data.texts(corpus))
     base = None
     for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,24 +1,17 @@
-"""How much of the ranking quality that typing slips cost is won back."""
+"""How much of the ranking quality that typing slips cost is won back, and how often a misspelling is put right."""
 
 import random
 import re
 from collections import Counter
 
+from rapidfuzz import process
+from rapidfuzz.distance import DamerauLevenshtein
+from symspellpy import Verbosity
+
 import textsim
 from benchmarks.harness import Row
 from benchmarks.quality import judged_set
-from textsim.analysis import hangul
-
-
-def _slip(word, chance):
-    """Replace, add or drop one jamo."""
-    place = chance.randrange(len(word))
-    parts = list(hangul.split_syllable(word[place]))
-    slot = chance.randrange(3)
-    parts[slot] = chance.choice(
-        [each for each in (hangul.INITIALS, hangul.VOWELS, hangul.FINALS)[slot] if each != parts[slot]]
-    )
-    return word[:place] + hangul.with_final(hangul.make_syllable(*parts[:2]), parts[2]) + word[place + 1 :]
+from benchmarks.words import jamo, symspell, with_slip, word_list
 
 
 def with_slips(texts, queries):
@@ -30,10 +23,10 @@ def with_slips(texts, queries):
             each for each in analyzer.tokens(query) if documents[each.term] and re.fullmatch("[가-힣]{2,}", each.term)
         ]
         rarest = min(tokens, key=lambda token: documents[token.term], default=None)
-        yield query[: rarest.start] + _slip(rarest.term, chance) + query[rarest.end :] if rarest else query
+        yield query[: rarest.start] + with_slip(rarest.term, chance) + query[rarest.end :] if rarest else query
 
 
-def run(data):
+def _slips(data):
     judged, index = judged_set(data, "korquad"), textsim.Index()
     index.add(judged.texts)
     slipped = list(with_slips(judged.texts, judged.queries))
@@ -48,3 +41,36 @@ def run(data):
         share = (repaired - damaged) / (clean - damaged)
         ours = f"{unharmed:.4f} as written, {repaired:.4f} with slips"
         yield Row(f"nDCG@10, {job}", "korquad", ours, "", f"{share:.0%} won back", target, share >= 0.5 or not target)
+
+
+def _misspellings(data):
+    """The list holds some of the misspellings, so each tool's answer is read without the word as typed."""
+    lines = (data.folder / "words" / "misspellings.tsv").read_text("utf-8").splitlines()
+    pairs = [line.split("\t") for line in lines]
+    words = word_list(data)
+    lookup, speller, word_of = (
+        textsim.TermLookup(words),
+        symspell(words, swaps=True),
+        {jamo(word): word for word in words},
+    )
+    tools = {
+        "textsim": lambda typed: [match.term for match in lookup.suggest(typed)],
+        "rapidfuzz on syllables": lambda typed: [
+            found[0] for found in process.extract(typed, words, scorer=DamerauLevenshtein.normalized_distance, limit=6)
+        ],
+        "symspellpy on jamo": lambda typed: [word_of[each.term] for each in speller.lookup(jamo(typed), Verbosity.ALL)],
+    }
+    answers = {
+        name: [([word for word in tool(typed) if word != typed], right) for typed, right in pairs]
+        for name, tool in tools.items()
+    }
+    for job, depth in (("Right word first", 1), ("Right word in the first five", 5)):
+        scores = {name: sum(right in found[:depth] for found, right in each) for name, each in answers.items()}
+        ours = scores.pop("textsim")
+        peers = ", ".join(f"{name} {score}" for name, score in scores.items())
+        yield Row(job, f"{len(pairs)} misspellings", str(ours), peers, "", "above both", ours > max(scores.values()))
+
+
+def run(data):
+    yield from _slips(data)
+    yield from _misspellings(data)

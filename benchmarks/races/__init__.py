@@ -1,18 +1,23 @@
-"""Jobs that a user would feel, beside the best peer for each. A part is a function from a Corpus to Rows."""
+"""Jobs that a user would feel, beside the best peer for each. A part is a function that yields Rows."""
 
 import contextlib
+import functools
 
 from benchmarks.corpus import Corpus
 from benchmarks.harness import LARGE
-from benchmarks.races import changing, searching
+from benchmarks.races import building, changing, grouping, searching, toolkit
 
-PARTS = searching.PARTS | changing.PARTS
+ON_EACH_CORPUS = building.PARTS | searching.PARTS | changing.PARTS | grouping.PARTS  # these take a Corpus
+ON_THEIR_OWN_DATA = toolkit.PARTS  # and these the Data
 
 
 def run(data):
-    parts, names = data.choose(PARTS, LARGE)
+    parts, names = data.choose(ON_EACH_CORPUS | ON_THEIR_OWN_DATA, LARGE)
     with contextlib.ExitStack() as stack:
-        corpora = [stack.enter_context(Corpus(data, name)) for name in names]
+        corpus = functools.cache(lambda name: stack.enter_context(Corpus(data, name)))
         for part in parts:
-            for corpus in corpora:
-                yield from PARTS[part](corpus)
+            if part in ON_THEIR_OWN_DATA:
+                yield from ON_THEIR_OWN_DATA[part](data)
+            else:
+                for name in names:
+                    yield from ON_EACH_CORPUS[part](corpus(name))

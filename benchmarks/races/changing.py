@@ -1,8 +1,8 @@
 """Small changes, and what they cost the searches around them."""
 
 import textsim
-from benchmarks.harness import Row, race, speed_up, stopwatch, take_turns
-from benchmarks.peers import ENGINE, Engine, engine_folder
+from benchmarks.harness import ENGINE, Row, race, speed_up, stopwatch, take_turns
+from benchmarks.peers import Engine, engine_folder
 from benchmarks.serving import served, under_load
 
 CHANGES, SEARCHES, SECONDS = 15, 50, 8

@@ -1,13 +1,20 @@
-"""Searching, warm and cold. Each race opens its indexes anew, and asks them each query once."""
+"""Searching, warm and cold. Each race opens its indexes anew, and only a batch asks a query twice."""
 
 import statistics
+import sys
 from functools import partial
+from pathlib import Path
+
+import bm25s
+import numpy as np
+from sparse_dot_topn import sp_matmul_topn
 
 import textsim
-from benchmarks.harness import race, stopwatch, take_turns
-from benchmarks.peers import ENGINE, Engine, engine_folder
+from benchmarks.harness import COMMAND, ENGINE, cores, race, run_program, stopwatch, take_turns, warm_seconds
+from benchmarks.peers import Engine, engine_folder
 
 OPENINGS = 15
+K1, B = 0.7, 0.85
 
 
 def _warm(job, ours, theirs, count, corpus):
@@ -54,6 +61,48 @@ def _first(opener, call, path, plain_query, query):
         return stopwatch(call, index, query)
 
 
+def _our_command(path, _, query):
+    return stopwatch(run_program, COMMAND, "search", "-i", path, "--", query)
+
+
+def _their_command(folder, _, query):
+    return stopwatch(run_program, sys.executable, "-P", Path(__file__).with_name("search_script.py"), folder, query)
+
+
+def _terms(corpus):
+    """Of the documents and of the queries."""
+    analyzer = textsim.Analyzer()
+    return analyzer.many(corpus.texts), [terms for terms in analyzer.many(corpus.queries) if terms]
+
+
+def _bm25s(documents, queries):
+    engine = bm25s.BM25(backend="numba", k1=K1, b=B)
+    engine.index(documents, show_progress=False)
+    return lambda: engine.retrieve(queries, k=10, n_threads=cores(), show_progress=False), lambda found: found.scores
+
+
+def _sparse_dot_topn(documents, queries):
+    vectorizer = textsim.Vectorizer(sublinear_tf=True)
+    by_term = vectorizer.fit_transform(documents).astype(np.float32).T.tocsr()
+    rows = vectorizer.transform(queries).astype(np.float32)
+    multiply = partial(sp_matmul_topn, rows, by_term, top_n=10, sort=True, n_threads=cores())
+    return multiply, lambda found: [row.data for row in found]
+
+
+def _batch(measure, peer, prepare, target, corpus):
+    """Both sides get the same terms. `prepare` gives the peer's search, and a function from its result to scores."""
+    documents, queries = _terms(corpus)
+    search, scores_of = prepare(documents, queries)
+    del documents  # or each side's time would include collecting them
+    with textsim.Index(corpus.path, k1=K1, b=B, bigram_weight=0) as index:
+        our_search = partial(index.search_many, queries, metric=measure.lower())
+        # Peers work in float32 and break ties otherwise, so compare the scores.
+        for our_row, their_row in zip(our_search().scores, scores_of(search()), strict=True):
+            np.testing.assert_allclose(our_row, sorted(their_row[their_row > 0], reverse=True), rtol=1e-4)
+        ours, theirs = (warm_seconds(side, 9) / len(queries) for side in (our_search, search))
+    yield race(f"`search_many`, {measure}, a query", corpus.name, ours, peer, theirs, target)
+
+
 PARTS = {
     "search": partial(_warm, "One `search` call, defaults", textsim.Index.search, Engine.search, 1000),
     "required": partial(_warm, "A search with a required word", _required, Engine.with_first_word, 500),
@@ -61,6 +110,9 @@ PARTS = {
     "thousand": partial(
         _warm, "A search for 1,000 hits", partial(textsim.Index.search, k=1000), partial(Engine.search, k=1000), 200
     ),
+    "batch": partial(_batch, "BM25", "bm25s", _bm25s, 3),
+    "cosine": partial(_batch, "cosine", "sparse_dot_topn", _sparse_dot_topn, 8),
+    "command": partial(_cold, "`textsim search`, new process", None, _our_command, _their_command),
     "open": partial(_cold, "Open and one search", 1, partial(_opening, textsim.Index), partial(_opening, Engine)),
     "filter": partial(
         _cold,
