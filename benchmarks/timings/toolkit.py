@@ -1,6 +1,7 @@
 """Every public name but `Index`. The models are fitted on a tenth of each corpus."""
 
 from functools import partial
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -76,7 +77,7 @@ def _word_vectors(corpus):
 
 def _nearest(corpus):
     vectors = corpus.shared(_word_vectors)[1]
-    return each(vectors.nearest, vectors.words[:40])
+    return each(vectors.nearest, list(islice(cycle(vectors.words), 40)))
 
 
 def _load(corpus):
