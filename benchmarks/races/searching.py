@@ -11,13 +11,13 @@ from sparse_dot_topn import sp_matmul_topn
 
 import textsim
 from benchmarks.harness import COMMAND, ENGINE, cores, race, run_program, stopwatch, take_turns, warm_seconds
-from benchmarks.peers import Engine, engine_folder
+from benchmarks.peers import Engine, engine_folder, mecab_content_words
 
 OPENINGS = 15
 K1, B = 0.7, 0.85
 
 
-def _warm(job, ours, theirs, count, corpus):
+def _warm(job, ours, theirs, count, corpus, fits=bool):
     """`ours` takes an Index and a query, and `theirs` an Engine and a query."""
     with textsim.Index(corpus.path) as index:
         engine = Engine(corpus.shared(engine_folder))
@@ -25,8 +25,14 @@ def _warm(job, ours, theirs, count, corpus):
         corpus.settle(engine.search)
         sides = partial(ours, index), partial(theirs, engine)
         take_turns(corpus.warm_up, *sides)
-        our_seconds, their_seconds = take_turns(corpus.queries[:count], *sides)
+        our_seconds, their_seconds = take_turns(list(filter(fits, corpus.queries))[:count], *sides)
     yield race(job, corpus.name, our_seconds, ENGINE, their_seconds, 2)
+
+
+def _opens_with_a_word(query):
+    """The peer cannot require ^^ or a lone particle, and would do a smaller job."""
+    first = query.partition(" ")[0]
+    return bool(mecab_content_words(first).strip() and textsim.Analyzer()(first))
 
 
 def _required(index, query):
@@ -105,7 +111,9 @@ def _batch(measure, peer, prepare, target, corpus):
 
 PARTS = {
     "search": partial(_warm, "One `search` call, defaults", textsim.Index.search, Engine.search, 1000),
-    "required": partial(_warm, "A search with a required word", _required, Engine.with_first_word, 500),
+    "required": partial(
+        _warm, "A search with a required word", _required, Engine.with_first_word, 500, fits=_opens_with_a_word
+    ),
     "highlights": partial(_warm, "A search with highlights", _highlighted, Engine.highlighted, 500),
     "thousand": partial(
         _warm, "A search for 1,000 hits", partial(textsim.Index.search, k=1000), partial(Engine.search, k=1000), 200

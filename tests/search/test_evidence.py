@@ -2,12 +2,17 @@ import json
 import pickle
 from itertools import chain
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.search.reference import METRICS
 from textsim import Analyzer, Index
+from textsim.analysis.codepoints import decode
+from textsim.analysis.okt.lexicon import load_lexicon
+from textsim.analysis.okt.tags import ADJECTIVE, VERB
+from textsim.search.highlights import Highlighter, _opening
 
 NEWS = [
     {"id": "a", "title": "물가 소식", "text": "채소 물가가 또 상승했다. 물가는 더 오른다."},
@@ -72,3 +77,31 @@ def test_highlights_are_ordered_slices_of_the_original(text, analyzer):
     assert edges == sorted(set(edges))
     assert (edges[0] >= 0, edges[-1]) == (True, len(text))
     assert index.search("포도")[0].highlights == [(len(text) - 2, len(text))]
+
+
+words = st.sampled_from("졌다 지다 몰라 모르다 먹었어요 계획서를 여행 계획 1,000원 1000 Café ß ㅋㅋ 을 a가".split())  # noqa: SIM905
+sentences = st.lists(st.one_of(words, pieces, st.just(" "), st.just(" ")), max_size=14).map("".join)
+
+
+@settings(max_examples=300)
+@given(st.lists(sentences, min_size=1, max_size=4), sentences)
+def test_a_page_of_narrowed_texts_is_marked_like_each_whole_text(texts, query):
+    analysis = (analyzer := Analyzer()).analyze([query])
+    narrow, plain = (Highlighter(analyzer, analyzer(query), analysis.bigrams().numbers.tolist()) for _ in range(2))
+    plain._openings = None
+    assert narrow(texts) == plain(texts) == [plain([text])[0] for text in texts]
+
+
+def test_every_form_of_a_predicate_opens_as_highlighting_expects():
+    lexicon = load_lexicon()
+    parents = np.searchsorted(lexicon.trie.children, np.arange(len(lexicon.flags)), "right") - 1
+    stems = decode(lexicon.stem_codes).split("\n")
+    for tag in (VERB, ADJECTIVE):
+        tops = forms = np.flatnonzero(lexicon.flags >> tag & 1)
+        while (parents[tops] > 0).any():
+            tops = np.where(parents[tops] > 0, parents[tops], tops)
+        found = set(zip(lexicon.trie.labels[tops].tolist(), lexicon.stems[forms, tag - VERB].tolist(), strict=True))
+        assert len(found) > 1000
+        for first, stem in found:
+            low, high, second = _opening(stems[stem])
+            assert (low <= first < high, second) == (True, 0)

@@ -21,6 +21,8 @@ from textsim.search.scoring import BM25
 from textsim.search.weights import AnalyzedQueries, WeightedQueries
 from textsim.vectors.counts import BIGRAMS, CHANNELS_PER_FIELD, NUMBER_MASK
 
+_PAGE_HITS, _PAGE_CHARACTERS = 20, 100_000
+
 
 @dataclass
 class Explanation:
@@ -32,9 +34,19 @@ class Explanation:
     analyzed: AnalyzedQueries
     queries: WeightedQueries
     query: int
+    page: Sequence[str] = ()  # the texts of the first hits, which are highlighted together
+
+    def expect(self, hits: Sequence[Hit]) -> None:
+        """Say which hits the query gave. Whoever asks for the highlights of one will want those of the first page."""
+        texts = [hit.text for hit in hits[:_PAGE_HITS]]
+        self.page = texts if sum(map(len, texts)) <= _PAGE_CHARACTERS else ()
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
-        return self._highlighter(text)
+        return list(self._page_highlights[text]) if text in self.page else self._highlighter([text])[0]
+
+    @cached_property
+    def _page_highlights(self) -> dict[str, list[tuple[int, int]]]:
+        return dict(zip(self.page, self._highlighter(self.page), strict=True))
 
     def explain(self, hit: Hit) -> list[TermScore]:
         return self.shares(hit, hit.score)

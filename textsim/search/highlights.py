@@ -1,15 +1,60 @@
-"""Where a text matches one query."""
+"""Where texts match one query. Several texts take one pass, and only words that could hold a term are parsed."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.bigrams import NO_BIGRAMS, spell_bigram
+from textsim.analysis.bigrams import NO_BIGRAMS, Bigrams, find_bigrams, spell_bigram
+from textsim.analysis.codepoints import LINE_BREAK, decode
+from textsim.analysis.hangul import FINAL_COUNT, FIRST_SYLLABLE, VOWELS, is_syllable
+from textsim.analysis.pipeline import Analysis
 from textsim.runtime.buffers import first_not_below
-from textsim.runtime.compiler import Array, inline, kernel
+from textsim.runtime.compiler import Array, helper, inline, kernel
+
+Spans = list[tuple[int, int]]
 
 _MARKED, _ENDS_A_TERM = 1, 2
+_SPACE = ord(" ")
+_SLOTS = 4096  # of a table that rules most characters or pairs out
+# How far the first syllable of a verb's form can be from its stem's: 지다 gives 졌다, and 모르다 gives 몰라.
+_SYLLABLES_ALIKE = {2: len(VOWELS) * FINAL_COUNT, 3: FINAL_COUNT}
+
+
+def _opening(term: str) -> tuple[int, int, int]:
+    """How a term can start in a text: a range for the first character, and the second if that is certain, or 0."""
+    first = ord(term[0])
+    if term.endswith("다") and is_syllable(term[0]):
+        alike = _SYLLABLES_ALIKE.get(len(term), 1)
+        first -= (first - FIRST_SYLLABLE) % alike
+        return first, first + alike, 0
+    return first, first + 1, ord(term[1]) if len(term) > 1 and not term[0].isdigit() else 0  # 1,000 is the term 1000
+
+
+@inline
+def _slot(first: int, second: int) -> np.uint64:
+    return np.uint64((first * 61 + second) & _SLOTS - 1)
+
+
+@kernel
+def _words_with_openings(codes: Array, openings: Array) -> tuple[Array, Array]:
+    """The words in which a term may start, each with the blank after it; and where each character was."""
+    singles, pairs = np.zeros(_SLOTS, np.bool_), np.zeros(_SLOTS, np.bool_)
+    for row in range(len(openings)):
+        for first in range(openings[row, 0], openings[row, 1]):
+            (pairs if openings[row, 2] else singles)[_slot(first, openings[row, 2])] = True
+    kept, places = np.empty(len(codes), np.uint32), np.empty(len(codes), np.int32)
+    size, word_start, previous, is_wanted = 0, 0, 0, False
+    for place in range(len(codes)):
+        code = np.int64(codes[place])
+        kept[np.uint64(size)], places[np.uint64(size)] = code, place
+        is_wanted |= singles[_slot(code, 0)] | pairs[_slot(previous, code)]
+        size, previous = size + 1, code
+        if code == _SPACE or code == LINE_BREAK:  # noqa: SIM109 (numba compiles `in` slowly)
+            size = word_start = size if is_wanted else word_start
+            is_wanted = False
+    return kept[:size], places[:size]
 
 
 @inline
@@ -18,53 +63,102 @@ def _cover(marks: Array, start: int, end: int) -> None:
         marks[position] |= _MARKED
 
 
-@kernel
-def _matching_spans(
-    size: int, tokens: tuple[Array, ...], is_asked: Array, bigrams: tuple[Array, ...], pairs: Array, in_terms: Array
-) -> Array:
-    """Starts and ends. Tokens and bigrams are numbers, starts and ends. `in_terms` goes with the sorted `pairs`."""
-    marks, found = np.zeros(size + 2, np.uint8), False
-    for token in range(len(tokens[0])):
-        if is_asked[tokens[0][token]]:
-            _cover(marks, tokens[1][token], tokens[2][token])
-            marks[tokens[2][token]] |= _ENDS_A_TERM
-            found = True
-    # Pairs from particles and endings are marked only where nothing else explains the hit.
-    for is_last_resort in range(2):
-        if is_last_resort and found:
-            break
-        for bigram in range(len(bigrams[0])):
-            number, start, end = bigrams[0][bigram], bigrams[1][bigram], bigrams[2][bigram]
-            pair = first_not_below(pairs, 0, len(pairs), number)
-            # But one syllable may extend a match, as Okt takes the 서 of 계획서 for a particle.
+@helper
+def _mark_pairs(
+    marks: Array, bigrams: Bigrams, text: int, pairs: Array, may_be_asked: Array, in_terms: Array, is_last_resort: bool
+) -> None:
+    for bigram in range(bigrams.bounds[text], bigrams.bounds[text + 1]):
+        number = bigrams.numbers[np.uint64(bigram)]
+        if may_be_asked[_slot(0, number)]:
+            start, end, pair = (
+                bigrams.starts[bigram],
+                bigrams.ends[bigram],
+                first_not_below(pairs, 0, len(pairs), number),
+            )
+            # One syllable may extend a match, as Okt takes the 서 of 계획서 for a particle.
             extends = end - start == 2 and marks[start + 1] & _ENDS_A_TERM != 0
             if pair < len(pairs) and pairs[pair] == number and (in_terms[pair] or extends or is_last_resort):
                 _cover(marks, start, end)
-                found = True
-    edges, count = np.empty(size + 2, np.int32), 0
-    for position in range(size + 1):
-        edges[count] = position
-        count += marks[position] & _MARKED != count & 1
+
+
+@kernel
+def _matching_spans(
+    bounds: Array, starts: Array, ends: Array, bigrams: Bigrams, pairs: Array, in_terms: Array
+) -> Array:
+    """Starts and ends in turn, from those of the terms and from the sorted `pairs`, with which `in_terms` goes."""
+    marks, may_be_asked = np.zeros(bounds[-1] + 1, np.uint8), np.zeros(_SLOTS, np.bool_)
+    for token in range(len(starts)):
+        _cover(marks, starts[token], ends[token])
+        marks[ends[token]] |= _ENDS_A_TERM
+    for pair in pairs:
+        may_be_asked[_slot(0, pair)] = True
+    for text in range(len(bigrams.bounds) - 1):
+        # Pairs from particles and endings are marked only where nothing else explains the hit.
+        for is_last_resort in range(2):
+            found = 0
+            for mark in marks[bounds[text] : bounds[text + 1] * is_last_resort]:
+                found |= mark
+            if not found:
+                _mark_pairs(marks, bigrams, text, pairs, may_be_asked, in_terms, is_last_resort == 1)
+    edges, count, is_open = np.empty(len(marks) + 1, np.int32), 0, 0
+    for position in range(len(marks)):
+        if marks[position] & _MARKED != is_open:
+            edges[count] = position
+            count, is_open = count + 1, 1 - is_open
     return edges[:count]
 
 
 class Highlighter:
     def __init__(self, analyzer: Analyzer, terms: Sequence[str], pairs: Iterable[int]) -> None:
         """`terms` are in the order of the query, and `pairs` are the numbers of its bigrams that the index has."""
-        self._analyzer, self._terms, self._pairs = analyzer, set(terms), np.array(sorted(set(pairs)), np.int32)
+        self._analyzer, self._terms, numbers = analyzer, set(terms), sorted(set(pairs))
         content = "".join(terms)
-        inside = {content[start : start + 2] for start in range(len(content))}
-        self._in_terms = np.array([spell_bigram(pair) in inside for pair in self._pairs.tolist()], bool)
+        self._pairs = np.array(numbers, np.int32)
+        self._in_terms = np.array([spell_bigram(pair) in content for pair in numbers], bool)
+        self._openings = None
+        # Under these settings, a word's terms do not depend on what stands around it.
+        if (analyzer.tokenizer, analyzer.tags, analyzer.ngram_range) == ("okt", "content", (1, 1)):
+            self._openings = np.array([_opening(term) for term in self._terms if term], np.int64).reshape(-1, 3)
 
-    def __call__(self, text: str) -> list[tuple[int, int]]:
-        analysis = self._analyzer.analyze([text])
+    def __call__(self, texts: Sequence[str]) -> list[Spans]:
+        """For each text, the slices that match, in order and without overlap."""
+        folding = self._analyzer.folding
+        codes, bounds = folding.encode(texts)
+        starts, ends, bigrams = self._find_narrowly(codes, bounds) or self._find_everywhere(texts)
+        edges = _matching_spans(bounds, starts, ends, bigrams, self._pairs, self._in_terms)
+        starts, ends = folding.original_spans("\n".join(texts), edges[::2], edges[1::2])
+        spans, offsets = (
+            list(zip(starts.tolist(), ends.tolist(), strict=True)),
+            accumulate(len(text) + 1 for text in texts),
+        )
+        cuts = pairwise(edges[::2].searchsorted(bounds).tolist())
+        return [_within_text(spans[slice(*cut)], offset) for cut, offset in zip(cuts, (0, *offsets), strict=False)]
+
+    def _find_narrowly(self, codes: Array, bounds: Array) -> tuple[Array, Array, Bigrams] | None:
+        """None if the analyzer needs whole texts."""
+        if self._openings is None or self._analyzer.stop_words:
+            return None
+        words, places = _words_with_openings(codes, self._openings)
+        analysis = self._analyzer.analyze([decode(words)])
+        if analysis.size() != len(words):  # a pile of accents has folded further
+            return None
+        starts, ends = self._asked_spans(analysis)
+        return places[starts], places[ends], find_bigrams(codes, bounds, True) if len(self._pairs) else NO_BIGRAMS
+
+    def _find_everywhere(self, texts: Sequence[str]) -> tuple[Array, Array, Bigrams]:
+        analysis = self._analyzer.analyze(texts)
+        return *self._asked_spans(analysis), analysis.bigrams(with_spans=True) if len(self._pairs) else NO_BIGRAMS
+
+    def _asked_spans(self, analysis: Analysis) -> tuple[Array, Array]:
         vocabulary, numbers, _ = analysis.terms
-        is_asked = np.fromiter(map(self._terms.__contains__, vocabulary), bool, len(vocabulary))
-        bigrams = analysis.bigrams(with_spans=True) if len(self._pairs) else NO_BIGRAMS
-        tokens, pairs = (numbers, *analysis.spans()), (bigrams.numbers, bigrams.starts, bigrams.ends)
-        edges = _matching_spans(analysis.size(), tokens, is_asked, pairs, self._pairs, self._in_terms)
-        starts, ends = self._analyzer.folding.original_spans(text, edges[::2], edges[1::2])
-        spans: list[tuple[int, int]] = []
-        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-            spans.append((spans.pop()[0] if spans and start <= spans[-1][1] else start, end))  # in one character
-        return spans
+        is_asked = np.fromiter(map(self._terms.__contains__, vocabulary), bool, len(vocabulary))[numbers]
+        starts, ends = analysis.spans()
+        return starts[is_asked].astype(np.int32, copy=False), ends[is_asked].astype(np.int32, copy=False)
+
+
+def _within_text(spans: Spans, offset: int) -> Spans:
+    """Two spans of the folded text may meet in one character of the original."""
+    own: Spans = []
+    for start, end in spans:
+        own.append((own.pop()[0] if own and start - offset <= own[-1][1] else start - offset, end - offset))
+    return own

@@ -17,6 +17,8 @@ from textsim.search.weights import UNKNOWN, WeightedQueries
 from textsim.vectors.weights import ERROR_PER_ADDEND
 
 _UNROLLED = 8
+# Costs, in postings added to the sums: of looking one document up in a list, and of clearing and scanning the sums.
+_POSTINGS_A_SEARCH, _SLOTS_A_POSTING = 32, 16
 # Lower bounds are tallied by the leading bits of their share of the highest possible score: 128 levels an octave.
 LEVELS, _LEVEL_SHIFT = 2048, 16
 _FIRST_LEVEL = (int(np.float32(1).view(np.int32)) >> _LEVEL_SHIFT) + 1 - LEVELS
@@ -152,6 +154,30 @@ def _units_needed(queries: WeightedQueries, query: int, plan: Plan, bar: float, 
 
 
 @helper
+def is_quicker_to_score_all(index: ImpactIndex, queries: WeightedQueries, query: int, allowed_count: int) -> bool:
+    """Whether so few documents are allowed that bounding their scores would take longer than working them out."""
+    bounding = scoring = 0
+    for term in queries.terms[queries.bounds[query] : queries.bounds[query + 1]]:
+        if term != UNKNOWN:
+            is_sparse = index.column_of[term] < 0
+            bounding += index.postings.bounds[term + 1] - index.postings.bounds[term] if is_sparse else 0
+            scoring += allowed_count * (_POSTINGS_A_SEARCH if is_sparse else _POSTINGS_A_SEARCH // 3)
+    return scoring <= bounding + index.slots // _SLOTS_A_POSTING
+
+
+@helper
+def list_allowed(allowed: Array, documents: Array) -> int:
+    """Put the documents of a bit mask in `documents`, rising, and return their number."""
+    count = 0
+    for block in range(len(allowed)):
+        bits = allowed[block]
+        while bits:
+            documents[count] = block * LANES + lowest_bit(bits)
+            bits, count = bits & bits - 1, count + 1
+    return count
+
+
+@helper
 def find_candidates(
     index: ImpactIndex, queries: WeightedQueries, query: int, k: int, allowed: Array, bar: float, space: Workspace
 ) -> int:
@@ -168,10 +194,13 @@ def find_candidates(
     for window in range(len(index.window_sizes)):
         base = window * WINDOW
         allowed_here = allowed[base // LANES : (base + WINDOW) // LANES]
+        any_allowed = 0
+        for word in allowed_here:
+            any_allowed |= word
         needed, to_come = _units_needed(queries, query, plan, bar, index.window_sizes[window]), 0
         for row in range(plan.dense_count):
             to_come += _column_units(index, space.dense[row], window)
-        if plan.sparse_units + to_come < needed:
+        if not any_allowed or plan.sparse_units + to_come < needed:
             continue
 
         # MaxScore, block by block: a block drops out as soon as the columns to come cannot lift any of it to the bar.

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.runtime.bits import LANES, float_bits
+from textsim.runtime.bits import LANES, count_bits, float_bits
 from textsim.runtime.buffers import CACHE_LINE, before_cache_line, doubled
 from textsim.runtime.compiler import Array, helper, inline, kernel
 from textsim.runtime.threads import map_threads, share_out
 from textsim.search.impacts import WINDOW, ImpactIndex
-from textsim.search.maxscore import END, LEVELS, Workspace, find_candidates
+from textsim.search.maxscore import END, LEVELS, Workspace, find_candidates, is_quicker_to_score_all, list_allowed
 from textsim.search.rescore import Marks, score_exactly
 from textsim.search.weights import WeightedQueries
 
@@ -151,9 +151,14 @@ def _rank_range(
     )
     marks = Marks(np.zeros(len(allowed), np.int64), np.empty(len(allowed), np.int32))
     documents, scores, sizes = np.empty(k, np.int32), np.empty(k), np.empty(last - first, np.int64)
-    total = 0
+    total = allowed_count = 0
+    for word in allowed:
+        allowed_count += count_bits(word)
     for query in range(first, last):
-        count = find_candidates(index, queries, query, k, allowed, floor, space)
+        if is_quicker_to_score_all(index, queries, query, allowed_count):
+            count = list_allowed(allowed, space.documents)
+        else:
+            count = find_candidates(index, queries, query, k, allowed, floor, space)
         rows, order, sums = np.empty(count + 1, np.int64), np.empty(count, np.int64), np.empty((count, 2))
         counts = np.empty(count + 1, index.postings.counts.dtype)
         score_exactly(index, queries, query, space.documents[:count], marks, rows, counts, sums)

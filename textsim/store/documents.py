@@ -9,16 +9,19 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
+from operator import itemgetter
 from sqlite3 import Connection
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from textsim.document import Document, Entry, Source, altered_error, stored_metadata
 from textsim.errors import DamagedIndexError, InputError, UnknownIdError
 from textsim.runtime.compiler import Array
 from textsim.store.database import content_bytes
-from textsim.store.schema import State, checksum
+from textsim.store.schema import CHECKSUM_BITS, State, checksum
 from textsim.store.sources import claimed_error, forget_unused_files, number_source
 from textsim.store.sql import as_text, insert_rows, where_in
 
@@ -101,37 +104,65 @@ def _metadata_checksum(metadata: str | None) -> int:
     return checksum(metadata.encode("utf-8", "surrogatepass")) if metadata else 0
 
 
-def _checksum(id: str, text: bytes, metadata: str | None, path: str | None, location: str | None) -> int:
-    """The high half is for the metadata alone, which filters read without the text."""
-    origin = b"" if path is None and location is None else f"\0{path}\0{location}".encode("utf-8", "surrogatepass")
-    low = checksum(b"%b\0%b%b" % (id.encode("utf-8", "surrogatepass"), text, origin))
-    return _metadata_checksum(metadata) << 31 | low if metadata else low
+def _checksums(
+    ids: Sequence[str],
+    texts: Iterable[bytes],
+    metadata: Sequence[str | None],
+    paths: Sequence[str | None],
+    locations: Sequence[str | None],
+) -> list[int]:
+    """For documents by column. The high half is for the metadata alone, which can be read without the text."""
+    origins: Iterable[bytes] = repeat(b"")
+    if paths.count(None) + locations.count(None) < 2 * len(ids):
+        pairs = zip(paths, locations, strict=True)
+        origins = _utf8(["" if path is None and place is None else f"\0{path}\0{place}" for path, place in pairs])
+    hashes = map(xxh3_64_intdigest, map(b"%b\0%b%b".__mod__, zip(_utf8(ids), texts, origins, strict=False)))
+    high = {each: _metadata_checksum(each) << 31 for each in set(metadata)}
+    return [low & CHECKSUM_BITS | high[each] for low, each in zip(hashes, metadata, strict=True)]
 
 
-def _entry(cells: Sequence[Any], verify: bool = True) -> Entry:
-    id, encoded, metadata, path, location, expected = cells[1:7]
+def _utf8(texts: Iterable[str]) -> Iterator[bytes]:
+    return map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))
+
+
+def _entries(cells: Sequence[Sequence[Any]], verify: bool = True) -> list[Entry]:
+    """From fetched rows, a column at a time: a Python call for each would take as long as the fetch."""
+    if not cells:
+        return []
+    _, ids, encoded, metadata, paths, locations, expected, *_ = zip(*cells, strict=True)
     try:
-        text = encoded.decode("utf-8", "surrogatepass")
-        if type(id) is not str or bytes in (type(metadata), type(path), type(location)):
-            id, metadata, path, location = map(as_text, (id, metadata, path, location))
-    except (AttributeError, ValueError):
-        raise altered_error(id, repairable=False) from None
-    if type(id) is not str or "\0" in id or not (metadata is None or type(metadata) is str):
-        raise altered_error(id, repairable=False)
-    if verify and _checksum(id, encoded, metadata, path, location) != expected:
-        stored_metadata(id, metadata)  # what cannot be read cannot be repaired either
-        raise altered_error(id, repairable=True)
-    return id, text, metadata, path, location
+        if set(map(type, chain(ids, metadata, paths, locations))) - {str, NoneType}:
+            ids, metadata, paths, locations = (tuple(map(as_text, each)) for each in (ids, metadata, paths, locations))
+        texts = list(map(bytes.decode, encoded, repeat("utf-8"), repeat("surrogatepass")))
+        is_readable = "\0" not in "".join(ids) and set(map(type, metadata)) <= {str, NoneType}
+    except (TypeError, ValueError):
+        is_readable = False
+    if is_readable and (not verify or tuple(_checksums(ids, encoded, metadata, paths, locations)) == expected):
+        return list(zip(ids, texts, metadata, paths, locations, strict=True))
+    if len(cells) > 1:  # so that the error names the document
+        return [entry for each in cells for entry in _entries([each], verify)]
+    if is_readable:
+        stored_metadata(ids[0], metadata[0])  # what cannot be read cannot be repaired either
+    raise altered_error(ids[0], repairable=is_readable)
 
 
-def _document(cells: Sequence[Any]) -> Document:
-    id, text, metadata, path, location = _entry(cells)
-    source = None if path is None else _source(path, cells[7])
-    return Document(id, text, stored_metadata(id, metadata), source, location, bool(cells[8]))
+def _documents(cells: Sequence[Sequence[Any]]) -> list[Document]:
+    return [
+        Document(
+            id,
+            text,
+            stored_metadata(id, metadata),
+            None if path is None else _source(path, row[7]),
+            place,
+            bool(row[8]),
+        )
+        for (id, text, metadata, path, place), row in zip(_entries(cells), cells, strict=True)
+    ]
 
 
 def _fetch_cells(connection: Connection, select: str, rows: Sequence[int]) -> list[Any]:
-    found = {cells[0]: cells for cells in where_in(connection, f"{select} WHERE row IN", rows)}
+    cells = list(where_in(connection, f"{select} WHERE row IN", rows))
+    found = dict(zip(map(itemgetter(0), cells), cells, strict=True))
     try:
         return list(map(found.__getitem__, rows))
     except KeyError:
@@ -139,17 +170,17 @@ def _fetch_cells(connection: Connection, select: str, rows: Sequence[int]) -> li
 
 
 def fetch_entries(connection: Connection, rows: Sequence[int]) -> list[Entry]:
-    return list(map(_entry, _fetch_cells(connection, _SELECT_ENTRIES, rows)))
+    return _entries(_fetch_cells(connection, _SELECT_ENTRIES, rows))
 
 
 def fetch_rows(connection: Connection, rows: Sequence[int]) -> list[Document]:
-    return list(map(_document, _fetch_cells(connection, _SELECT, rows)))
+    return _documents(_fetch_cells(connection, _SELECT, rows))
 
 
 def fetch_documents(connection: Connection, ids: Sequence[str]) -> list[Document]:
     """An id that is not there raises KeyError."""
     found = {as_text(cells[1]): cells for cells in where_in(connection, f"{_SELECT} WHERE id IN", ids)}
-    return list(map(_document, list(map(found.__getitem__, ids))))
+    return _documents(list(map(found.__getitem__, ids)))
 
 
 def stream_rows(connection: Connection, rows: Sequence[int]) -> Iterator[Document]:
@@ -177,11 +208,11 @@ def stream_texts(
     for start in range(0, len(rows), _FETCHED_AT_ONCE):
         cells = _fetch_cells(connection, _SELECT_ENTRIES, rows[start : start + _FETCHED_AT_ONCE])
         try:
-            entries = list(map(_entry, cells))
+            entries = _entries(cells)
         except DamagedIndexError:
             if on_altered is None:
                 raise
-            entries = [_entry(each, verify=False) for each in cells]
+            entries = _entries(cells, verify=False)
             on_altered()
         ids, texts, metadata, _, _ = map(list, zip(*entries, strict=True))
         for stored, id in dict(zip(metadata, ids, strict=True)).items():
@@ -200,7 +231,9 @@ def reseal_documents(connection: Connection) -> int:
     """Accept the stored text as it now stands, and return the number of documents that had been altered."""
     seals = []
     for row, id, text, *others, expected in connection.execute(f"{_SELECT_ENTRIES} WHERE id IS NOT NULL"):
-        if (found := _checksum(as_text(id), text or b"", *map(as_text, others))) != expected:
+        metadata, path, location = map(as_text, others)
+        (found,) = _checksums([as_text(id)], [text or b""], [metadata], [path], [location])
+        if found != expected:
             seals.append((found, row))
     connection.executemany("UPDATE documents SET checksum = ? WHERE row = ?", seals)
     return len(seals)
@@ -226,8 +259,7 @@ def store_documents(connection: Connection, state: State, new: DocumentBatch, fi
     }
     paths = [source and source.path for source in new.sources]
     columns: dict[str, Sequence[Any]] = {"row": rows, "id": new.ids, "text": new.texts}
-    encoded = map(str.encode, new.texts, repeat("utf-8"), repeat("surrogatepass"))
-    columns |= {"checksum": list(map(_checksum, new.ids, encoded, new.metadata, paths, new.locations))}
+    columns |= {"checksum": _checksums(new.ids, _utf8(new.texts), new.metadata, paths, new.locations)}
     columns |= {name: column for name, column in optional.items() if any(column)}
     if insert_rows(connection, "documents", columns, "ON CONFLICT (id) DO NOTHING") == len(rows):
         return Stored(rows, rows, {})

@@ -15,6 +15,7 @@ from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 from textsim.vectors.counts import CHANNELS_PER_FIELD
 
 FORMAT = 1
+CHECKSUM_BITS = 0x7FFFFFFF
 _APPLICATION_ID = int.from_bytes(b"txsm")
 _TABLES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # the arguments of sqlite-utils' `create`
     "state": ({"revision": str, "content": str, "checksum": int}, {}),
@@ -136,4 +137,4 @@ def _state_checksum(connection: Connection, content: bytes, revision: bytes) -> 
 
 
 def checksum(data: Any, seed: int = 0) -> int:
-    return xxhash.xxh3_64_intdigest(data, seed) & 0x7FFFFFFF
+    return xxhash.xxh3_64_intdigest(data, seed) & CHECKSUM_BITS

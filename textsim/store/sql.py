@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from sqlite3 import Connection, Cursor
 from typing import Any
 
@@ -68,6 +69,6 @@ def savepoint(connection: Connection) -> Iterator[None]:
 
 def where_in(connection: Connection, statement: str, values: Sequence[Any]) -> Iterator[Any]:
     """Run a statement that ends in "IN", for all the values."""
-    for start in range(0, len(values), _ROWS_A_STATEMENT):
-        part = values[start : start + _ROWS_A_STATEMENT]
-        yield from execute(connection, f"{statement} ({','.join('?' * len(part))})", part).fetchall()
+    parts = [values[start : start + _ROWS_A_STATEMENT] for start in range(0, len(values), _ROWS_A_STATEMENT)]
+    results = (execute(connection, f"{statement} ({','.join('?' * len(part))})", part).fetchall() for part in parts)
+    return chain.from_iterable(results)

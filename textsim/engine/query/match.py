@@ -99,13 +99,16 @@ def match_documents(
     reader: Reader, conditions: tuple[Condition, ...], clauses: Sequence[Clause], corrections: Mapping[str, str]
 ) -> Match:
     """What is required is also met with its misspelt words corrected."""
-    candidates, choices = reader.allowed(conditions), []
+    candidates = sure = reader.allowed(conditions)
+    choices = []
     for clause in dict.fromkeys(clauses):
         texts = dict.fromkeys(
             [clause.text, replace_words(clause.text, corrections)] if clause.wanted else [clause.text]
         )
         tests = [_Test(reader, clause._replace(text=text)) for text in texts]
-        candidates = candidates & (tests[0].possibly | tests[-1].possibly if clause.wanted else ~tests[0].surely)
+        surely, possibly = tests[0].surely | tests[-1].surely, tests[0].possibly | tests[-1].possibly
+        candidates = candidates & (possibly if clause.wanted else ~surely)
+        sure = sure & (surely if clause.wanted else ~possibly)
         choices.append(tests)
 
     def confirm(number: int, hit: Hit) -> bool:
@@ -113,6 +116,8 @@ def match_documents(
             texts = [hit.text, *(field_text(hit.metadata.get(name)) for name in reader.state.fields)]
             return list(map(reader.analyzer.folding, texts))
 
-        return all(any(test.is_met(number, folded_texts) for test in tests) for tests in choices)
+        return has_bit(sure, number) or all(
+            any(test.is_met(number, folded_texts) for test in tests) for tests in choices
+        )
 
-    return Match(candidates, confirm if choices else None)
+    return Match(candidates, confirm if choices and (candidates != sure).any() else None)

@@ -21,6 +21,7 @@ from textsim.engine.session import Session
 from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import map_threads
 from textsim.search.docsets import bit_mask
+from textsim.search.explain import Explanation
 from textsim.search.hybrid import HybridRanker, rank_fused
 from textsim.search.ranker import LexicalRanker
 from textsim.search.results import Hit, Hits, Rankings, corrections_among
@@ -66,11 +67,13 @@ def search(session: Session, query: Query, request: Request, syntax: bool, optio
         options = ExpansionOptions() if request.vectors == "dense" else options
         words, expansions, corrector, exact = prepare_query(reader, query, request.measure, options)
         match = match_documents(reader, request.conditions, clauses, corrections_among(expansions))
-        ranker = _ranker(reader, words, query, request, match)
+        explanation = reader.explanation(words)
+        ranker = _ranker(reader, words, explanation, query, request, match)
         if exact is None:
             hits = collect_best(reader, ranker, match, request.k, request.offset)
         else:
             hits = collect_favouring(reader, ranker, match, exact, request.k, request.offset)
+    explanation.expect(hits)
     return Hits(hits, expansions, _suggester(session, corrector, str(typed)) if corrector else None)
 
 
@@ -85,11 +88,18 @@ def _suggester(session: Session, corrector: Corrector, typed: str) -> Callable[[
 def find_similar(reader: Reader, document: Document, request: Request) -> list[Hit]:
     words = prepare_query(reader, document.text, request.measure, ExpansionOptions()).ranker
     match = Match(reader.allowed(request.conditions), lambda _, other: other.id != document.id)
-    return collect_best(reader, _ranker(reader, words, document.text, request, match), match, request.k, request.offset)
+    return collect_best(
+        reader,
+        _ranker(reader, words, reader.explanation(words), document.text, request, match),
+        match,
+        request.k,
+        request.offset,
+    )
 
 
-def _ranker(reader: Reader, words: LexicalRanker, query: Query, request: Request, match: Match) -> Ranker:
-    explanation = reader.explanation(words)
+def _ranker(
+    reader: Reader, words: LexicalRanker, explanation: Explanation, query: Query, request: Request, match: Match
+) -> Ranker:
     if not request.vectors:
         return Ranker(words.rank, lambda numbers: [explanation] * len(numbers))
     hybrid = _hybrid_rankers(reader, words, [query], request, match.candidates)[0]
