@@ -127,12 +127,13 @@ class Highlighter:
         starts, ends, bigrams = self._find_narrowly(codes, bounds) or self._find_everywhere(texts)
         edges = _matching_spans(bounds, starts, ends, bigrams, self._pairs, self._in_terms)
         starts, ends = folding.original_spans("\n".join(texts), edges[::2], edges[1::2])
-        spans, offsets = (
-            list(zip(starts.tolist(), ends.tolist(), strict=True)),
-            accumulate(len(text) + 1 for text in texts),
-        )
-        cuts = pairwise(edges[::2].searchsorted(bounds).tolist())
-        return [_within_text(spans[slice(*cut)], offset) for cut, offset in zip(cuts, (0, *offsets), strict=False)]
+        is_apart = starts[1:] > ends[:-1]
+        if not is_apart.all():  # two spans of the folded text meet in one character of the original
+            starts, ends = starts[np.append(True, is_apart)], ends[np.append(is_apart, True)]
+        offsets = np.array(list(accumulate((len(text) + 1 for text in texts), initial=0)))
+        shifts = offsets[offsets.searchsorted(starts, "right") - 1]
+        spans = list(zip((starts - shifts).tolist(), (ends - shifts).tolist(), strict=True))
+        return [spans[first:last] for first, last in pairwise(starts.searchsorted(offsets).tolist())]
 
     def _find_narrowly(self, codes: Array, bounds: Array) -> tuple[Array, Array, Bigrams] | None:
         """None if the analyzer needs whole texts."""
@@ -154,11 +155,3 @@ class Highlighter:
         is_asked = np.fromiter(map(self._terms.__contains__, vocabulary), bool, len(vocabulary))[numbers]
         starts, ends = analysis.spans()
         return starts[is_asked].astype(np.int32, copy=False), ends[is_asked].astype(np.int32, copy=False)
-
-
-def _within_text(spans: Spans, offset: int) -> Spans:
-    """Two spans of the folded text may meet in one character of the original."""
-    own: Spans = []
-    for start, end in spans:
-        own.append((own.pop()[0] if own and start - offset <= own[-1][1] else start - offset, end - offset))
-    return own
