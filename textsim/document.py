@@ -13,33 +13,54 @@ _scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]  # on a short
 
 
 class Source(NamedTuple):
-    """The file that a document was read from."""
+    """The file that a document was read from.
 
-    path: str  # absolute, so that one file has one name
-    fingerprint: str  # changes whenever the file's bytes do
+    Attributes:
+        path: The absolute path, with links resolved.
+        fingerprint: A digest that changes whenever the file's bytes do.
+    """
+
+    path: str
+    fingerprint: str
 
 
 @dataclass(slots=True)
 class Document:
-    """A text with its id and metadata. `location` is its place within `source`, such as "row 12"."""
+    """A text with its id and metadata.
+
+    Args:
+        id: The document's name, which is unique within an index.
+        text: What is analysed and searched.
+        metadata: JSON values by field, for filters, facets and weighted fields.
+        source: The file that it was read from, if any.
+        location: Its place within that file, such as "row 12".
+        whole_row: Whether the text joins all the text cells of a table's row. Only an identical row is then a copy.
+
+    Example:
+        >>> Document("faq-1", "배송은 이틀 걸립니다", {"분류": "배송"}).metadata
+        {'분류': '배송'}
+    """
 
     id: str
     text: str
     metadata: dict[str, Any] = field(default_factory=dict)
     source: Source | None = None
     location: str | None = None
-    whole_row: bool = False  # the text is all of a row's text cells, so only an identical row is a copy of it
+    whole_row: bool = False
 
 
-def altered_error(id: Any, repairable: bool) -> DamagedIndexError:
+def altered_error(id: object, repairable: bool) -> DamagedIndexError:
+    """The error for a stored document that is not as textsim wrote it."""
     return DamagedIndexError(f"the document {id!r:.80} was altered outside textsim", repairable=repairable)
 
 
 def stored_metadata(id: str, stored: str | None) -> dict[str, Any]:
+    """Parse a stored document's metadata. Raises DamagedIndexError unless it is a JSON object."""
     if not stored:
         return {}
     try:
-        values, end = _scan(text := stored.strip(" \t\r\n"), 0)
+        text = stored.strip(" \t\r\n")
+        values, end = _scan(text, 0)
         if type(values) is dict and end == len(text):
             return values
     except (ValueError, TypeError, AttributeError, StopIteration):

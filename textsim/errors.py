@@ -2,7 +2,16 @@
 
 
 class TextsimError(Exception):
-    """The base class of every error that textsim raises on purpose."""
+    """The base class of every error that textsim raises on purpose. Its message names the cause and the fix.
+
+    Example:
+        >>> from textsim import Analyzer
+        >>> try:
+        ...     Analyzer()(None)
+        ... except TextsimError as error:
+        ...     print(type(error).__name__)
+        InputError
+    """
 
 
 class InputError(TextsimError, ValueError):
@@ -10,7 +19,7 @@ class InputError(TextsimError, ValueError):
 
 
 class ClaimedIdError(InputError):
-    """An id that belongs to another file."""
+    """A document whose id is already used by a document from another file."""
 
 
 class UnknownIdError(TextsimError, KeyError):
@@ -18,7 +27,14 @@ class UnknownIdError(TextsimError, KeyError):
 
     @classmethod
     def of(cls, id: str) -> "UnknownIdError":
-        """The error for one id."""
+        """Make the error for a missing id.
+
+        Args:
+            id: The id that was asked for.
+
+        Returns:
+            The error, to be raised.
+        """
         return cls(f"The index has no document with the id {id!r}.")
 
     def __str__(self) -> str:
@@ -30,7 +46,12 @@ class StorageError(TextsimError):
 
 
 class DamagedIndexError(StorageError):
-    """An index whose content is not what textsim wrote."""
+    """An index whose content is not what textsim wrote.
+
+    Args:
+        cause: What is wrong, as a clause of the message.
+        repairable: Whether the stored text is intact, so that `Index.rebuild` mends the index.
+    """
 
     def __init__(self, cause: str, repairable: bool = True) -> None:
         super().__init__(cause, repairable)

@@ -11,9 +11,9 @@ import pytest
 
 from textsim import Document, Index
 from textsim.errors import InputError
-from textsim.io.drafts import hidden_folder
 from textsim.io.formats import FORMATS
 from textsim.report.export import RECORD_COLUMNS, find_origin, write_cleaned
+from textsim.runtime.atomic import hidden_folder
 
 POST = "지하 저수조를 청소하기 때문에 {}부터 수돗물 공급을 멈춥니다. 미리 생활용수를 넉넉히 받아 두시기 바랍니다"
 ROWS = [

@@ -18,7 +18,7 @@ from textsim.distributed.partitions import Piece, as_documents, check_unchanged,
 from textsim.distributed.tasks import Job, Refs
 from textsim.errors import InputError
 from textsim.io import ReadOptions, is_frame, replacing, write_table
-from textsim.io.drafts import hidden_folder
+from textsim.runtime.atomic import hidden_folder
 from textsim.runtime.compiler import Array
 
 _FOLDERS = ("cleaned", "groups")

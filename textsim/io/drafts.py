@@ -1,20 +1,13 @@
-"""Files that appear whole or not at all: each is drafted in a hidden folder beside its place, and then moved."""
+"""Write the user's output files atomically, with errors that name the file and the fix."""
 
 import os
-import platform
-import secrets
-import shutil
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from textsim.errors import InputError
 from textsim.io.paths import given_name
-
-# Some shared drives keep each machine's locks apart, so a machine removes only its own folders.
-_PREFIX = f".textsim-{zlib.crc32(os.fsencode(platform.node())):08x}-"
-_LOCK_FAILURES = (OSError, NotImplementedError)  # held by another run, or a file system without locks
+from textsim.runtime.atomic import write_atomically
 
 
 def check_place(output: Path) -> None:
@@ -26,34 +19,6 @@ def check_place(output: Path) -> None:
         raise InputError(f"Cannot write {name}: it is read-only, or no ordinary file. Choose another name.")
     if not os.access(Path(os.path.realpath(output)).parent, os.W_OK):
         raise InputError(f"Cannot write {name}: its folder is missing or read-only. Choose another.")
-
-
-@contextmanager
-def hidden_folder(parent: Path) -> Iterator[Path]:
-    """Give an empty folder beneath `parent` that is removed afterwards, or by the next run if this one is killed."""
-    from filelock import FileLock
-
-    _remove_abandoned(parent)
-    folder = parent / f"{_PREFIX}{secrets.token_hex(6)}"
-    # On Windows, a file made in a private folder would stay private once it is moved out.
-    folder.mkdir(0o777 if os.name == "nt" else 0o700)
-    with ExitStack() as cleanup:
-        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
-        with suppress(*_LOCK_FAILURES):
-            cleanup.enter_context(FileLock(folder / "lock", blocking=False))
-        (folder / "drafts").mkdir()
-        yield folder / "drafts"
-
-
-def _remove_abandoned(parent: Path) -> None:
-    """A run takes its lock before it makes `drafts`, and the system frees the lock when the run dies."""
-    from filelock import FileLock
-
-    for folder in parent.glob(f"{_PREFIX}*"):
-        if not folder.is_symlink() and os.path.isdir(folder / "drafts"):
-            with suppress(*_LOCK_FAILURES):
-                FileLock(folder / "lock", blocking=False).acquire().lock.release()
-                shutil.rmtree(folder)
 
 
 @contextmanager
@@ -71,13 +36,9 @@ def replacing_together(outputs: Sequence[Path]) -> Iterator[list[Path]]:
         InputError: a draft could not be written or moved. The message names the outputs.
     """
     names = " and ".join(map(given_name, outputs))
-    targets = [Path(os.path.realpath(output)) for output in outputs]
     try:
-        with ExitStack() as cleanup:
-            folders = [cleanup.enter_context(hidden_folder(target.parent)) for target in targets]
-            drafts = [folder / output.name for folder, output in zip(folders, outputs, strict=True)]
+        with write_atomically(*outputs) as drafts:
             yield drafts
-            _move_all(drafts, targets)
     except InputError as error:
         raise InputError(f"Cannot write {names}: {error}") from error
     except OSError as error:
@@ -85,23 +46,3 @@ def replacing_together(outputs: Sequence[Path]) -> Iterator[list[Path]]:
             f"Cannot write {names}: {error.strerror or error}. "
             "Check that its folder exists and has room, and that no program has the file open."
         ) from error
-
-
-def _move_all(drafts: Sequence[Path], targets: Sequence[Path]) -> None:
-    for draft, target in zip(drafts, targets, strict=True):
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-    # The first target moves last, in one step. Those before it can be put back.
-    with ExitStack() as undo:
-        for draft, target in zip(drafts[1:], targets[1:], strict=True):
-            if target.exists():
-                previous = Path(shutil.copy2(target, draft.parent.with_name("previous")))
-                draft.replace(target)
-                undo.callback(previous.replace, target)
-            else:
-                draft.replace(target)
-                undo.callback(target.unlink)
-        drafts[0].replace(targets[0])
-        undo.pop_all()

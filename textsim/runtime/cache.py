@@ -5,7 +5,6 @@ import functools
 import logging
 import os
 import threading
-import uuid
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,10 +13,13 @@ from typing import Any
 import numpy as np
 import platformdirs
 
+from textsim.runtime.atomic import write_atomically
+
 Arrays = dict[str, np.ndarray[Any, np.dtype[Any]]]
 
 
 def cache_folder() -> Path:
+    """TEXTSIM_CACHE if it is set, or else the system's cache folder for this user."""
     return Path(os.environ.get("TEXTSIM_CACHE") or platformdirs.user_cache_dir("textsim"))
 
 
@@ -62,13 +64,8 @@ def cached_arrays(name: str, build: Callable[[], Arrays]) -> Arrays:
         return {str(key): _read_member(archive, key) for key in _read_member(archive, "names")}
     announce_preparation()
     arrays = build()
-    # Processes that start together each write their own draft of the same arrays; the last rename wins.
-    draft = path.with_suffix(f".{uuid.uuid4().hex}.npz")
     with contextlib.suppress(OSError):  # a cache that cannot be written costs only time
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with write_atomically(path) as (draft,):
             np.savez(draft, allow_pickle=False, names=list(arrays), **arrays)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     return arrays

@@ -2,8 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
-import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,40 +9,43 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event, serialize
-from numba.core.runtime import rtsys
-from numba.extending import register_jitable
+from numba.core import event
+from numba.extending import is_jitted, register_jitable
 
+from textsim.runtime import numba_compat
 from textsim.runtime.cache import announce_preparation, cache_folder
+from textsim.runtime.digest import source_digest
 
 Array = np.ndarray[Any, np.dtype[Any]]
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
-_HELPER_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# No C callback is made for each function, which shortens compiling.
+_OPTIONS = {"error_model": "numpy", **numba_compat.known_options(no_cfunc_wrapper=True)}
+# Without numba's runtime, passing an array costs no atomic reference count.
+_HELPER_OPTIONS = {**_OPTIONS, **numba_compat.known_options(_nrt=False)}
 _NOTICEABLE_SECONDS = 2
-_PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from textsim\.([\w.]+) import", re.MULTILINE)
+_PACKAGE = str(Path(__file__).parents[1])
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and checks no array bounds."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    # numba reads this setting only here, so other libraries' caches stay where they are.
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _source_digest(Path(function.__code__.co_filename)))
+    folder = str(cache_folder() / "kernels" / _folder_name(function.__code__.co_filename))
+    # numba reads this setting only as it decorates, so other libraries' caches stay where they are.
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        with contextlib.suppress(RuntimeError):  # nowhere is writable: compile in each process
-            dispatcher._cache = _KernelCache(function)
+        with contextlib.suppress(RuntimeError):  # nowhere is writable
+            dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+            # If the folder is not writable, numba picks another, where machine code would outlive its sources.
+            if is_jitted(dispatcher) and dispatcher.stats.cache_path.startswith(folder):
+                numba_compat.load_without_compiler(dispatcher)
+                return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = previous
-    return cast(Function, dispatcher)
+    return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
-    """Let kernels call a function that allocates nothing. Called from Python, it stays plain Python.
-
-    Without numba's runtime (`_nrt`), passing an array costs no atomic reference count.
-    """
+    """Let kernels call a function that allocates nothing. Called from Python, it stays plain Python."""
     return cast(Function, register_jitable(**_HELPER_OPTIONS)(function))
 
 
@@ -54,23 +55,8 @@ def inline(function: Function) -> Function:
 
 
 @functools.cache
-def _source_digest(path: Path) -> str:
-    """Digest a module and all of ours that it imports: numba alone misses edits to a callee in another file."""
-    source = path.read_bytes()
-    digest = hashlib.sha256(source + str(numba.config.BOUNDSCHECK).encode())
-    for module in _IMPORT.findall(source):
-        imported = _PACKAGE.joinpath(*module.decode().split(".")).with_suffix(".py")
-        if imported.exists():
-            digest.update(_source_digest(imported).encode())
-    return digest.hexdigest()[:16]
-
-
-class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """numba would first import all that it can compile, and SciPy with it. Machine code needs only the runtime."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+def _folder_name(source_file: str) -> str:
+    return source_digest(source_file, _PACKAGE) + ("-checked" if numba.config.BOUNDSCHECK else "")
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
@@ -79,17 +65,15 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def __init__(self) -> None:
         self._first_start: float | None = None
 
-    def on_start(self, compilation: Any) -> None:
+    def on_start(self, compilation: event.Event) -> None:
         if str(compilation.data["dispatcher"].py_func.__module__).startswith("textsim."):
             self._first_start = self._first_start or time.monotonic()
             if time.monotonic() - self._first_start > _NOTICEABLE_SECONDS:
                 announce_preparation()
 
-    def on_end(self, compilation: Any) -> None:
+    def on_end(self, compilation: event.Event) -> None:
         """numba requires both callbacks."""
 
 
-# A kernel finds the types of its results through this function. Ctrl+C would strike in its Python code, and numba then
-# crashes. A cache runs none.
-serialize._numba_unpickle = functools.cache(serialize._numba_unpickle)
+numba_compat.make_interrupts_safe()
 event.register("numba:compile", _CompileNotice())

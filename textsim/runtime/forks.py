@@ -8,6 +8,8 @@ from typing import Protocol
 
 
 class ForkAware(Protocol):
+    """An object with locks or files that a child process must not inherit as they are."""
+
     def before_fork(self) -> None: ...
 
     def after_fork(self, in_child: bool) -> None: ...
@@ -18,6 +20,7 @@ _forking = threading.local()  # two threads may fork at once
 
 
 def watch_forks(watcher: ForkAware) -> None:
+    """Call the watcher's methods around every fork, for as long as it lives."""
     _watched.add(watcher)
 
 

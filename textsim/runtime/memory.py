@@ -1,4 +1,4 @@
-"""How the process holds memory."""
+"""Tune the C allocator of a process that runs only textsim."""
 
 import ctypes
 import platform
@@ -8,7 +8,7 @@ _LARGE_BYTES = 1 << 20
 
 
 def return_freed_arrays() -> None:
-    """From now on, give the memory of a large array back when it is freed. For a process that is ours alone.
+    """From now on, give the memory of a large array back to the system when it is freed.
 
     glibc would keep it for the thread that freed it, so that each stage of a job adds to the peak of the one before.
     """

@@ -22,7 +22,8 @@ _limiting = threading.Lock()
 
 def thread_count() -> int:
     """TEXTSIM_THREADS if it is set, or else the number of cores that this process may use."""
-    if setting := os.environ.get("TEXTSIM_THREADS"):
+    setting = os.environ.get("TEXTSIM_THREADS")
+    if setting:
         if not setting.isdecimal() or int(setting) < 1:
             raise InputError(f"TEXTSIM_THREADS is {setting!r}; set it to a whole number from 1 up, or unset it.")
         return int(setting)
@@ -53,11 +54,14 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item], threa
     The caller's thread works too, so that a short job has begun before the others have started.
     """
     work = list(items)
-    if len(work) < 2 or (threads := threads or thread_count()) < 2:
+    threads = 1 if len(work) < 2 else threads or thread_count()
+    if threads < 2:
         return [function(item) for item in work]
-    waiting, results, errors = deque(range(len(work))), dict[int, Result](), dict[int, BaseException]()
+    waiting = deque(range(len(work)))
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
 
-    def take_turns() -> None:
+    def work_through_queue() -> None:
         with contextlib.suppress(IndexError):  # nothing is waiting any more
             while not errors:
                 place = waiting.popleft()
@@ -66,19 +70,19 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item], threa
                 except BaseException as error:
                     errors[place] = error
 
-    def join_in(busy: _thread.LockType) -> None:
+    def run_thread(busy: _thread.LockType) -> None:
         with busy:
-            take_turns()
+            work_through_queue()
 
     others = [threading.Lock() for _ in work[1:threads]]
     try:
         for busy in others:
-            _thread.start_new_thread(join_in, (busy,))  # a Thread would wait until another core has woken
-        take_turns()
+            _thread.start_new_thread(run_thread, (busy,))  # a Thread would wait until another core has woken
+        work_through_queue()
     finally:
         waiting.clear()
         for busy in others:
-            with busy:
+            with busy:  # wait for a thread that is at work; one that starts later finds nothing to do
                 pass
     if errors:
         raise errors[min(errors)]
@@ -104,7 +108,10 @@ def _controller() -> Any:
 
 @contextlib.contextmanager
 def single_threaded_blas(wanted: bool = True) -> Iterator[None]:
-    """The limit is the whole process's, so only one thread at a time sets and restores it."""
+    """Limit BLAS to one thread within the block.
+
+    The limit is the whole process's, so only one thread at a time sets and restores it.
+    """
     with contextlib.ExitStack() as cleanup:
         if wanted and _limiting.acquire(blocking=False):
             cleanup.callback(_limiting.release)

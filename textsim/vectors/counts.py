@@ -1,4 +1,4 @@
-"""Count (term, document) pairs by sorting them. Rows of a count matrix and postings are the same job, turned round.
+"""Count (term, document) pairs by sorting them: by document for a count matrix, or by term for postings.
 
 A term's key is a channel and a number. Each text field has two channels: one for morphs and one for bigrams.
 """
@@ -28,6 +28,7 @@ class Postings(NamedTuple):
 
 @kernel
 def _pack(numbers: Array, bounds: Array, text_numbers: Array, text_first: bool) -> Array:
+    """One 64-bit key for each token, which holds its text and its term. The one to sort by is the high half."""
     pairs = np.empty(len(numbers), np.uint64)
     text_shift, term_shift = (_HALF, np.uint64(0)) if text_first else (np.uint64(0), _HALF)
     for text in range(len(text_numbers)):
@@ -39,6 +40,7 @@ def _pack(numbers: Array, bounds: Array, text_numbers: Array, text_first: bool) 
 
 @kernel
 def _count_runs(pairs: Array) -> Postings:
+    """Turn sorted keys into rows: a run of equal keys is one entry, and its length is the count."""
     key_count = entry_count = min(len(pairs), 1)
     for place in range(1, len(pairs)):
         change = pairs[np.uint64(place)] ^ pairs[np.uint64(place - 1)]

@@ -4,7 +4,7 @@
 each addend into a multiple of 2**-16 and a far smaller multiple of 2**-50, and floats add each kind exactly.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,49 +15,54 @@ DEFAULT_K1, DEFAULT_B = 0.7, 0.85
 _COARSE, _FINE = 1.5 * 2.0**36, 1.5 * 2.0**2
 ERROR_PER_ADDEND = 2.0**-50
 
+Numbers: TypeAlias = Any  # one number, or an array of them
 
-def smooth_idf(documents: int, frequencies: Any) -> Any:
+
+def smooth_idf(documents: int, frequencies: Numbers) -> Numbers:
     """ln((1 + n) / (1 + df)) + 1"""
     return np.log((1 + documents) / (1 + frequencies)) + 1
 
 
-def classic_idf(documents: int, frequencies: Array) -> Any:
+def classic_idf(documents: int, frequencies: Array) -> Numbers:
     """ln(n / (1 + df)), which is zero or negative for a term in nearly all documents."""
     return np.log(documents / (1 + frequencies))
 
 
 @inline
-def bm25_idf(documents: int, frequencies: Any) -> Any:
+def bm25_idf(documents: int, frequencies: Numbers) -> Numbers:
     """ln(1 + (n - df + 0.5) / (df + 0.5))"""
     return np.log1p((documents - frequencies + 0.5) / (frequencies + 0.5))
 
 
-def damping_line(mean_length: Any, k1: float, b: float) -> tuple[Any, float]:
+def damping_line(mean_length: Numbers, k1: float, b: float) -> tuple[Numbers, float]:
     """The slope and the intercept of BM25's damping, k1 (1 - b + b x length / mean length), against the length."""
     return k1 * b / np.where(mean_length > 0, mean_length, 1), k1 * (1 - b)
 
 
-def bm25_damping(lengths: Array, mean_length: Any, k1: float, b: float) -> Any:
+def bm25_damping(lengths: Array, mean_length: Numbers, k1: float, b: float) -> Numbers:
     slope, intercept = damping_line(mean_length, k1, b)
     return lengths * slope + intercept
 
 
 @inline
-def saturated(count: Any, damping: Any) -> Any:
+def saturated(count: Numbers, damping: Numbers) -> Numbers:
+    """BM25's term frequency, which nears 1 as the count grows."""
     return count / (count + damping)
 
 
 @inline
-def sublinear(count: Any) -> Any:
+def sublinear(count: Numbers) -> Numbers:
+    """1 + ln(tf)"""
     return 1 + np.log(count * 1.0)
 
 
-def check_bm25(k1: Any, b: Any) -> tuple[float, float]:
+def check_bm25(k1: object, b: object) -> tuple[float, float]:
     return check_number(k1, "k1", 0, 1000), check_number(b, "b", 0, 1)
 
 
 @inline
 def add_exactly(coarse_sum: float, fine_sum: float, addend: float) -> tuple[float, float]:
+    """Add to a sum that is kept in two parts. The total is `coarse_sum + fine_sum`."""
     coarse = (addend + _COARSE) - _COARSE
     return coarse_sum + coarse, fine_sum + (((addend - coarse) + _FINE) - _FINE)
 
@@ -86,7 +91,7 @@ def row_sums(values: Array, bounds: Array) -> Array:
 
 @kernel
 def normalise_rows(values: Array, bounds: Array, is_euclidean: bool) -> None:
-    """In place. A row of zeros stays one."""
+    """Scale each row to an L2 or L1 norm of 1, in place. A row of zeros is left as it is."""
     for row in range(len(bounds) - 1):
         own, total = values[bounds[row] : bounds[row + 1]], 0.0
         for value in own:

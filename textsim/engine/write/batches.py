@@ -76,12 +76,12 @@ def as_document(item: Any, row: int) -> Document:
 
 def check_documents(items: Any) -> Iterable[Any]:
     """The items of a collection, or the rows of a data frame."""
-    from textsim import io
+    from textsim.io.frames import frame_documents, is_frame
 
     if isinstance(items, Document | Mapping):
         raise InputError("That is one document, where a list belongs. Put it in brackets: [document].")
-    if io.is_frame(items):
-        return io.frame_documents(items)
+    if is_frame(items):
+        return frame_documents(items)
     check_collection(items, "The input")
     return cast(Iterable[Any], items)
 
