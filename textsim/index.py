@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
     from textsim.cluster.kdistance import KDistances
     from textsim.dedup.results import Duplicates
+    from textsim.dense.encoder import EncoderLike
     from textsim.engine.query.classify import Accuracy, Classification
     from textsim.engine.query.facets import Facet
     from textsim.engine.read.matrix import LabelledMatrix
@@ -81,7 +82,7 @@ class Index:
         k1: float = DEFAULT_K1,
         b: float = DEFAULT_B,
         bigram_weight: float = DEFAULT_BIGRAM_WEIGHT,
-        encoder: Any = None,
+        encoder: "EncoderLike | None" = None,
         dense_weight: float | None = None,
         timeout: float = 10.0,
     ) -> None:
@@ -213,13 +214,13 @@ class Index:
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         return sync_files(self._session, listed, options, exclude, prune, prune_empty, progress)
 
-    def embed(self, encoder: Any) -> None:
+    def embed(self, encoder: "EncoderLike | None") -> None:
         """Store a vector for each document, now and whenever one is added, for the metrics "dense" and "hybrid".
 
         Args:
             encoder: An `LSA`, which is fitted on the documents if it is not fitted yet; `WordVectors`; or a function,
-                or an object with `encode`, from a list of texts to their vectors. The first two are stored in the
-                index. None removes the vectors.
+                or an `Encoder`, from a list of texts to their vectors. The first two are stored in the index. None
+                removes the vectors.
 
         Raises:
             InputError: If the encoder does not give a row of finite numbers for each text.

@@ -186,3 +186,30 @@ def test_vectors_from_stored_counts_are_those_of_the_texts(path, monkeypatch, ki
 def test_an_empty_index_teaches_nothing():
     with pytest.raises(textsim.TextsimError, match="nothing to learn"):
         textsim.Index().embed(textsim.LSA(2))
+
+
+class Asymmetric:
+    """A query for one of the two texts points at the other."""
+
+    def encode(self, texts):
+        return [[1, 0] if "사과" in text else [0, 1] for text in texts]
+
+    def encode_query(self, texts):
+        return [row[::-1] for row in self.encode(texts)]
+
+
+def test_queries_use_encode_query_and_documents_do_not():
+    index = textsim.Index(encoder=Asymmetric())
+    index.add(["사과 하나", "금리", "사과 둘"])
+    assert index.search("사과", k=1, metric="dense")[0].id == "1"
+    assert index.search_many(["사과"], k=1, metric="dense").ids == [["1"]]
+    assert index.similar("0", k=1, metric="dense")[0].id == "2"
+
+
+def test_a_query_vector_of_another_length_is_refused():
+    encoder = Asymmetric()
+    encoder.encode_query = lambda texts: [[1, 0, 0]]
+    index = textsim.Index(encoder=encoder)
+    index.add(["사과"])
+    with pytest.raises(ValueError, match="of one length"):
+        index.search("사과", metric="dense")

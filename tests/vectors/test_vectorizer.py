@@ -250,3 +250,16 @@ def test_a_lone_text_gives_its_row_of_a_batch(options):
         assert np.array_equal(row.toarray(), expected.toarray())
     rows[0].resize(3, 2)  # results share nothing
     assert fitted.transform([""]).shape == rows[1].shape == (1, whole.shape[1])
+
+
+def test_totals_give_the_weights_of_texts_but_no_vocabulary():
+    texts = [["a", "b", "b"], ["b", "c"], ["c", "b"]]
+    counts = Vectorizer(weighting="count").fit_transform(texts)
+    vectorizer = Vectorizer(min_df=2)
+    expected = vectorizer.fit_transform(texts)
+    kept = vectorizer.fit_totals(3, counts.getnnz(axis=0), counts.toarray().sum(axis=0))
+    assert (vectorizer.transform_counts(counts[:, kept]) != expected).nnz == 0
+    with pytest.raises(ValueError, match="3 columns for 2 terms"):
+        vectorizer.transform_counts(counts)
+    with pytest.raises(ValueError, match="not fitted"):
+        vectorizer.transform(texts)

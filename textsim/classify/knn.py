@@ -7,12 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.default import as_analyzer
 from textsim.classify.base import Classifier
 from textsim.classify.vote import DEFAULT_POWER, Verdict, check_vote, count_votes
 from textsim.errors import InputError
 from textsim.metrics.catalog import CATALOG, DENSE, SETS, SPARSE, STRINGS, Measure, find_measure
 from textsim.metrics.geometry import sample_covariance
-from textsim.metrics.inputs import as_analyzer, as_matrix, as_rows, check_suits, term_matrix
+from textsim.metrics.inputs import as_matrix, as_rows, check_suits, term_matrix
 from textsim.metrics.pairwise import pairwise_distances, similarity_from
 from textsim.runtime.compiler import Array
 from textsim.search.neighbours import Nearest, RowIndex, nearest_rows, suits_kernel

@@ -1,4 +1,4 @@
-"""Dense vectors for texts and words. Every model has `encode(texts)` and `to_arrays()`."""
+"""Dense vectors for texts and words. `encoder.py` says what an index asks of a model."""
 
 from textsim.dense.registry import from_arrays
 

@@ -12,11 +12,19 @@ FORMAT = 1
 
 
 class Frozen(NamedTuple):
-    settings: dict[str, Any]  # JSON values
-    arrays: dict[str, Array]  # numbers only
+    """A model in a form that is stored without pickle.
+
+    Attributes:
+        settings: JSON values.
+        arrays: Arrays of numbers, by name.
+    """
+
+    settings: dict[str, Any]
+    arrays: dict[str, Array]
 
 
 def freeze(model: str, analyzer: Analyzer, words: Mapping[str, list[str]], arrays: dict[str, Array]) -> Frozen:
+    """The stored form of a model that `registry.MODELS` knows by the name `model`."""
     return Frozen({"model": model, "format": FORMAT, "analyzer": analyzer.settings(), **words}, arrays)
 
 
@@ -35,7 +43,7 @@ def weighted_sums(weights: Array, columns: Array, bounds: Array, vectors: Array)
 
 @kernel
 def unit_rows(vectors: Array) -> Array:
-    """As float32. A row of zeros stays one."""
+    """Scale each row to unit length, as float32. A row of zeros is left as it is."""
     units = np.empty(vectors.shape, np.float32)
     for row in range(len(units)):
         vector, unit, total = vectors[row], units[row], 0.0

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from textsim.choices import WordModel
 from textsim.errors import InputError
 from textsim.io.streams import open_bytes
 from textsim.runtime.compiler import Array
@@ -17,15 +18,21 @@ from textsim.vectors.weights import smooth_idf
 
 _LONGEST_LINE = 1 << 20
 _ADVICE = "Use a word2vec or GloVe file; of a fastText model, the .vec file"
-
-Entry = tuple[bytes, bytes]  # a word, and its vector as little-endian float32
 _SHORTEST_PIECE, _LONGEST_PIECE = 2, 4  # a syllable says as much as two or three letters
 _LONGEST_SENTENCE = 10_000  # gensim ignores the rest of a longer one
 _BUCKETS_PER_PIECE, _MOST_BUCKETS = 4, 2_000_000
 
+Entry = tuple[bytes, bytes]  # a word, and its vector as little-endian float32
+
+
+# Reading
+
 
 def read_vectors(path: str | os.PathLike[str], limit: int | None, encoding: str) -> tuple[list[str], Array]:
-    """The content tells the format. Nothing is set aside for what a header merely claims."""
+    """The first `limit` words of a file, and their vectors.
+
+    The content tells the format. Memory grows with what is read, never with the size that a header claims.
+    """
     words, values = [], bytearray()
     try:
         with open_bytes(Path(path)) as file:
@@ -61,13 +68,18 @@ def _entries(file: BinaryIO) -> Iterator[Entry]:
 def _text_entries(lines: Iterator[bytes], width: int, first_number: int) -> Iterator[Entry]:
     for number, line in enumerate(lines, first_number):
         if line.strip():
-            if (entry := _parsed(line, width)) is None:
+            entry = _parsed(line, width)
+            if entry is None:
                 raise InputError(f"line {number:,} is not a word followed by {max(width, 1):,} numbers")
             yield entry
 
 
 def _parsed(line: bytes, width: int) -> Entry | None:
-    """From the right, since some of GloVe's words hold spaces. One that ends in a number is a row too long."""
+    """The word and the vector of a text line, or None if it is not a word and `width` numbers.
+
+    It splits from the right, since some of GloVe's words hold spaces. If such a word ends in a number, the line has
+    too many numbers.
+    """
     fields = line.rsplit(None, width)
     if not 0 < width == len(fields) - 1 or (b" " in fields[0] and _floats(fields[0].split()[-1:])):
         return None
@@ -86,10 +98,13 @@ def _binary_entries(pending: bytes, file: BinaryIO, width: int) -> Iterator[Entr
     start = 0
     while True:
         space = pending.find(b" ", start)
-        if space >= 0 and (end := space + 1 + 4 * width) <= len(pending):
+        end = space + 1 + 4 * width
+        if space >= 0 and end <= len(pending):
             yield pending[start:space].lstrip(b"\n"), pending[space + 1 : end]
             start = end
-        elif len(pending) - start <= _LONGEST_LINE and (more := file.read(_LONGEST_LINE)):
+            continue
+        more = file.read(_LONGEST_LINE) if len(pending) - start <= _LONGEST_LINE else b""
+        if more:
             pending, start = pending[start:] + more, 0
         elif pending[start:].strip():
             raise InputError("it is cut short or damaged")
@@ -97,7 +112,12 @@ def _binary_entries(pending: bytes, file: BinaryIO, width: int) -> Iterator[Entr
             return
 
 
+# Training
+
+
 class Trained(NamedTuple):
+    """The arguments of `WordVectors`."""
+
     words: list[str]
     vectors: Array
     weights: Array
@@ -111,7 +131,8 @@ def pieces_of(word: str) -> list[str]:
     return [marked[start : start + length] for length in lengths for start in range(len(marked) - length + 1)]
 
 
-def train(documents: Sequence[list[str]], method: str, min_count: int, **options: Any) -> Trained:
+def train_vectors(documents: Sequence[list[str]], method: WordModel, min_count: int, **options: int) -> Trained:
+    """Train on the terms of documents. `options` go to gensim."""
     try:
         from gensim.models import fasttext, word2vec
     except ImportError as error:
@@ -120,7 +141,8 @@ def train(documents: Sequence[list[str]], method: str, min_count: int, **options
             'In your clone of textsim, run: pip install ".[gensim]"'
         ) from error
     counts = Counter(term for terms in documents for term in terms)
-    if not (frequent := [term for term, count in counts.items() if count >= min_count]):
+    frequent = [term for term, count in counts.items() if count >= min_count]
+    if not frequent:
         raise InputError(f"No term occurs {min_count} times. Lower min_count, or train on more text.")
     sentences = [
         terms[start : start + _LONGEST_SENTENCE]

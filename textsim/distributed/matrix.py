@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from scipy import sparse
 
+from textsim.analysis.default import as_analyzer
 from textsim.distributed.arrow import column
 from textsim.distributed.corpus import Counted, load_corpus
 from textsim.distributed.partitions import partitions_of
@@ -35,10 +36,10 @@ def vectorize(
     from dask import array, bag, delayed
 
     vectorizer = copy.copy(vectorizer or Vectorizer())
-    vectorizer._check_options()
+    vectorizer.check_options()
     job, options = Job(client), ReadOptions(**reading)
     partitions = partitions_of(job, source, options, exclude, partition_bytes)
-    corpus = load_corpus(job, partitions, options, vectorizer._analyzer())
+    corpus = load_corpus(job, partitions, options, as_analyzer(vectorizer.analyzer))
     fit = job.add(_fit, vectorizer, corpus.vocabulary, sum(corpus.sizes))
     blocks = job.map(_weigh, corpus.counted, corpus.vocabulary, fit)
     blocks, ids, fit = job.start(blocks, job.map(_list_ids, corpus.documents), fit)
@@ -56,14 +57,14 @@ def vectorize(
 def _fit(unfitted: Vectorizer, vocabulary: pa.Table, documents: int) -> tuple[Vectorizer, Array]:
     """The vectorizer with its weights, and the places of the terms that it keeps."""
     fitted = copy.copy(unfitted)
-    return fitted, fitted._fit_totals(documents, column(vocabulary, "documents"), column(vocabulary, "occurrences"))
+    return fitted, fitted.fit_totals(documents, column(vocabulary, "documents"), column(vocabulary, "occurrences"))
 
 
 def _weigh(counted: Counted, vocabulary: pa.Table, fit: tuple[Vectorizer, Array]) -> sparse.csr_matrix:
     (vectorizer, kept), counts = fit, counted.matrix
     columns = counted.columns(vocabulary)[counts.indices]
     widened = sparse.csr_matrix((counts.data, columns, counts.indptr), (counts.shape[0], len(vocabulary)))
-    return vectorizer._weigh(widened[:, kept])
+    return vectorizer.transform_counts(widened[:, kept])
 
 
 def _list_ids(documents: pa.Table) -> list[str]:

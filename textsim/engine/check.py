@@ -27,7 +27,7 @@ def check_index(reader: Reader) -> None:
         _check_segment(reader, segment)
     if reader.state.vectors:
         read_model(connection)
-        Encoders().vectors(connection, reader.state.vectors, reader.snapshot)
+        Encoders().vectors(connection, reader.state, reader.snapshot)
     if sum_words(connection, reader.state.segments).counts.min(initial=1) < 0:
         raise DamagedIndexError("a word has a negative count")
 

@@ -5,7 +5,7 @@ import logging
 import sqlite3
 from collections.abc import Iterator, Mapping
 from sqlite3 import Connection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.document import Document
@@ -19,6 +19,9 @@ from textsim.store.sources import known_files
 from textsim.store.terms import count_terms, reset_terms
 from textsim.validation import check_number
 from textsim.vectors.counts import MOST_FIELDS
+
+if TYPE_CHECKING:
+    from textsim.dense.encoder import EncoderLike
 
 _SMALL_BYTES = 8_000_000
 
@@ -98,7 +101,10 @@ class Session:
             if outdated or rebuild_with:
                 writer.rebuild(analyzer, state.fields if new_fields is None else new_fields, bool(rebuild_with))
             yield writer
-            self.settings.encoders.update(connection, state, analyzer, outdated or bool(rebuild_with))
+            if state.vectors or self.settings.encoders.given is not None:
+                from textsim.engine.write.vectors import update_vectors  # it loads SciPy
+
+                update_vectors(connection, state, self.settings.encoders, analyzer, outdated or bool(rebuild_with))
             writer.finish(merge=not self.database.spills)
         if rebuild_with:
             self.analyzer, self.fields, self._commit = new_analyzer or self.analyzer, None, None
@@ -113,7 +119,7 @@ class Session:
         if self.database.path is not None and self.state() is None:
             raise StorageError(f"There is no index at {self.database.name}. Check the path, or add documents first.")
 
-    def embed(self, encoder: Any) -> None:
+    def embed(self, encoder: "EncoderLike | None") -> None:
         from textsim.engine.write.vectors import start_vectors
 
         encoders = self.settings.encoders
@@ -183,7 +189,8 @@ class Session:
             "format": FORMAT,
             "analyzer": state.analyzer,
             "fields": state.fields,
-            "vectors": state.vectors and {name: state.vectors[name] for name in ("encoder", "dimensions")},
+            "vectors": state.vectors
+            and {"encoder": state.vectors["encoder"], "dimensions": state.vectors["dimensions"]},
         }
 
     def forget(self) -> None:

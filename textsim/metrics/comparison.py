@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from textsim.analysis.default import as_analyzer
 from textsim.errors import InputError
 from textsim.metrics.catalog import CATALOG, STRINGS
 from textsim.metrics.edits import composed
-from textsim.metrics.inputs import as_analyzer
 from textsim.metrics.pairwise import bag_distance, distance, similarity_from
 from textsim.validation import check_choice, check_text
 

@@ -1,6 +1,5 @@
 """Check what callers hand in, and turn it into matrices of floats or into sequences."""
 
-import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textsim.analysis.default import as_analyzer
 from textsim.errors import InputError
 from textsim.metrics.catalog import CATALOG, DENSE, SETS, SPARSE, STRINGS, Measure
 
@@ -105,16 +105,3 @@ def term_matrix(points: Sequence[Any], analyzer: Any, columns: dict[Any, int]) -
     weights = as_matrix([[weight for bag in bags for weight in bag.values()]], "A mapping")[0]
     parts = weights, [columns[term] for bag in bags for term in bag], np.cumsum([0, *map(len, bags)])
     return sparse.csr_matrix(parts, shape=(len(bags), len(columns)))
-
-
-def as_analyzer(analyzer: Any) -> Any:
-    if analyzer is None:
-        return _default_analyzer()
-    from textsim.analysis.analyzer import Analyzer  # numbers alone need not load it
-
-    return analyzer if isinstance(analyzer, Analyzer) else Analyzer(analyzer)
-
-
-@functools.cache
-def _default_analyzer() -> Any:
-    return as_analyzer("okt")

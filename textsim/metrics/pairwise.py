@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textsim.analysis.default import as_analyzer
 from textsim.errors import InputError
 from textsim.metrics.catalog import CATALOG, DENSE, SETS, SPARSE, STRINGS, Measure, find_measure
 from textsim.metrics.dispatch import FORMULAS, GAP_RULES, Fill, shared_rule, vector_distances
 from textsim.metrics.edits import SCORERS, composed, edit_distances
-from textsim.metrics.inputs import as_analyzer, as_matrix, as_rows, check_suits, check_weights, term_matrix
+from textsim.metrics.inputs import as_matrix, as_rows, check_suits, check_weights, term_matrix
 from textsim.metrics.kernels import measure_pair
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads, single_threaded_blas, stream_threads, thread_count

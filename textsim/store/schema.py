@@ -5,7 +5,7 @@ import json
 import uuid
 from dataclasses import dataclass, field
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import xxhash
@@ -43,6 +43,16 @@ class SegmentEntry(NamedTuple):
     size: int  # in bytes
 
 
+class VectorState(TypedDict):
+    """What an index records about the dense vectors of its documents."""
+
+    encoder: str  # its name in Python, for messages
+    is_stored: bool  # whether the file holds the model itself
+    dimensions: int
+    stamp: str  # changes whenever all vectors are made anew, so it can key a cache
+    next_row: int  # documents from this row on have no vector yet
+
+
 @dataclass
 class State:
     """Settings, counters and the list of segments. Every commit rewrites it under a new revision."""
@@ -55,7 +65,7 @@ class State:
     next_number: int = 0  # the id for the next bare string
     next_segment: int = 0
     blank_bytes: int = 0  # about how much room the blanked rows of `documents` hold
-    vectors: dict[str, Any] | None = None  # about the encoder, if documents have dense vectors
+    vectors: VectorState | None = None
     reading_options: dict[str, str] = field(default_factory=dict)  # by folder, or by file that was empty or bad
     folders: dict[str, dict[str, str]] = field(default_factory=dict)  # how to know each indexed folder after a move
     segments: list[SegmentEntry] = field(default_factory=list)

@@ -1,10 +1,13 @@
-"""Count matrices from batches of terms. The steps pass bare arrays: making a SciPy matrix takes longer than a text."""
+"""Count matrices from batches of terms.
+
+The steps pass bare arrays, since making a SciPy matrix takes longer than analysing a text.
+"""
 
 import copy
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import repeat
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -27,8 +30,11 @@ class SparseRows(NamedTuple):
     indptr: Array
 
 
-def map_terms(analyzer: Analyzer, use: Callable[[Terms], Result], texts: Iterable[Any]) -> list[Result]:
-    """Hand the terms of each batch to `use`. A lone text needs no batch, and its vocabulary may repeat a term."""
+def map_terms(analyzer: Analyzer, use: Callable[[Terms], Result], texts: Iterable[str | Sequence[str]]) -> list[Result]:
+    """Analyse texts in batches, and return what `use` makes of each batch's terms.
+
+    A single text takes a shorter way, on which `Terms.vocabulary` may list a term twice.
+    """
     if type(texts) is list and len(texts) == 1 and type(texts[0]) is str and len(texts[0]) <= LONGEST_TEXT:
         tokens = analyzer(texts[0])
         return [use(Terms(tokens, np.arange(len(tokens), dtype=np.int32), np.array([0, len(tokens)])))]
@@ -56,6 +62,7 @@ def _known_columns(columns: Array, numbers: Array, bounds: Array) -> tuple[Array
 
 @kernel
 def _with_empty_rows(keys: Array, bounds: Array, height: int) -> Array:
+    """Bounds for all `height` rows, from those of the rows `keys` that have entries."""
     all_bounds, key = np.empty(height + 1, np.int64), 0
     for row in range(height + 1):
         all_bounds[row] = bounds[key]
@@ -64,6 +71,7 @@ def _with_empty_rows(keys: Array, bounds: Array, height: int) -> Array:
 
 
 def count_rows(terms: Terms, vocabulary: Mapping[str, int]) -> SparseRows:
+    """Count each text's terms in their columns. Terms outside the vocabulary are left out."""
     columns, bounds, rows = _known_columns(columns_of(terms.vocabulary, vocabulary), terms.numbers, terms.bounds)
     keys, bounds, members, counts = count_tokens(columns, bounds, rows, by_text=True)
     return SparseRows(counts, members.view(np.int32), _with_empty_rows(keys, bounds, len(rows)))
@@ -82,7 +90,7 @@ def _empty_row(width: int) -> sparse.csr_matrix:
 
 
 def to_csr(parts: Sequence[SparseRows], width: int) -> sparse.csr_matrix:
-    """The parts, one below the other."""
+    """Stack the parts into one SciPy matrix."""
     if len(parts) == 1 and len(parts[0].indptr) == 2:
         matrix = copy.copy(_empty_row(width))  # SciPy's constructor would check the structure
         matrix.data, matrix.indices, matrix.indptr = *parts[0][:2], parts[0].indptr.astype(parts[0].indices.dtype)
@@ -96,4 +104,5 @@ def no_rows() -> SparseRows:
 
 
 def count_matrix(batches: Sequence[Terms], vocabulary: Mapping[str, int]) -> sparse.csr_matrix:
+    """The counts of all batches as one SciPy matrix."""
     return to_csr(map_threads(lambda terms: count_rows(terms, vocabulary), batches) or [no_rows()], len(vocabulary))

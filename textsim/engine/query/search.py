@@ -17,6 +17,7 @@ from textsim.engine.query.match import Match, match_documents, parse_query
 from textsim.engine.query.parse import ExpansionOptions, prepare_query
 from textsim.engine.query.spellcheck import Corrector
 from textsim.engine.read.reader import Reader
+from textsim.engine.read.vectors import vector_state
 from textsim.engine.session import Session
 from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import map_threads
@@ -45,6 +46,7 @@ class Request(NamedTuple):
     measure: int
     conditions: tuple[Condition, ...]
     vectors: str | None  # "dense" or "hybrid", beside which the measure is BM25
+    is_document: bool = False  # the query is a stored document, and is encoded as one
 
 
 def check_request(k: int, metric: str, where: object, offset: int = 0, choices: Collection[str] = METRICS) -> Request:
@@ -86,6 +88,7 @@ def _suggester(session: Session, corrector: Corrector, typed: str) -> Callable[[
 
 
 def find_similar(reader: Reader, document: Document, request: Request) -> list[Hit]:
+    request = request._replace(is_document=True)
     words = prepare_query(reader, document.text, request.measure, ExpansionOptions()).ranker
     match = Match(reader.allowed(request.conditions), lambda _, other: other.id != document.id)
     return collect_best(
@@ -109,11 +112,11 @@ def _ranker(
 def _hybrid_rankers(
     reader: Reader, words: LexicalRanker, queries: Sequence[Query], request: Request, allowed: Array
 ) -> list[HybridRanker]:
-    encoders, about = reader.settings.encoders, reader.state.vectors or {}
-    encode = encoders.encoder(reader.connection, reader.state, reader.analyzer)
+    encoder = reader.settings.encoders.encoder(reader.connection, reader.state, reader.analyzer)
+    encode = encoder.encode if request.is_document else encoder.encode_query
     weight = 1.0 if request.vectors == "dense" else reader.settings.dense_weight
     if weight is None:
-        weight = _TERM_MODEL_WEIGHT if about["is_stored"] else _ENCODER_WEIGHT
+        weight = _TERM_MODEL_WEIGHT if vector_state(reader.state)["is_stored"] else _ENCODER_WEIGHT
     texts = [query if isinstance(query, str) else " ".join(query) for query in queries]
     vectors, parts = encode(texts), reader.vectors()
     vectors[[row for row, text in enumerate(texts) if not text.strip()]] = 0  # an empty query finds nothing

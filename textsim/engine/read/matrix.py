@@ -11,9 +11,18 @@ from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array, kernel
 from textsim.vectors.counts import Postings
 from textsim.vectors.vectorizer import Vectorizer
+from textsim.vectors.weights import column_totals
 
 
 class LabelledMatrix(NamedTuple):
+    """An index's documents as a matrix, with the names of its rows and columns.
+
+    Attributes:
+        matrix: A SciPy CSR matrix of weights.
+        ids: The document of each row, in the index's order.
+        terms: The term of each column, sorted.
+    """
+
     matrix: sparse.csr_matrix
     ids: list[str]
     terms: list[str]
@@ -33,7 +42,10 @@ def _live_terms(postings: Postings, vocabulary: dict[str, int]) -> tuple[list[st
 
 @kernel
 def _by_document(postings: Postings, places: Array, rows: Array, bounds: Array) -> tuple[Array, Array]:
-    """The postings at `places` as columns, with each member in its row. `bounds` come as zeros, two more than rows."""
+    """Transpose the postings at `places` into the data and indices of a CSR matrix, with a document in `rows[it]`.
+
+    `bounds` comes as zeros, two more than there are rows. All but its last value become the matrix's `indptr`.
+    """
     for member in postings.members:
         bounds[rows[member] + 2] += 1
     for row in range(2, len(bounds)):
@@ -59,12 +71,14 @@ def counts_in_order(
 
 
 def export_matrix(reader: Reader, with_labels: bool, options: dict[str, Any]) -> LabelledMatrix:
+    """Weigh the stored counts as `Vectorizer(**options)` would. Without labels, `ids` and `terms` are empty."""
     order, connection = reader.directory.in_order(), reader.connection
     postings, vocabulary = reader.postings.morphs(connection), reader.postings.vocabulary(connection)
     counts, terms = counts_in_order(len(reader.snapshot.live), postings, vocabulary, order)
     vectorizer = Vectorizer(**options)
-    counts, kept = vectorizer._fit_counts(counts)
+    kept = vectorizer.fit_totals(counts.shape[0], *column_totals(counts.data, counts.indices, counts.shape[1]))
+    matrix = vectorizer.transform_counts(counts if len(kept) == len(terms) else counts[:, kept])
     if not with_labels:
-        return LabelledMatrix(vectorizer._weigh(counts), [], [])
+        return LabelledMatrix(matrix, [], [])
     terms = terms if len(kept) == len(terms) else list(map(terms.__getitem__, kept.tolist()))
-    return LabelledMatrix(vectorizer._weigh(counts), reader.directory.ids_of(order), terms)
+    return LabelledMatrix(matrix, reader.directory.ids_of(order), terms)

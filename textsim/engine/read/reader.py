@@ -172,5 +172,5 @@ class Reader:
         """The dense vectors, by segment."""
         commit = self._commit
         if commit.vectors is None:
-            commit.vectors = self.settings.encoders.vectors(self.connection, self.state.vectors or {}, self.snapshot)
+            commit.vectors = self.settings.encoders.vectors(self.connection, self.state, self.snapshot)
         return commit.vectors
