@@ -372,26 +372,34 @@ class Index:
         with self._session.reading() as reader:
             return reader.spellings().complete(prefix, limit)
 
-    def facets(self, limit: int = 20) -> "dict[str, Facet]":
+    def facets(self, limit: int = 20, *, fields: Iterable[str] | None = None) -> "dict[str, Facet]":
         """Count the values of the metadata.
 
         Args:
             limit: The most values to list for a field.
+            fields: The fields to count. By default all, in order of name.
 
         Returns:
-            For each field its kind, its number of distinct values, and the most frequent of them.
+            For each field its kind, its number of distinct values, and the most frequent of them. Each item of a list
+            counts as a value. Missing and empty values are left out, and so is a field that has no others.
+
+        Raises:
+            InputError: If `fields` is not a list of strings.
 
         Example:
             >>> index = Index()
             >>> _ = index.add([{"text": "좋다", "label": "긍정"}, {"text": "최고", "label": "긍정"}])
-            >>> index.facets()["label"].values
+            >>> index.facets(fields=["label"])["label"].values
             [('긍정', 2)]
         """
         from textsim.engine.query.facets import find_facets
 
         limit = check_count(limit, "limit")
+        if fields is not None:
+            check_collection(fields, "fields")
+            fields = list(dict.fromkeys(check_text(field, "The name of a field") for field in fields))
         with self._session.reading() as reader:
-            return find_facets(reader, limit)
+            return find_facets(reader, limit, fields)
 
     # Duplicates
 

@@ -133,7 +133,7 @@ PARTS = {
         _cold,
         "The first facet on a field",
         2,
-        partial(_first, textsim.Index, lambda index, _: index.facets()),
+        partial(_first, textsim.Index, lambda index, _: index.facets(fields=["label"])),
         partial(_first, Engine, lambda engine, _: engine.facets()),
     ),
 }

@@ -6,6 +6,7 @@ from textsim.engine.read.reader import Reader
 from textsim.engine.read.vectors import Encoders
 from textsim.engine.read.word_list import sum_words
 from textsim.engine.write.batches import field_texts, rows_of
+from textsim.engine.write.columns import check_columns
 from textsim.errors import DamagedIndexError
 from textsim.store.database import first_page_fault
 from textsim.store.documents import fetch_rows, rows_in_order
@@ -63,3 +64,4 @@ def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
     )
     if not all(agreements):
         raise DamagedIndexError(f"segment {segment.number} does not match the stored text")
+    check_columns(connection, snapshot)

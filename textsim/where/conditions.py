@@ -45,6 +45,18 @@ class Condition(NamedTuple):
     operands: tuple[Operand, ...]  # one for a range; otherwise any of them will do
     ignored: frozenset[str] = frozenset()  # cells that a != on this field rules out, and so need not be readable
 
+    @property
+    def needs_findings(self) -> bool:
+        """Whether an operand may be a number or a date, so that the whole column decides what it means."""
+        return any(operand.cell != TEXT for operand in self.operands)
+
+    @property
+    def words(self) -> list[str] | None:
+        """The operands in NFC, if nothing can equal them but strings that are spelled so. Otherwise None."""
+        spellings = [spelling for operand in self.operands for spelling in operand.spellings]
+        words = [spelling for spelling in spellings if isinstance(spelling, str)]
+        return None if self.needs_findings or len(words) < len(spellings) else words
+
 
 class Findings(NamedTuple):
     """What a condition needs to know about a column."""

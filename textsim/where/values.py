@@ -8,10 +8,10 @@ import datetime
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from textsim.errors import InputError
 from textsim.where.dates import (
@@ -27,6 +27,8 @@ from textsim.where.dates import (
 from textsim.where.quantities import Number, may_be_left_out, measure_of, multiply, read_quantity
 
 Key = Number | tuple[str | int, ...]
+Kind = Literal["number", "date", "text"]
+Scalar = str | int | float  # a bool is an int
 
 _LONGEST_CELL = 80  # a longer one is text
 _HOUR_OF_DAY = "시"  # so that 9:30 compares with 10시
@@ -200,7 +202,7 @@ class Survey:
         return any(shape.suggests_date and (shape.unit is None or not numbers_only) for shape in shapes)
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         """It is "number" or "date" if a range can compare the column, and "text" otherwise."""
         try:
             reading = self.ordering("").reading
@@ -297,8 +299,22 @@ class Survey:
 
 def survey(values: Iterable[object]) -> Survey:
     """Survey a column, or a part of one. Repeats make no difference, so the distinct values will do."""
+    return _least_examples(_shapes(values))
+
+
+def kind_of(values: Iterable[object]) -> Kind:
+    """`survey(values).kind`. One cell that is only text settles it, so the rest need not be read."""
+    examples = {}
+    for shape, example in _shapes(values):
+        if shape == TEXT.shape:
+            return "text"
+        examples[shape] = example
+    return Survey(examples).kind
+
+
+def _shapes(values: Iterable[object]) -> Iterator[tuple[Shape, str]]:
     cells = ((read_cell(item), item) for value in values for item in scalar_items(value))
-    return _least_examples((cell.shape, str(item)) for cell, item in cells if cell)
+    return ((cell.shape, str(item)) for cell, item in cells if cell)
 
 
 def _least_examples(pairs: Iterable[tuple[Shape, str]]) -> Survey:

@@ -1,43 +1,48 @@
 """Which fields the metadata has, and their most frequent values."""
 
-import json
-from collections import Counter, defaultdict
-from typing import Any, NamedTuple
-
-import numpy as np
+import heapq
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from textsim.engine.read.reader import Reader
-from textsim.store.documents import fetch_metadata
-from textsim.where.values import scalar_items, survey
-
-_READ_AT_ONCE = 20_000
+from textsim.where.values import Kind, Scalar, kind_of, scalar_items
 
 
 class Facet(NamedTuple):
-    """`values` come with their numbers of documents, the most frequent first. `kind` is "number", "date" or "text"."""
+    """The values of one field.
 
-    kind: str
+    Attributes:
+        kind: "number" or "date" if a range can compare the field, and "text" otherwise.
+        distinct: The number of different values.
+        values: The most frequent values, each with its number of documents. Among those that are equally frequent,
+            strings come first, in order, and then numbers by size.
+    """
+
+    kind: Kind
     distinct: int
-    values: list[tuple[Any, int]]
+    values: list[tuple[Scalar, int]]
 
 
-def find_facets(reader: Reader, limit: int) -> dict[str, Facet]:
+def find_facets(reader: Reader, limit: int, fields: Sequence[str] | None) -> dict[str, Facet]:
+    """The facets of some fields, or of all by name. A field without values is left out."""
+    counted = reader.value_counts(fields)
+    facets = {field: _facet(counted.pop(field, []), limit) for field in (sorted(counted) if fields is None else fields)}
+    return {field: facet for field, facet in facets.items() if facet.distinct}
+
+
+def _facet(counted: Iterable[tuple[object, int]], limit: int) -> Facet:
     """Each item of a list counts as a value, as it does for `where`. Missing and empty values are left out."""
-    rows = np.sort(reader.directory.rows[reader.snapshot.live])
-    counts = defaultdict[str, Counter[tuple[Any, bool]]](Counter)
-    for start in range(0, len(rows), _READ_AT_ONCE):
-        texts = Counter(filter(None, fetch_metadata(reader.connection, rows[start : start + _READ_AT_ONCE])))
-        for text, documents in texts.items():
-            for field, value in json.loads(text).items():
-                # The flag keeps True apart from 1.
-                for key in dict.fromkeys((item, isinstance(item, bool)) for item in scalar_items(value)):
-                    if key[0] not in (None, ""):
-                        counts[field][key] += documents
-    return {
-        field: Facet(
-            survey(value for value, _ in values).kind,
-            len(values),
-            [(value, count) for (value, _), count in values.most_common(limit)],
-        )
-        for field, values in counts.items()
-    }
+    counts: dict[tuple[Scalar, bool], int] = {}  # the flag keeps True apart from 1
+    integers: set[Scalar] = set()
+    for value, documents in counted:
+        items = [item for item in scalar_items(value) if isinstance(item, Scalar) and item != ""]
+        integers.update(item for item in items if type(item) is int)
+        for key in {(item, type(item) is bool) for item in items}:
+            counts[key] = counts.get(key, 0) + documents
+
+    def shown(value: Scalar) -> Scalar:
+        """Of 1 and 1.0, or 0.0 and -0.0, the same one whichever was stored first."""
+        return (int(value) if value in integers else value + 0.0) if isinstance(value, float) else value
+
+    best = heapq.nsmallest(limit, ((-count, type(key[0]) is not str, key) for key, count in counts.items()))
+    return Facet(kind_of(value for value, _ in counts), len(counts), [(shown(key[0]), -rank) for rank, _, key in best])

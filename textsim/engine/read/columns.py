@@ -1,101 +1,266 @@
-"""Metadata by column, for filters. A segment's columns never change, so they outlive commits."""
+"""Metadata by column, for filters and facets. What is decoded belongs to a segment, and outlives commits."""
 
-import json
 import logging
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from textsim.document import stored_metadata
 from textsim.runtime.compiler import Array
+from textsim.store import columns as stored
+from textsim.store.columns import IN_DOCUMENT, NO_VALUE, Codes, Heading, RareFields, Values
 from textsim.store.documents import fetch_metadata
+from textsim.store.schema import SegmentEntry
+from textsim.store.segments import read_rows
 from textsim.store.snapshot import Snapshot
 from textsim.where.conditions import Condition, Findings, ValueIndex
 
-_PARSED_AT_ONCE = 1000
+_FETCHED_AT_ONCE = 100  # documents with long values
+_ANSWERS_KEPT = 16  # for each field of a segment
+_FEW_VALUES = 200  # so few are parsed sooner than searched
+_WORDS_SEARCHED = 32  # after so many, parsing all of a column's values pays
+_CODES_COMPARED = 8  # up to so many, comparing each with the codes is quicker than looking every code up
 
 
 class Column(NamedTuple):
-    """Document i has `values[codes[i]]`, which is None where it lacks the field."""
+    """Live document i has `values[codes[i]]`, which is None where it lacks the field."""
 
-    values: list[Any]
+    values: list[object]
     codes: Array
 
 
-class _Part(NamedTuple):
-    """A segment's column in one commit. Only `live` differs from commit to commit."""
+class _Field:
+    """One field of one segment, and what filters have worked out about it. Later commits and threads share it.
 
-    values: ValueIndex
-    codes: Array
-    live: Array  # for each value, whether a live document has it
+    The values are the lines, and then those that were too long for a column.
+    """
+
+    def __init__(self, lines: bytes, searchable: int, long_values: list[object], codes: Array) -> None:
+        self._lines, self._searchable, self._long_values, self.codes = lines, searchable, long_values, codes
+        self._line_count = lines.count(b"\n")
+        self.value_count = self._line_count + len(long_values)
+        self._words_left = _WORDS_SEARCHED if searchable > _FEW_VALUES else 0
+        self._answers: dict[tuple[Condition, object], Array] = {}
+
+    @cached_property
+    def values(self) -> list[object]:
+        return stored.from_lines(self._lines) + self._long_values
+
+    @cached_property
+    def index(self) -> ValueIndex:
+        self._words_left = 0
+        return ValueIndex(self.values)
+
+    def passing(self, condition: Condition, findings: Findings) -> Array:
+        """Whether each document meets the condition. Callers must not change the result."""
+        key = condition, (frozenset(findings.survey.examples.items()), findings.spelled)
+        flags = self._answers.get(key)
+        if flags is None:
+            flags = _look_up(self._passing_values(condition, findings), self.codes)
+            if len(self._answers) >= _ANSWERS_KEPT:
+                self._answers.clear()
+            self._answers[key] = flags
+        return flags
+
+    def _passing_values(self, condition: Condition, findings: Findings) -> Array:
+        words = condition.words
+        if words is None or len(words) >= self._words_left:
+            return self.index.passing(condition, findings)
+        self._words_left -= len(words)
+        codes, values = self._possibly_spelled(words)
+        flags = np.full(self.value_count, condition.relation == "!=")
+        flags[codes] = ValueIndex(values).passing(condition, findings)
+        return flags
+
+    def _possibly_spelled(self, words: Iterable[str]) -> tuple[list[int], list[object]]:
+        """The codes and values of all that may equal one of some words, found without parsing the others."""
+        lines, found = self._lines, dict[int, bytes]()
+        for needle in map(stored.to_json, words):
+            code = end = 0
+            while (at := lines.find(needle, end)) >= 0:
+                code += lines.count(b"\n", end, at)
+                end = lines.index(b"\n", at)
+                found[code] = lines[lines.rfind(b"\n", 0, at) + 1 : end + 1]
+        start = len(lines) - 1
+        for code in reversed(range(self._searchable, self._line_count)):
+            start, end = lines.rfind(b"\n", 0, start), start
+            found[code] = lines[start + 1 : end + 1]
+        codes = [*found, *range(self._line_count, self.value_count)]
+        return codes, stored.from_lines(b"".join(found.values())) + self._long_values
 
 
-def _read_column(connection: Connection, rows: Array, live: Array, field: str) -> Column:
-    order = np.flatnonzero(live)[np.argsort(rows[live])]
-    texts = fetch_metadata(connection, rows[order])
-    values: list[Any] = [None]
-    code_of_value = {repr(None): 0}
-    code_of_text = dict.fromkeys(texts, 0)
-    distinct = list(filter(None, code_of_text))
-    for start in range(0, len(distinct), _PARSED_AT_ONCE):
-        part = distinct[start : start + _PARSED_AT_ONCE]
-        for text, metadata in zip(part, json.loads(f"[{','.join(part)}]"), strict=True):
-            value = metadata.get(field)
-            code = code_of_text[text] = code_of_value.setdefault(repr(value), len(values))
-            if code == len(values):
-                values.append(value)
-    codes = np.zeros(len(rows), np.int32)
-    codes[order] = np.fromiter(map(code_of_text.__getitem__, texts), np.int32, len(texts))
-    return Column(values, codes)
+def _look_up(flags: Array, codes: Array) -> Array:
+    """`flags[codes]`."""
+    is_inverted = 2 * np.count_nonzero(flags) > len(flags)
+    (chosen,) = (~flags if is_inverted else flags).nonzero()
+    if len(chosen) > _CODES_COMPARED:
+        return flags.take(codes)
+    found = np.zeros(len(codes), bool)
+    for code in chosen.tolist():
+        found |= codes == code
+    return ~found if is_inverted else found
+
+
+class _Segment:
+    """The columns of one segment while the same documents are live. Each part is read when it is first needed."""
+
+    def __init__(self, connection: Connection, entry: SegmentEntry, live: Array, earlier: "_Segment | None") -> None:
+        self.entry, self._live = entry, live
+        self._headings = stored.read_headings(connection, entry)
+        self._common = {heading.field: heading for heading in self._headings if heading.field is not None}
+        self._rare: RareFields | None = None
+        self._values: dict[str, Values] = {}
+        # A copy, because what is read from now on lacks values that the earlier commit's readers need.
+        self._fields: dict[str, _Field] = earlier._fields.copy() if earlier else {}
+        self._live_values: dict[str, Array] = {}
+        self._findings: dict[Condition, Findings] = {}
+
+    def names(self, connection: Connection) -> list[str]:
+        return [*self._common, *self._rare_fields(connection).entries]
+
+    def values(self, connection: Connection, name: str) -> Values:
+        """A field's values as they are stored."""
+        if name not in self._common:
+            return self._rare_column(connection, name)[0]
+        if name not in self._values:
+            self._values[name] = stored.read_values(connection, self.entry, self._common[name])
+        return self._values[name]
+
+    def _codes(self, connection: Connection, name: str) -> Codes:
+        heading: Heading | None = self._common.get(name)
+        return stored.read_codes(connection, self.entry, heading) if heading else self._rare_column(connection, name)[1]
+
+    def _rare_fields(self, connection: Connection) -> RareFields:
+        if self._rare is None:
+            self._rare = stored.read_rare_fields(connection, self.entry, self._headings)
+        return self._rare
+
+    def _rare_column(self, connection: Connection, name: str) -> tuple[Values, Codes]:
+        """A column with a value for each entry of a rare field."""
+        rare = self._rare_fields(connection)
+        span = rare.entries.get(name, slice(0))
+        lines = b"\n".join([NO_VALUE, *map(rare.values.__getitem__, rare.codes[span].tolist()), b""])
+        positions = rare.positions[span]
+        counts = np.concatenate([[0], self._live[positions]])
+        return Values(lines, counts), Codes(np.arange(1, len(counts), dtype=np.min_scalar_type(len(counts))), positions)
+
+    def long_values(self, connection: Connection, names: Iterable[str]) -> Iterator[tuple[str, int, object]]:
+        """The field, position and value of all that the columns of some fields leave to the live documents."""
+        wanted = defaultdict[int, list[str]](list)
+        for name in names:
+            lines = self.values(connection, name).lines
+            if _has_long_values(lines):
+                codes, positions = self._codes(connection, name)
+                (entries,) = np.array([line == IN_DOCUMENT for line in lines.split(b"\n")])[codes].nonzero()
+                holders = entries if positions is None else positions[entries]
+                for position in holders[self._live[holders]].tolist():
+                    wanted[position].append(name)
+        if not wanted:
+            return
+        rows = read_rows(connection, self.entry)
+        in_order = sorted(wanted, key=rows.item)
+        for start in range(0, len(in_order), _FETCHED_AT_ONCE):
+            part = in_order[start : start + _FETCHED_AT_ONCE]
+            for position, text in zip(part, fetch_metadata(connection, rows[part]), strict=True):
+                metadata = stored_metadata(f"in row {rows[position]}", text)
+                yield from ((name, position, metadata.get(name)) for name in wanted[position])
+
+    def field(self, connection: Connection, name: str) -> _Field:
+        if name not in self._fields:
+            lines, counts = self.values(connection, name)
+            codes = self._codes(connection, name).dense(self.entry.documents)
+            long_values: list[object] = []
+            if _has_long_values(lines):
+                codes, code_of = codes.astype(np.uint32), dict[object, int]()
+                for _, position, value in self.long_values(connection, [name]):
+                    key = value if type(value) is str else (repr(value),)
+                    codes[position] = code_of.setdefault(key, len(counts) + len(long_values))
+                    if len(code_of) > len(long_values):
+                        long_values.append(value)
+            else:
+                self._live_values[name] = counts > 0
+            searchable = self._common[name].searchable if name in self._common else 0
+            self._fields[name] = _Field(lines, searchable, long_values, codes)
+        return self._fields[name]
+
+    def live_values(self, connection: Connection, name: str) -> Array:
+        """For each of a field's values, whether a live document has it."""
+        field = self.field(connection, name)
+        if name not in self._live_values:
+            self._live_values[name] = Codes(field.codes, None).tally(self._live, field.value_count) > 0
+        return self._live_values[name]
+
+    def findings(self, connection: Connection, condition: Condition) -> Findings:
+        findings = self._findings.get(condition)
+        if findings is None:
+            index = self.field(connection, condition.field).index
+            findings = index.findings(condition, self.live_values(connection, condition.field))
+            if len(self._findings) >= _ANSWERS_KEPT:
+                self._findings.clear()
+            self._findings[condition] = findings
+        return findings
+
+
+def _has_long_values(lines: bytes) -> bool:
+    return IN_DOCUMENT[0] in lines and b"\n%b\n" % IN_DOCUMENT in lines  # one byte is far quicker to rule out
 
 
 class Columns:
+    """The columns of one commit. Methods take a connection whose open transaction sees it."""
+
     def __init__(self, snapshot: Snapshot, earlier: "Columns | None") -> None:
         self._snapshot = snapshot
-        usable = snapshot.spans
-        kept = earlier._columns.copy() if earlier else {}
-        self._columns: dict[tuple[str, str], Column] = {key: kept[key] for key in kept if key[0] in usable}
-        indexes = earlier._indexes.copy() if earlier else {}
-        self._indexes: dict[tuple[str, str], ValueIndex] = {key: indexes[key] for key in indexes.keys() & self._columns}
-        self._parts_of_field: dict[str, list[_Part]] = {}
+        self._segments: dict[str, _Segment] = snapshot.still_here(earlier._segments) if earlier else {}
 
-    def _by_segment(self, connection: Connection, field: str) -> list[Column]:
-        for segment, live in self._snapshot.each_segment():
-            if (segment.stamp, field) not in self._columns:
-                rows = self._snapshot.documents(connection, segment).rows
-                self._columns[segment.stamp, field] = _read_column(connection, rows, live, field)
-        return [self._columns[stamp, field] for stamp in self._snapshot.spans]
+    def _each_segment(self, connection: Connection) -> list[_Segment]:
+        for entry, live in self._snapshot.each_segment():
+            known = self._segments.get(entry.stamp)
+            if known is None or known.entry.live != entry.live:
+                self._segments[entry.stamp] = _Segment(connection, entry, live.copy(), known)
+        return [self._segments[entry.stamp] for entry in self._snapshot.segments]
 
-    def column(self, connection: Connection, field: str) -> Column:
-        """For all document numbers. A value may be listed once for each segment."""
-        values: list[Any] = []
+    def column(self, connection: Connection, name: str) -> Column:
+        """A field, for all document numbers. A value may be listed more than once."""
+        values: list[object] = []
         codes = [np.zeros(0, np.int32)]
-        for column in self._by_segment(connection, field):
-            codes.append(column.codes + len(values))
-            values += column.values
+        for segment in self._each_segment(connection):
+            field = segment.field(connection, name)
+            codes.append(field.codes.astype(np.int32) + len(values))
+            values += field.values
         return Column(values, np.concatenate(codes))
 
     def passing(self, connection: Connection, conditions: Sequence[Condition]) -> Array:
         """Whether each document is live and meets every condition. Only live documents decide how a field is read."""
         flags = self._snapshot.live.copy()
         for condition in conditions if len(flags) else ():
-            parts = self._parts(connection, condition.field)
-            if self._snapshot.live_count and not any(part.live[1:].any() for part in parts):
-                logging.getLogger("textsim").warning("No document has the field %r.", condition.field)
-            findings = Findings.merge(*(part.values.findings(condition, part.live) for part in parts))
-            flags &= np.concatenate([part.values.passing(condition, findings).take(part.codes) for part in parts])
+            segments, name = self._each_segment(connection), condition.field
+            if not any(segment.live_values(connection, name).any() for segment in segments):
+                logging.getLogger("textsim").warning("No document has the field %r.", name)
+            deciding = segments if condition.needs_findings else []
+            findings = Findings.merge(*(segment.findings(connection, condition) for segment in deciding))
+            for segment, span in zip(segments, self._snapshot.spans.values(), strict=True):
+                flags[span] &= segment.field(connection, name).passing(condition, findings)
         return flags
 
-    def _parts(self, connection: Connection, field: str) -> list[_Part]:
-        if field not in self._parts_of_field:
-            parts, start = [], 0
-            for stamp, (values, codes) in zip(self._snapshot.spans, self._by_segment(connection, field), strict=True):
-                if (stamp, field) not in self._indexes:
-                    self._indexes[stamp, field] = ValueIndex(values)
-                live = np.zeros(len(values), bool)
-                live[codes[self._snapshot.live[start : start + len(codes)]]] = True
-                parts.append(_Part(self._indexes[stamp, field], codes, live))
-                start += len(codes)
-            self._parts_of_field[field] = parts
-        return self._parts_of_field[field]
+    def value_counts(self, connection: Connection, names: Sequence[str] | None) -> dict[str, list[tuple[object, int]]]:
+        """For some fields, or all, the values with their numbers of live documents. A value may be listed again."""
+        line_counts = defaultdict[str, dict[bytes, int]](dict)
+        found = defaultdict[str, list[tuple[object, int]]](list)
+        for segment in self._each_segment(connection):
+            with_long_values = []
+            for name in segment.names(connection) if names is None else names:
+                values, totals = segment.values(connection, name), line_counts[name]
+                for line, count in zip(values.split(), values.counts.tolist(), strict=True):
+                    if count:
+                        totals[line] = totals.get(line, 0) + count
+                if totals.pop(IN_DOCUMENT, 0):
+                    with_long_values.append(name)
+            for name, _, value in segment.long_values(connection, with_long_values) if with_long_values else ():
+                found[name].append((value, 1))
+        for name, totals in line_counts.items():
+            found[name] += zip(stored.from_lines(b"\n".join([*totals, b""])), totals.values(), strict=True)
+        return found

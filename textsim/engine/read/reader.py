@@ -121,7 +121,12 @@ class Reader:
             raise UnknownIdError.of(error.args[0]) from None
 
     def column(self, field: str) -> Column:
+        """A field of the metadata, for all document numbers."""
         return self._commit.columns.column(self.connection, field)
+
+    def value_counts(self, fields: Sequence[str] | None) -> dict[str, list[tuple[object, int]]]:
+        """For some fields, or all, the values with their numbers of live documents. A value may be listed again."""
+        return self._commit.columns.value_counts(self.connection, fields)
 
     def passing(self, conditions: tuple[Condition, ...]) -> Array:
         """Whether each document is live and meets the conditions."""

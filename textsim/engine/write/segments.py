@@ -13,8 +13,10 @@ from textsim.analysis.codepoints import LINE_BREAK
 from textsim.analysis.pipeline import Analysis
 from textsim.analysis.spans import gather_groups
 from textsim.engine.read.word_list import sum_words
+from textsim.engine.write.columns import merge_columns, split_metadata
 from textsim.runtime.compiler import Array, kernel
 from textsim.store.arrays import delete_arrays
+from textsim.store.columns import PendingColumn, write_columns
 from textsim.store.postings import Payloads, encode_payloads
 from textsim.store.schema import SegmentEntry, State
 from textsim.store.segments import WordCounts, segment_documents, write_segment
@@ -37,6 +39,7 @@ class PendingSegment(NamedTuple):
     lengths: Array
     fields: list[PendingField]
     words: list[WordCounts]
+    columns: list[PendingColumn]
 
 
 @kernel
@@ -68,7 +71,9 @@ def word_counts(analysis: Analysis, sign: int = 1) -> WordCounts:
     return WordCounts(lines.tobytes(), sign * words.counts[order])
 
 
-def analyze_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> PendingSegment:
+def analyze_segment(
+    analyzer: Analyzer, field_texts: Sequence[Sequence[str]], metadata: Sequence[str | None]
+) -> PendingSegment:
     lengths, fields, words = [], list[PendingField](), []
     for texts in field_texts:
         analysis = analyzer.analyze(texts)
@@ -84,7 +89,7 @@ def analyze_segment(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) ->
             encode_payloads(count_tokens(tokens, ends, positions, by_text=False)) for tokens, ends in channels
         )
         fields.append(PendingField(vocabulary, morphs, pairs))
-    return PendingSegment(order, np.array(lengths, np.int32), fields, words)
+    return PendingSegment(order, np.array(lengths, np.int32), fields, words, split_metadata(metadata, positions))
 
 
 def _due(segments: Sequence[SegmentEntry]) -> list[SegmentEntry]:
@@ -123,6 +128,7 @@ def merge_segments(connection: Connection, state: State) -> None:
             directory.id_bytes_of(kept),
             snapshot.lengths(connection)[:, kept],
         )
+        columns = merge_columns(connection, snapshot, positions)
         lines, counts = sum_words(connection, due)
         state.segments = [segment for segment in state.segments if segment not in due]
         delete_arrays(connection, due)
@@ -130,6 +136,7 @@ def merge_segments(connection: Connection, state: State) -> None:
             write_segment(
                 connection, state, listed, channels, [WordCounts(lines.encode("utf-8", "surrogatepass"), counts)]
             )
+            write_columns(connection, state, columns)
 
 
 def _renumbered(postings: Postings, first_term: int, end_term: int, positions: Array) -> Postings:

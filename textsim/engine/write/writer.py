@@ -18,19 +18,23 @@ from textsim.errors import InputError
 from textsim.runtime.threads import stream_threads
 from textsim.store import documents as stored
 from textsim.store.arrays import delete_arrays
+from textsim.store.columns import erase_values, write_columns
 from textsim.store.documents import delete_documents, retire_numbers, sweep_documents, take_numbers
 from textsim.store.schema import State, write_state
-from textsim.store.segments import WordCounts, no_documents, retire_rows, segment_documents, write_segment
+from textsim.store.segments import WordCounts, no_documents, read_live, retire_rows, segment_documents, write_segment
 from textsim.store.sql import savepoint
 from textsim.store.terms import number_terms, reset_terms
 from textsim.validation import LONGEST_TEXT, check_text
 from textsim.vectors.counts import CHANNEL_SHIFT
+
+_Unanalyzed = tuple[list[list[str]], list[str | None]]  # a batch's texts by field, and its metadata
 
 
 class Writer:
     def __init__(self, connection: Connection, state: State, analyzer: Analyzer, batch_share: float) -> None:
         self.connection, self.state, self.analyzer, self.batch_share = connection, state, analyzer, batch_share
         self._first_row = state.next_row
+        self._live_before = {segment.stamp: segment.live for segment in state.segments}
 
     def add(self, batches: Iterable[stored.DocumentBatch], note_ids: Callable[[list[str]], object] = len) -> int:
         """Add or replace documents, and return how many. This thread does the SQL while others analyse."""
@@ -45,10 +49,10 @@ class Writer:
                 note_ids(new.ids)
                 waiting.append((new.ids, stored.store_documents(self.connection, self.state, new, self._first_row)))
 
-        def texts() -> Iterator[list[list[str]]]:
+        def texts() -> Iterator[_Unanalyzed]:
             for batch in batches:
                 unstored.append(batch)
-                yield field_texts(batch, self.state.fields)
+                yield field_texts(batch, self.state.fields), batch.metadata
                 store_waiting()
 
         for pending in self._analyzed(texts()):
@@ -97,13 +101,13 @@ class Writer:
             nonlocal is_altered
             is_altered = True
 
-        def texts() -> Iterator[list[list[str]]]:
+        def texts() -> Iterator[_Unanalyzed]:
             parts = stored.stream_texts(self.connection, rows.tolist(), note_altered if accept_altered else None)
             for batch in whole_batches(parts):
                 waiting.append(batch.ids)
                 if max(map(len, batch.texts)) > LONGEST_TEXT:
                     check_text(max(batch.texts, key=len), "A stored text")
-                yield field_texts(batch, fields)
+                yield field_texts(batch, fields), batch.metadata
 
         start = 0
         for pending in self._analyzed(texts()):
@@ -120,11 +124,14 @@ class Writer:
     def finish(self, merge: bool) -> None:
         if merge:
             merge_segments(self.connection, self.state)
+        for segment in self.state.segments:
+            if segment.live < self._live_before.get(segment.stamp, segment.documents):
+                erase_values(self.connection, self.state, segment, read_live(self.connection, segment))
         sweep_documents(self.connection, self.state)
         write_state(self.connection, self.state)
 
-    def _analyzed(self, batches: Iterable[Sequence[Sequence[str]]]) -> Iterator[PendingSegment]:
-        return stream_threads(lambda texts: analyze_segment(self.analyzer, texts), batches, self.analyzer.threads())
+    def _analyzed(self, batches: Iterable[_Unanalyzed]) -> Iterator[PendingSegment]:
+        return stream_threads(lambda batch: analyze_segment(self.analyzer, *batch), batches, self.analyzer.threads())
 
     def _number(self, ids: list[str]) -> None:
         if bare := ids.count(""):
@@ -152,3 +159,4 @@ class Writer:
             ordered, ordered if places is rows else np.array(places, np.int64)[pending.order], id_bytes, pending.lengths
         )
         write_segment(self.connection, self.state, listed, channels, pending.words + lost_words)
+        write_columns(self.connection, self.state, pending.columns)
