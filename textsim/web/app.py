@@ -11,16 +11,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 
-from textsim import Index
 from textsim.errors import InputError, TextsimError
+from textsim.index import Index
 from textsim.report.words import LANGUAGES, phrases
 from textsim.web.compare import compare_routes
 from textsim.web.documents import document_routes
 from textsim.web.duplicates import duplicate_routes
 from textsim.web.guard import Guard
 from textsim.web.schemas import explain_error, problems
-from textsim.web.search import search_routes
-from textsim.web.shortcut import Shortcut
+from textsim.web.search import add_search_routes
 
 _PACKAGE = Path(__file__).parents[1]
 _STATIC = _PACKAGE / "web" / "static"
@@ -34,14 +33,10 @@ def create_app(index: Index, *, token: str | None = None, writable: bool = False
         raise InputError("A token needs at least 16 ASCII characters, without spaces. Choose a longer, random one.")
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="textsim", version=metadata.version("textsim"), docs_url=None, redoc_url=None)
-    searching, frequent = search_routes(index)
-    for routes in (
-        searching,
-        document_routes(index, writable),
-        duplicate_routes(index),
-        compare_routes(index),
-    ):
-        app.include_router(routes, prefix="/api", responses=problems(400, 401, 403, 413, 422, 503))
+    common = problems(400, 401, 403, 413, 422, 503)
+    add_search_routes(app, index, common)
+    for routes in (document_routes(index, writable), duplicate_routes(index), compare_routes(index)):
+        app.include_router(routes, prefix="/api", responses=common)
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:
@@ -59,8 +54,7 @@ def create_app(index: Index, *, token: str | None = None, writable: bool = False
     app.mount("/static", StaticFiles(directory=_STATIC))
     for error in (TextsimError, RequestValidationError):
         app.add_exception_handler(error, explain_error)
-    app.add_middleware(Shortcut, routes={f"/api{path}": route for path, route in frequent.items()})
-    app.add_middleware(Guard, token=token)  # the last added is the first passed
+    app.add_middleware(Guard, token=token)
     if token is not None:
         _describe_token(app.openapi())
     return app

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from textsim import Document, Index
+from textsim.document import Document
+from textsim.index import Index
 from textsim.web.executors import SlowJobQueue
 from textsim.web.schemas import Id, Reply, Strict, file_name, metrics_on_offer, problems
 

@@ -14,15 +14,15 @@ from fastapi.responses import FileResponse
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from textsim import Index
+from textsim.choices import Drop, Language, Similarity
 from textsim.dedup import defaults, results
 from textsim.errors import InputError, UnknownIdError
+from textsim.index import Index
 from textsim.report import groups
 from textsim.report.export import find_origin, write_cleaned, write_record
 from textsim.report.threshold import LOWEST_THRESHOLD, plot_svg, sample_graph, suggest_threshold
-from textsim.report.words import Language
 from textsim.web.executors import Outcome, SlowJobQueue
-from textsim.web.schemas import Filters, Id, Piece, Reply, Similarity, Strict, pieces, problems
+from textsim.web.schemas import Filters, Id, Piece, Reply, Strict, pieces, problems
 from textsim.where.conditions import parse_filters
 
 
@@ -31,7 +31,7 @@ class Choices(Strict):
 
     threshold: float = Field(defaults.THRESHOLD, ge=LOWEST_THRESHOLD, le=1)
     metric: Similarity = defaults.METRIC
-    drop: defaults.Drop = defaults.DROP
+    drop: Drop = defaults.DROP
     keep: str = Field(defaults.KEEP, max_length=200, pattern="^(first|last|longest|(max|min):.+)$")
     within: str | None = Field(None, max_length=200)
     where: Filters = Field(default_factory=list)

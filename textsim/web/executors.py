@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
-from textsim import Index
+from textsim.index import Index
 
 Result = TypeVar("Result")
 

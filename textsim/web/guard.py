@@ -9,7 +9,6 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textsim.web.schemas import Reply, refusal
-from textsim.web.shortcut import route_path
 
 LARGEST_BODY = 4 * 2**20
 _TOO_LARGE = f"A request can carry at most {LARGEST_BODY // 2**20} MiB. Send it in parts."
@@ -48,7 +47,8 @@ class Guard:
         async def receive_limited() -> Message:
             nonlocal received
             message = await receive()
-            if (received := received + len(message.get("body", b""))) > LARGEST_BODY:
+            received += len(message.get("body", b""))
+            if received > LARGEST_BODY:
                 raise HTTPException(413, _TOO_LARGE)
             return message
 
@@ -57,11 +57,11 @@ class Guard:
                 message["headers"] = [*message["headers"], *_SAFEGUARDS]
             await send(message)
 
-        await (self._objection(scope) or self._app)(scope, receive_limited, send_guarded)
+        await (self._refusal(scope) or self._app)(scope, receive_limited, send_guarded)
 
-    def _objection(self, scope: Scope) -> Reply | None:
+    def _refusal(self, scope: Scope) -> Reply | None:
         headers = {name: value.decode("latin-1") for name, value in reversed(scope["headers"])}  # the first counts
-        host, is_api = headers.get(b"host", ""), route_path(scope).startswith("/api/")
+        host, is_api = headers.get(b"host", ""), scope["path"].removeprefix(scope["root_path"]).startswith("/api/")
         if self._token is None:
             # A foreign name that resolves to loopback would let its site read the index.
             name, client = _HOST.fullmatch(host), scope.get("client")

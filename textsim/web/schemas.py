@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import PydanticSerializationError, to_json
 from typing_extensions import TypedDict
 
+from textsim.choices import METRICS, ByVectors
 from textsim.errors import InputError, UnknownIdError
 from textsim.report.snippets import Stretch
 
@@ -18,10 +19,7 @@ LONGEST_QUERY = 1000
 MOST_HITS = 100
 DEEPEST_OFFSET = 10_000
 
-Similarity = Literal["cosine", "jaccard", "dice", "weighted_jaccard", "overlap"]
-ByVectors = Literal["dense", "hybrid"]
-Metric = Literal["bm25", Similarity, ByVectors]
-
+Responses = dict[int | str, dict[str, Any]]  # for OpenAPI, by status
 Id = Annotated[str, Field(max_length=4096)]
 Filters = Annotated[
     list[Annotated[str, Field(max_length=LONGEST_QUERY, pattern=r"[^\s][\s\S]*[=<>]")]],
@@ -36,13 +34,13 @@ class Strict(BaseModel):
 
 
 def metrics_on_offer(has_vectors: bool) -> list[str]:
-    return [name for name in get_args(Metric) if has_vectors or name not in get_args(ByVectors)]
+    return [name for name in METRICS if has_vectors or name not in get_args(ByVectors)]
 
 
 class Reply(JSONResponse):
-    """Routes return this ready-made: their `response_model` describes it, and the tests hold them to that."""
+    """A JSON reply that skips FastAPI's validation. A route's `response_model` describes it, as tests check."""
 
-    def render(self, content: Any) -> bytes:
+    def render(self, content: object) -> bytes:
         try:
             return to_json(content)
         except PydanticSerializationError:  # half an emoji has no UTF-8 form, only a JSON escape
@@ -50,7 +48,7 @@ class Reply(JSONResponse):
 
 
 class Problem(TypedDict):
-    """The cause and the fix."""
+    """An error. `detail` names the cause and the fix."""
 
     detail: str
 
@@ -67,11 +65,12 @@ def pieces(stretches: list[Stretch]) -> list[Piece]:
 
 
 def file_name(path: str | None) -> str | None:
-    """The server's folders are not its clients' business."""
+    """A file's name without its folder, which clients must not learn."""
     return path and os.path.basename(path)
 
 
-def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def problems(*statuses: int) -> Responses:
+    """Describe error replies with these statuses, for OpenAPI."""
     return {status: {"model": Problem} for status in statuses}
 
 
@@ -79,7 +78,8 @@ def refusal(status: int, detail: str) -> Reply:
     return Reply(Problem(detail=detail), status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
 
-async def explain_error(request: Request | None, error: Exception) -> Reply:
+async def explain_error(request: Request, error: Exception) -> Reply:
+    """Turn an exception into a reply with its status and message."""
     if isinstance(error, RequestValidationError):
         faults = (f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors()[:3])
         return refusal(422, "; ".join(faults))

@@ -1,15 +1,21 @@
 """Routes that rank documents and complete queries."""
 
+import functools
 import re
-from collections.abc import Sequence
-from typing import Annotated, Any, NotRequired
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Annotated, Any, NotRequired, get_origin, get_type_hints
+from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Query
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from typing_extensions import TypedDict
 
-from textsim import Hit, Index
+from textsim.choices import Metric
+from textsim.index import Index
 from textsim.report.snippets import snippet_stretches
+from textsim.search.results import Hit
 from textsim.web.executors import SearchThread
 from textsim.web.schemas import (
     DEEPEST_OFFSET,
@@ -17,14 +23,13 @@ from textsim.web.schemas import (
     MOST_HITS,
     Filters,
     Id,
-    Metric,
     Piece,
     Reply,
+    Responses,
     file_name,
     pieces,
     problems,
 )
-from textsim.web.shortcut import Routes
 from textsim.where.conditions import parse_filters
 
 _SNIPPET_CHARACTERS = 200
@@ -98,29 +103,57 @@ class Completions(TypedDict):
     queries: list[str]
 
 
-def search_routes(index: Index) -> tuple[APIRouter, Routes]:
-    router, worker = APIRouter(tags=["Search"]), SearchThread()
+class QueryRoute(APIRoute):
+    """A route whose one argument, `asked`, is a model of the query string.
 
-    @router.get("/search", response_model=Results)
+    FastAPI describes it as usual, but pydantic alone reads the request: FastAPI's general way of filling arguments
+    takes longer than a search does.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[object, object, Response]]:
+        model: type[BaseModel] = get_type_hints(self.endpoint)["asked"]
+        lists = {name for name, field in model.model_fields.items() if get_origin(field.annotation) is list}
+
+        async def handle(request: Request) -> Response:
+            pairs = parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True)
+            values: dict[str, object] = dict(pairs)
+            for name in lists & values.keys():
+                values[name] = [value for key, value in pairs if key == name]
+            try:
+                asked = model.model_validate(values)
+            except ValidationError as error:
+                faults = [each | {"loc": ("query", *each["loc"])} for each in error.errors()]
+                raise RequestValidationError(faults) from None
+            reply: Response = await self.endpoint(asked)
+            return reply
+
+        return handle
+
+
+def add_search_routes(app: FastAPI, index: Index, responses: Responses) -> None:
+    """Every keystroke calls these, so they go on the application itself: an included router takes longer to match."""
+    worker = SearchThread()
+
     async def search(asked: Annotated[Search, Query()]) -> Reply:
         """The best documents for a query."""
         return await worker.run(lambda: Reply(_search(index, asked)))
 
-    @router.get("/similar", response_model=Page, responses=problems(404))
     async def similar(asked: Annotated[Similar, Query()]) -> Reply:
         """The documents most like a stored one."""
         return await worker.run(lambda: Reply(_similar(index, asked)))
 
-    @router.get("/complete", response_model=Completions)
     async def complete(asked: Annotated[Completing, Query()]) -> Reply:
         """The query with its last word completed in several ways, the most frequent first."""
         return await worker.run(lambda: Reply(_complete(index, asked.q, asked.k)))
 
-    return router, {"/search": (Search, search), "/similar": (Similar, similar), "/complete": (Completing, complete)}
+    add = functools.partial(app.router.add_api_route, tags=["Search"], route_class_override=QueryRoute)
+    add("/api/search", search, response_model=Results, responses=responses)
+    add("/api/similar", similar, response_model=Page, responses=responses | problems(404))
+    add("/api/complete", complete, response_model=Completions, responses=responses)
 
 
 def _search(index: Index, asked: Search) -> Results:
-    query, where = _finished(index, asked.q) if asked.typing else asked.q, parse_filters(asked.where)
+    query, where = _with_last_word_completed(index, asked.q) if asked.typing else asked.q, parse_filters(asked.where)
     hits = index.search(query, asked.k + 1, asked.metric, where, offset=asked.offset, syntax=asked.syntax)
     suggestion = hits.did_you_mean if asked.suggest else None
     return Results(**_page(hits, asked), searched=query, corrections=hits.corrections, did_you_mean=suggestion)
@@ -136,9 +169,13 @@ def _complete(index: Index, query: str, k: int) -> Completions:
     return {"queries": [query[: word.start()] + match.term for match in index.complete(word[0], k)] if word else []}
 
 
-def _finished(index: Index, query: str) -> str:
-    """고굼 is on the way to 고구마. A word stays as typed unless its completion is far more frequent."""
-    if not (word := _LAST_WORD.search(query)) or word[0].isdecimal() or not (best := index.complete(word[0], 1)):
+def _with_last_word_completed(index: Index, query: str) -> str:
+    """Complete a half-typed last word, such as 고굼 to 고구마, if the completion is far more frequent than it."""
+    word = _LAST_WORD.search(query)
+    if not word or word[0].isdecimal():
+        return query
+    best = index.complete(word[0], 1)
+    if not best:
         return query
     own = [each.frequency for each in index.suggest(word[0], 1, 0) if each.term.casefold() == word[0].casefold()]
     return query[: word.start()] + best[0].term if best[0].frequency >= _MUCH_MORE_FREQUENT * sum(own) else query
