@@ -1,43 +1,88 @@
 """Korean-first text similarity and search."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from textsim.document import Document
-from textsim.errors import TextsimError
+from textsim.document import Document, Source
+from textsim.errors import (
+    ClaimedIdError,
+    DamagedIndexError,
+    InputError,
+    NotFittedError,
+    StorageError,
+    TextsimError,
+    UnknownIdError,
+)
 
 if TYPE_CHECKING:
-    from textsim.analysis.analyzer import Analyzer
+    from textsim.analysis.analyzer import Analyzer, Token
     from textsim.analysis.okt.tagger import Okt
     from textsim.classify.id3 import ID3Classifier
-    from textsim.classify.knn import KNNClassifier
+    from textsim.classify.knn import KNNClassifier, Neighbour, Prediction
     from textsim.cluster.dbscan import DBSCAN
-    from textsim.cluster.kdistance import k_distances
+    from textsim.cluster.kdistance import KDistances, k_distances
+    from textsim.dedup.results import Dropped, Duplicates, Group, Tally
+    from textsim.dense.encoder import Encoder
     from textsim.dense.lsa import LSA
-    from textsim.dense.word_vectors import WordVectors
+    from textsim.dense.model import Frozen
+    from textsim.dense.word_vectors import SimilarWord, WordVectors
+    from textsim.engine.query.classify import Accuracy, Classification
+    from textsim.engine.query.facets import Facet
+    from textsim.engine.read.matrix import LabelledMatrix
+    from textsim.engine.sync.run import SyncReport
     from textsim.fuzzy.lookup import TermLookup
     from textsim.fuzzy.matches import Match
     from textsim.index import Index
     from textsim.io import read
     from textsim.join.pairs import similar_pairs
-    from textsim.metrics.comparison import compare
+    from textsim.metrics.comparison import Comparison, compare
     from textsim.metrics.pairwise import distance, pairwise_distances, similarity
-    from textsim.search.results import Hit
+    from textsim.search.neighbours import Nearest
+    from textsim.search.results import Expansion, Hit, Hits, Rankings, TermScore
     from textsim.vectors.vectorizer import Vectorizer
 
 __all__ = [
     "DBSCAN",
     "LSA",
+    "Accuracy",
     "Analyzer",
+    "ClaimedIdError",
+    "Classification",
+    "Comparison",
+    "DamagedIndexError",
     "Document",
+    "Dropped",
+    "Duplicates",
+    "Encoder",
+    "Expansion",
+    "Facet",
+    "Frozen",
+    "Group",
     "Hit",
+    "Hits",
     "ID3Classifier",
     "Index",
+    "InputError",
+    "KDistances",
     "KNNClassifier",
+    "LabelledMatrix",
     "Match",
+    "Nearest",
+    "Neighbour",
+    "NotFittedError",
     "Okt",
+    "Prediction",
+    "Rankings",
+    "SimilarWord",
+    "Source",
+    "StorageError",
+    "SyncReport",
+    "Tally",
     "TermLookup",
+    "TermScore",
     "TextsimError",
+    "Token",
+    "UnknownIdError",
     "Vectorizer",
     "WordVectors",
     "compare",
@@ -49,18 +94,40 @@ __all__ = [
     "similarity",
 ]
 
-# Imported on first use, so that `import textsim` loads neither numba nor SciPy.
+# The module of each name. It is imported on first use, so that `import textsim` loads neither numba nor SciPy.
 _HOMES = {
+    "Accuracy": "engine.query.classify",
     "Analyzer": "analysis.analyzer",
+    "Classification": "engine.query.classify",
+    "Comparison": "metrics.comparison",
     "DBSCAN": "cluster.dbscan",
+    "Dropped": "dedup.results",
+    "Duplicates": "dedup.results",
+    "Encoder": "dense.encoder",
+    "Expansion": "search.results",
+    "Facet": "engine.query.facets",
+    "Frozen": "dense.model",
+    "Group": "dedup.results",
     "Hit": "search.results",
+    "Hits": "search.results",
     "ID3Classifier": "classify.id3",
     "Index": "index",
+    "KDistances": "cluster.kdistance",
     "KNNClassifier": "classify.knn",
     "LSA": "dense.lsa",
+    "LabelledMatrix": "engine.read.matrix",
     "Match": "fuzzy.matches",
+    "Nearest": "search.neighbours",
+    "Neighbour": "classify.knn",
     "Okt": "analysis.okt.tagger",
+    "Prediction": "classify.knn",
+    "Rankings": "search.results",
+    "SimilarWord": "dense.word_vectors",
+    "SyncReport": "engine.sync.run",
+    "Tally": "dedup.results",
     "TermLookup": "fuzzy.lookup",
+    "TermScore": "search.results",
+    "Token": "analysis.analyzer",
     "Vectorizer": "vectors.vectorizer",
     "WordVectors": "dense.word_vectors",
     "compare": "metrics.comparison",
@@ -73,7 +140,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'textsim' has no attribute {name!r}")
     value = globals()[name] = getattr(importlib.import_module(f"textsim.{_HOMES[name]}"), name)

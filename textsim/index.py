@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.choices import SIMILARITIES, Metric, Similarity, Vote, Weighting
+from textsim.choices import SIMILARITIES, Drop, Metric, Similarity, Vote, Weighting
 from textsim.dedup import defaults
 from textsim.document import Document, Source
 from textsim.engine.query.parse import ExpansionOptions
@@ -407,7 +407,7 @@ class Index:
         self,
         threshold: float = defaults.THRESHOLD,
         metric: Similarity = defaults.METRIC,
-        drop: defaults.Drop = defaults.DROP,
+        drop: Drop = defaults.DROP,
         within: str | None = None,
         *,
         keep: str = defaults.KEEP,

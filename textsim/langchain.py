@@ -18,16 +18,30 @@ except ImportError as error:
     ) from error
 
 import textsim
+from textsim.choices import Metric
 from textsim.errors import InputError
 from textsim.validation import check_collection
 
 
 class IndexRetriever(BaseRetriever):
-    """Searches an index as it is at each call. `invoke` takes `k`, `metric` and `where` for one call."""
+    """Searches an index as it is at each call. `invoke` takes `k`, `metric` and `where` for one call.
+
+    Attributes:
+        index: The documents.
+        k: The most documents to return.
+        metric: How to rank, as for `Index.search`.
+        where: A filter on metadata, as for `Index.search`.
+
+    Example:
+        >>> index = textsim.Index()
+        >>> _ = index.add(["배송이 빨라요", "김치가 맵다"])
+        >>> IndexRetriever(index=index).invoke("김치")[0].page_content
+        '김치가 맵다'
+    """
 
     index: textsim.Index
     k: int = 4
-    metric: str = "bm25"
+    metric: Metric = "bm25"
     where: dict[str, Any] | None = None
 
     def _get_relevant_documents(
@@ -50,7 +64,15 @@ class IndexRetriever(BaseRetriever):
 
 
 class BM25Retriever(IndexRetriever):
-    """Holds `docs` in an index in memory, and returns those very objects, whatever their metadata holds."""
+    """Stands in for langchain_community's class. Make one with `from_texts` or `from_documents`.
+
+    Attributes:
+        docs: The documents. A search returns these very objects, whatever their metadata holds.
+
+    Example:
+        >>> BM25Retriever.from_texts(["배송이 빨라요", "김치가 맵다"], k=1).invoke("배송")[0].page_content
+        '배송이 빨라요'
+    """
 
     docs: list[Document] = Field(repr=False)
 
@@ -64,10 +86,26 @@ class BM25Retriever(IndexRetriever):
         preprocess_func: Callable[[str], list[str]] | None = None,
         **kwargs: Any,
     ) -> Self:
+        """Index texts in memory.
+
+        Args:
+            texts: The texts.
+            metadatas: The metadata of each.
+            ids: The id of each.
+            bm25_params: `k1`, `b` and `bigram_weight`, as for `Index`. rank_bm25's `epsilon` is ignored.
+            preprocess_func: A tokenizer function or a `textsim.Analyzer`. By default, Korean morphs are used.
+            **kwargs: The retriever's fields, such as `k`.
+
+        Returns:
+            The retriever.
+
+        Raises:
+            InputError: If the lists differ in length, or `bm25_params` has an unknown name.
+        """
         check_collection(texts, "texts")
         texts = list(texts)
         details = list(() if metadatas is None else metadatas) or [{} for _ in texts]
-        names: list[Any] = list(() if ids is None else ids) or [None] * len(texts)
+        names: list[str | None] = list(() if ids is None else ids) or [None] * len(texts)
         if not len(texts) == len(details) == len(names):
             raise InputError(f"There are {len(texts)} texts, so metadatas and ids must have {len(texts)} items each.")
         documents = [Document(text, metadata=each, id=id) for text, each, id in zip(texts, details, names, strict=True)]
@@ -82,10 +120,24 @@ class BM25Retriever(IndexRetriever):
         preprocess_func: Callable[[str], list[str]] | None = None,
         **kwargs: Any,
     ) -> Self:
-        """`preprocess_func` is a tokenizer function or a `textsim.Analyzer`. By default, Korean morphs are used."""
+        """Index LangChain documents in memory.
+
+        Args:
+            documents: The documents.
+            bm25_params: `k1`, `b` and `bigram_weight`, as for `Index`. rank_bm25's `epsilon` is ignored.
+            preprocess_func: A tokenizer function or a `textsim.Analyzer`. By default, Korean morphs are used.
+            **kwargs: The retriever's fields, such as `k`.
+
+        Returns:
+            The retriever.
+
+        Raises:
+            InputError: If `bm25_params` has an unknown name.
+        """
         # rank_bm25's epsilon is a floor for negative idfs, which textsim's BM25 does not have.
         settings = {name: value for name, value in (bm25_params or {}).items() if name != "epsilon"}
-        if unknown := settings.keys() - {"k1", "b", "bigram_weight"}:
+        unknown = settings.keys() - {"k1", "b", "bigram_weight"}
+        if unknown:
             raise InputError(f"bm25_params has {min(unknown)!r}. It takes k1, b, bigram_weight and epsilon.")
         if not isinstance(preprocess_func, textsim.Analyzer | None):
             preprocess_func = textsim.Analyzer(preprocess_func)
@@ -101,10 +153,10 @@ class BM25Retriever(IndexRetriever):
         return self.docs[int(hit.id)]
 
 
-def _filterable(metadata: Mapping[Any, Any]) -> dict[str, Any]:
-    """What `where` can test. The rest may have no JSON form."""
+def _filterable(metadata: Mapping[Any, object]) -> dict[str, object]:
+    """The part of the metadata that `where` can test. The rest may have no JSON form, so it is not indexed."""
 
-    def is_plain(value: Any) -> bool:
+    def is_plain(value: object) -> bool:
         if isinstance(value, list | tuple):
             return all(map(is_plain, value))
         return isinstance(value, str | int | float | datetime.date | np.integer | np.bool_)

@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 import textsim
 from tests.cluster.reference import METRICS, scores
+from textsim.choices import DROPS
 from textsim.dedup import keepers
-from textsim.dedup.defaults import DROPS
 from textsim.engine.write import batches
 
 NOTICE = (

@@ -9,7 +9,7 @@ from distributed import get_task_stream
 
 import textsim
 from tests.dedup.test_duplicates import edited_texts
-from textsim.dedup.defaults import DROPS
+from textsim.choices import DROPS
 from textsim.distributed import duplicates, vectorize
 
 

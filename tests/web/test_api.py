@@ -4,12 +4,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fastapi.routing import APIRoute
 
 import textsim
 from textsim.report.snippets import snippet_stretches
 from textsim.web import create_app
 from textsim.web.guard import LARGEST_BODY
-from textsim.web.shortcut import Shortcut
+from textsim.web.search import QueryRoute
 
 
 def search(client, q, **options):
@@ -165,17 +166,11 @@ def test_bad_input_names_its_cause(client, params, status, cause):
         "complete?q=고&k=0",
     ],
 )
-def test_the_shortcut_answers_as_fastapi_does(client, monkeypatch, asked):
-    def answer():
-        response = client.get(f"/api/{asked}")
-        return response.status_code, response.headers, response.content
-
-    async def no_reply(self, scope):
-        return None
-
-    short = answer()
-    monkeypatch.setattr(Shortcut, "_reply", no_reply)
-    assert short == answer()
+def test_a_query_route_answers_as_fastapis_own_does(client, connect, monkeypatch, asked):
+    monkeypatch.setattr(QueryRoute, "get_route_handler", APIRoute.get_route_handler)
+    plain = connect()
+    ours, theirs = (each.get(f"/api/{asked}") for each in (client, plain))
+    assert (ours.status_code, ours.headers, ours.content) == (theirs.status_code, theirs.headers, theirs.content)
 
 
 def test_a_slow_search_holds_up_only_other_searches(client, index, monkeypatch):

@@ -1,4 +1,4 @@
-"""The command line. It uses the public API only, and imports it late, so that `--help` is instant."""
+"""The command line. Commands import the library as they run, so that `--help` is instant."""
 
 import atexit
 import gc
@@ -34,7 +34,7 @@ for module in (index, search, duplicates, compare, models, matrix, serve):
 def main() -> None:
     # Idle BLAS threads spin on the cores that start-up needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    # Importing numba makes many objects and no garbage. Searching them, then and at exit, took a fifth of a search.
+    # Importing numba makes many objects and no garbage. Collecting, then and at exit, would take a fifth of a run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     logging.getLogger("textsim").addHandler(WarningHandler())

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-from typing import Any
 
 import click
 
@@ -23,7 +22,13 @@ _SHOWN_TERMS = 30
 @options.analysis_options
 @options.json_option
 def compare(
-    first: str, second: str, metrics: tuple[str, ...], literal: bool, encoding: str | None, analysis: Any, as_json: bool
+    first: str,
+    second: str,
+    metrics: tuple[str, ...],
+    literal: bool,
+    encoding: str | None,
+    analysis: options.Given,
+    as_json: bool,
 ) -> None:
     """Score two texts or files, and show the terms that they share and those that differ."""
     if first == second == "-" and not literal:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from textsim.choices import DROPS, SIMILARITIES
 from textsim.cli import options
 from textsim.cli.output import complain, print_json, working
 from textsim.cli.summary import print_summary, print_totals
@@ -17,108 +18,12 @@ from textsim.dedup import defaults
 from textsim.errors import InputError
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from textsim import Index
     from textsim.dedup.results import Dropped, Duplicates, Group
     from textsim.distributed import DistributedDuplicates
     from textsim.io.write import TableFile
-
-
-class Outputs(NamedTuple):
-    paths: tuple[Path, Path]  # the cleaned corpus, and the record of what was dropped
-    table: "TableFile | None"  # the one input, if the cleaned corpus is a copy of it
-    names_only: bool = False  # for files that are documents themselves
-
-    def write(self, index: "Index", found: "Duplicates") -> None:
-        from textsim.report.export import write_cleaned
-
-        stored = self.table is None
-        write_cleaned(index, found.dropped, self.paths[0], stored=stored, names_only=self.names_only, table=self.table)
-
-
-def plan_outputs(
-    output: Path, paths: Sequence[str], index_path: Path | None, reading: dict[str, Any], stored: bool
-) -> Outputs:
-    """Decide what the output holds, and refuse one that cannot be written, before any document is read."""
-    from textsim.io import ReadOptions, is_table
-    from textsim.io.write import TableFile
-    from textsim.report.export import check_outputs, table_to_copy
-
-    if not paths:
-        index = options.open_index(index_path)
-        options.refuse_overwriting_input(output, index)
-        table = None if stored else table_to_copy(index, output)
-        if table is None and not stored:
-            complain(f"{output} will hold the stored documents: the id, text and metadata of each.")
-        return Outputs(check_outputs(output, table), table)
-    files = [path for path in paths if os.path.isfile(path)]
-    table = None
-    if len(files) == len(paths) == 1 and not stored:
-        table = TableFile.at(files[0], ReadOptions(**{name: reading[name] for name in reading.keys() - {"exclude"}}))
-    options.refuse_overwriting_input(output)
-    if table and table.path.stat().st_size == 0:
-        raise InputError(f"{files[0]} is empty, so there is no table to clean. Nothing was written.")
-    has_prose = not all(is_table(path, reading.get("format")) for path in files)
-    names_only = any(map(os.path.isdir, paths)) or (has_prose and reading.get("split", "file") == "file")
-    return Outputs(check_outputs(output, table), table, names_only and not stored)
-
-
-@contextmanager
-def cluster_duplicates(
-    scheduler: str,
-    paths: Sequence[str],
-    output: Path | None,
-    reading: dict[str, Any],
-    analysis: dict[str, Any],
-    policy: dict[str, Any],
-) -> Iterator["DistributedDuplicates"]:
-    """Find the duplicates and write the output. The result can be used until the block ends."""
-    from textsim.distributed import duplicates
-    from textsim.distributed.results import check_output
-
-    if output:
-        check_output(output)
-    if reading.pop("split", "file") != "file":
-        raise InputError("--split is for prose, and a cluster reads only JSON Lines and Parquet files. Leave it out.")
-    analyzer = options.make_analyzer(analysis)
-    with _connect(scheduler) as client:
-        with working("Finding duplicates"):
-            found = duplicates(paths, **policy, analyzer=analyzer, client=client, **reading)
-        if output:
-            with working("Writing"):
-                found.write(output)
-            complain(f"Wrote {output / 'cleaned'} and {output / 'groups'}.")
-        yield found
-
-
-@contextmanager
-def _connect(scheduler: str) -> Iterator[Any]:
-    from distributed import Client, LocalCluster
-
-    from textsim.runtime.threads import thread_count
-
-    with ExitStack() as cleanup:
-        address = scheduler
-        if scheduler == "local":
-            cluster = LocalCluster(
-                n_workers=thread_count(),
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address=None,
-                # Even without a dashboard the scheduler serves HTTP: keep that private, and off the usual port.
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-                local_directory=cleanup.enter_context(tempfile.TemporaryDirectory(prefix="textsim-")),
-                silence_logs=logging.CRITICAL,  # a failed task's log would show users' text raw
-            )
-            address = cleanup.enter_context(cluster)
-        try:
-            client = cleanup.enter_context(Client(address))
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot reach a Dask scheduler at {scheduler!r} ({error}). Give its tcp://HOST:PORT, or 'local'."
-            ) from error
-        if not client.nthreads():
-            complain("The cluster has no workers yet. Waiting for one.")
-        yield client
 
 
 @click.command()
@@ -130,7 +35,7 @@ def _connect(scheduler: str) -> Iterator[Any]:
     default=defaults.THRESHOLD,
     help="The lowest score that links two documents.",
 )
-@click.option("--metric", type=click.Choice(options.SIMILARITIES, False), default=defaults.METRIC)
+@click.option("--metric", type=click.Choice(SIMILARITIES, False), default=defaults.METRIC)
 @click.option(
     "--min-samples",
     type=click.IntRange(1),
@@ -140,7 +45,7 @@ def _connect(scheduler: str) -> Iterator[Any]:
 @click.option("--within", metavar="FIELD", help="Compare only documents that agree in this field.")
 @click.option(
     "--drop",
-    type=click.Choice(defaults.DROPS),
+    type=click.Choice(DROPS),
     default=defaults.DROP,
     help="Drop the same text; also copies, which differ only in layout; also texts whose every sentence a fuller one "
     "holds; or also all else within the threshold.",
@@ -171,9 +76,9 @@ def duplicates(
     stored: bool,
     report: Path | None,
     scheduler: str | None,
-    reading: Any,
-    fields: dict[str, float] | None,
-    analysis: Any,
+    reading: options.Given,
+    fields: options.Fields,
+    analysis: options.Given,
     as_json: bool,
     **policy: Any,
 ) -> None:
@@ -181,15 +86,15 @@ def duplicates(
     if scheduler is not None:
         if index_path or report or not paths:
             raise click.UsageError("--scheduler needs files, and works with neither -i nor --report.")
-        with cluster_duplicates(
+        with _cluster_duplicates(
             scheduler, paths, output, reading, analysis, policy | {"fields": fields, "ladder": not as_json}
-        ) as spread:
+        ) as result:
             if as_json:
-                _print_groups(*spread.groups())
+                _print_groups(*result.groups())
             else:
-                print_totals(spread.group_count, spread.compared, spread.kinds, spread.ladder, spread.conflicts, policy)
+                print_totals(result.group_count, result.compared, result.kinds, result.ladder, result.conflicts, policy)
         return
-    outputs = plan_outputs(output, paths, index_path, reading, stored) if output else None
+    outputs = _plan_outputs(output, paths, index_path, reading, stored) if output else None
     if report:
         _check_report(report)
     index = options.index_or_files(index_path, paths, reading, analysis, fields, for_searching=False)
@@ -227,6 +132,106 @@ def _check_report(report: Path) -> None:
     if report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so name it {report.stem or 'report'}.html.")
     check_place(report)
+
+
+class Outputs(NamedTuple):
+    """What `--output` is to write."""
+
+    paths: tuple[Path, Path]  # the cleaned corpus, and the record of what was dropped
+    table: "TableFile | None"  # the one input, if the cleaned corpus is a copy of it
+    names_only: bool = False  # for files that are documents themselves
+
+    def write(self, index: "Index", found: "Duplicates") -> None:
+        from textsim.report.export import write_cleaned
+
+        stored = self.table is None
+        write_cleaned(index, found.dropped, self.paths[0], stored=stored, names_only=self.names_only, table=self.table)
+
+
+def _plan_outputs(
+    output: Path, paths: Sequence[str], index_path: Path | None, reading: options.Given, stored: bool
+) -> Outputs:
+    """Decide what the output holds, and refuse one that cannot be written, before any document is read."""
+    from textsim.io import ReadOptions, is_table
+    from textsim.io.write import TableFile
+    from textsim.report.export import check_outputs, table_to_copy
+
+    if not paths:
+        index = options.open_index(index_path)
+        options.refuse_overwriting_input(output, index)
+        table = None if stored else table_to_copy(index, output)
+        if table is None and not stored:
+            complain(f"{output} will hold the stored documents: the id, text and metadata of each.")
+        return Outputs(check_outputs(output, table), table)
+    files = [path for path in paths if os.path.isfile(path)]
+    table = None
+    if len(files) == len(paths) == 1 and not stored:
+        table = TableFile.at(files[0], ReadOptions(**{name: reading[name] for name in reading.keys() - {"exclude"}}))
+    options.refuse_overwriting_input(output)
+    if table and table.path.stat().st_size == 0:
+        raise InputError(f"{files[0]} is empty, so there is no table to clean. Nothing was written.")
+    has_prose = not all(is_table(path, reading.get("format")) for path in files)
+    names_only = any(map(os.path.isdir, paths)) or (has_prose and reading.get("split", "file") == "file")
+    return Outputs(check_outputs(output, table), table, names_only and not stored)
+
+
+@contextmanager
+def _cluster_duplicates(
+    scheduler: str,
+    paths: Sequence[str],
+    output: Path | None,
+    reading: options.Given,
+    analysis: options.Given,
+    policy: dict[str, Any],
+) -> Iterator["DistributedDuplicates"]:
+    """Find the duplicates and write the output. The result can be used until the block ends."""
+    from textsim.distributed import duplicates
+    from textsim.distributed.results import check_output
+
+    if output:
+        check_output(output)
+    if reading.pop("split", "file") != "file":
+        raise InputError("--split is for prose, and a cluster reads only JSON Lines and Parquet files. Leave it out.")
+    analyzer = options.make_analyzer(analysis)
+    with _connect(scheduler) as client:
+        with working("Finding duplicates"):
+            found = duplicates(paths, **policy, analyzer=analyzer, client=client, **reading)
+        if output:
+            with working("Writing"):
+                found.write(output)
+            complain(f"Wrote {output / 'cleaned'} and {output / 'groups'}.")
+        yield found
+
+
+@contextmanager
+def _connect(scheduler: str) -> Iterator["Client"]:
+    from distributed import Client, LocalCluster
+
+    from textsim.runtime.threads import thread_count
+
+    with ExitStack() as cleanup:
+        address = scheduler
+        if scheduler == "local":
+            cluster = LocalCluster(
+                n_workers=thread_count(),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                # Even without a dashboard the scheduler serves HTTP: keep that private, and off the usual port.
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                local_directory=cleanup.enter_context(tempfile.TemporaryDirectory(prefix="textsim-")),
+                silence_logs=logging.CRITICAL,  # a failed task's log would show users' text raw
+            )
+            address = cleanup.enter_context(cluster)
+        try:
+            client = cleanup.enter_context(Client(address))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {scheduler!r} ({error}). Give its tcp://HOST:PORT, or 'local'."
+            ) from error
+        if not client.nthreads():
+            complain("The cluster has no workers yet. Waiting for one.")
+        yield client
 
 
 COMMANDS = (duplicates,)

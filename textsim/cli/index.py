@@ -2,8 +2,9 @@
 
 import dataclasses
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -31,9 +32,9 @@ def index_files(
     index_path: Path | None,
     prune: bool,
     prune_empty: bool,
-    reading: Any,
-    fields: Any,
-    analysis: Any,
+    reading: options.Given,
+    fields: options.Fields,
+    analysis: options.Given,
     as_json: bool,
 ) -> None:
     """Index files and folders, or bring their index up to date.
@@ -72,13 +73,12 @@ def _summarise(report: "SyncReport", is_pruning: bool) -> None:
 
 
 def _name_files_gone_elsewhere(index: "textsim.Index", paths: tuple[str, ...], report: "SyncReport") -> None:
-    """They would go on turning up in searches, with no sign of why."""
+    """Warn of indexed files outside `paths` that are gone, since their documents still turn up in searches."""
     from textsim.io.paths import is_gone, source_folders
 
     surveyed, named = source_folders(paths), set(report.missing)
-    if gone := [
-        path for path in index.files() if not path.startswith(surveyed) and path not in named and is_gone(path)
-    ]:
+    gone = [path for path in index.files() if not path.startswith(surveyed) and path not in named and is_gone(path)]
+    if gone:
         complain(
             f"The index also holds {counted(len(gone), 'file')} no longer on the disk, such as {gone[0]}. "
             "To delete them, use --prune on a folder above them, or --prune-empty on an empty folder in their place."
@@ -108,7 +108,7 @@ def info(index_path: Path | None, as_json: bool) -> None:
     for name in ("user_words", "stop_words"):
         facts[name] = len(facts[name])
 
-    def shown(value: Any) -> str:
+    def shown(value: object) -> str:
         if isinstance(value, str):
             return value
         return f"{value:,}" if type(value) is int else json.dumps(value, ensure_ascii=False)
@@ -134,7 +134,7 @@ def check(index_path: Path | None, as_json: bool) -> None:
 @options.fields_option
 @options.analysis_options
 @options.json_option
-def rebuild(index_path: Path | None, fields: Any, analysis: Any, as_json: bool) -> None:
+def rebuild(index_path: Path | None, fields: options.Fields, analysis: options.Given, as_json: bool) -> None:
     """Remake an index from its stored text. Settings that are not given stay as they are."""
     index = options.open_index(index_path)
     with working("Rebuilding"):
@@ -155,7 +155,7 @@ def compact(index_path: Path | None, as_json: bool) -> None:
     _report(as_json, facts, f"Compacted from {before / 1e6:,.1f} MB to {facts['bytes'] / 1e6:,.1f} MB.")
 
 
-def _report(as_json: bool, facts: dict[str, Any], sentence: str) -> None:
+def _report(as_json: bool, facts: Mapping[str, object], sentence: str) -> None:
     if as_json:
         print_json([facts])
     else:

@@ -3,14 +3,18 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import textsim
+from textsim.choices import IDFS, NORMS, WEIGHTINGS
 from textsim.cli import options
 from textsim.cli.output import complain, counted, print_json, print_table, printable
 from textsim.errors import InputError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 _SHOWN_COLUMNS, _SHOWN_ROWS, _SHOWN_TERMS = 16, 30, 8
 _MOST_CELLS = 50_000_000
@@ -22,7 +26,7 @@ _MOST_CELLS = 50_000_000
 @click.option("--pos", is_flag=True, help="Show each term's tag and offsets.")
 @options.analysis_options
 @options.json_option
-def tokenize(text: str | None, index_path: Path | None, pos: bool, analysis: Any, as_json: bool) -> None:
+def tokenize(text: str | None, index_path: Path | None, pos: bool, analysis: options.Given, as_json: bool) -> None:
     """Show the terms of a text, or of each line of standard input."""
     stored = options.open_index(index_path).analyzer if index_path else textsim.Analyzer()
     analyzer = options.make_analyzer(analysis, stored.settings()) or stored
@@ -50,10 +54,10 @@ def _input_lines() -> list[str]:
 @click.command()
 @options.paths_argument
 @options.index_option
-@click.option("--weighting", type=click.Choice(["count", "binary", "tfidf", "bm25"], False), default="tfidf")
-@click.option("--idf", type=click.Choice(["smooth", "classic"]), default="smooth", help="For tfidf.")
+@click.option("--weighting", type=click.Choice(WEIGHTINGS, False), default="tfidf")
+@click.option("--idf", type=click.Choice(IDFS), default="smooth", help="For tfidf.")
 @click.option("--sublinear-tf", is_flag=True, help="Use 1 + ln(tf), for tfidf or count.")
-@click.option("--norm", type=click.Choice(["auto", "l1", "l2", "none"]), default="auto", help="auto is l2 for tfidf.")
+@click.option("--norm", type=click.Choice([*NORMS, "none"]), default="auto", help="auto is l2 for tfidf.")
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="A sparse .npz, or a full table as .csv, .tsv or .xlsx."
 )
@@ -65,8 +69,8 @@ def matrix(
     index_path: Path | None,
     output: Path | None,
     norm: str,
-    reading: Any,
-    analysis: Any,
+    reading: options.Given,
+    analysis: options.Given,
     as_json: bool,
     **weights: Any,
 ) -> None:
@@ -86,12 +90,12 @@ def matrix(
         complain(f"{size}.{' This is an excerpt; --output or --json gives all.' if cut else ''}")
 
 
-def _rows(values: Any, terms: Sequence[str]) -> Iterator[dict[str, float]]:
+def _rows(values: "csr_matrix", terms: Sequence[str]) -> Iterator[dict[str, float]]:
     for start, end in zip(values.indptr, values.indptr[1:], strict=False):
         yield dict(zip(map(terms.__getitem__, values.indices[start:end]), values.data[start:end].tolist(), strict=True))
 
 
-def _show(values: Any, ids: Sequence[str], terms: Sequence[str]) -> None:
+def _show(values: "csr_matrix", ids: Sequence[str], terms: Sequence[str]) -> None:
     if len(terms) <= _SHOWN_COLUMNS:
         rows = [
             [id, *(f"{value:.3g}" if value % 1 else str(int(value)) for value in row)]
@@ -108,7 +112,7 @@ def _show(values: Any, ids: Sequence[str], terms: Sequence[str]) -> None:
     )
 
 
-def _save(output: Path, values: Any, ids: Sequence[str], terms: Sequence[str]) -> None:
+def _save(output: Path, values: "csr_matrix", ids: Sequence[str], terms: Sequence[str]) -> None:
     import numpy as np
 
     from textsim.io import replacing, write_table

@@ -1,11 +1,12 @@
 """Commands that learn from an index: labels from its metadata, and dense vectors from its text."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 import textsim
+from textsim.choices import METRICS, VOTES, WORD_MODELS, WordModel
 from textsim.cli import options
 from textsim.cli.output import complain, counted, print_hits, print_json, print_table, printable, working
 
@@ -15,8 +16,8 @@ from textsim.cli.output import complain, counted, print_hits, print_json, print_
 @options.index_option
 @click.option("--label", required=True, metavar="FIELD", help="The field of the metadata that holds the labels.")
 @click.option("-k", type=click.IntRange(1), default=15, help="The number of neighbours that vote.")
-@click.option("--metric", type=click.Choice(options.RANKINGS, False), default="bm25")
-@click.option("--vote", type=click.Choice(["weighted", "majority"]), default="weighted")
+@click.option("--metric", type=click.Choice(METRICS, False), default="bm25")
+@click.option("--vote", type=click.Choice(VOTES), default="weighted")
 @options.where_option
 @click.option("--explain", is_flag=True, help="Show the neighbours that voted.")
 @click.option("--accuracy", is_flag=True, help="Report how often a stored document's label is found from the others.")
@@ -56,24 +57,32 @@ def classify(
 @options.index_option
 @click.option(
     "--model",
-    type=click.Choice(["lsa", "word2vec", "fasttext", "none"]),
+    type=click.Choice(["lsa", *WORD_MODELS, "none"]),
     default="lsa",
     help="What to fit; none removes the vectors.",
 )
 @click.option("--dimensions", type=click.IntRange(1, 10_000), default=100)
 @click.option("--vectors", type=click.Path(path_type=Path), help="Use this word2vec or GloVe file, and fit nothing.")
 @options.json_option
-def embed(index_path: Path | None, model: str, dimensions: int, vectors: Path | None, as_json: bool) -> None:
+def embed(
+    index_path: Path | None,
+    model: Literal["lsa", WordModel, "none"],
+    dimensions: int,
+    vectors: Path | None,
+    as_json: bool,
+) -> None:
     """Store a dense vector for each document, for --metric dense and hybrid. Run it again to refit."""
-    index, encoder = options.open_index(index_path), None
+    index = options.open_index(index_path)
     with working("Embedding"):
         if vectors:
-            encoder = textsim.WordVectors.load(vectors, analyzer=index.analyzer)
-        elif model in ("word2vec", "fasttext"):
-            encoder = textsim.WordVectors.train(
-                [each.text for each in index], model, dimensions=dimensions, analyzer=index.analyzer
-            )
-        index.embed(textsim.LSA(dimensions, analyzer=index.analyzer) if model == "lsa" and not vectors else encoder)
+            index.embed(textsim.WordVectors.load(vectors, analyzer=index.analyzer))
+        elif model == "lsa":
+            index.embed(textsim.LSA(dimensions, analyzer=index.analyzer))
+        elif model == "none":
+            index.embed(None)
+        else:
+            texts = [each.text for each in index]
+            index.embed(textsim.WordVectors.train(texts, model, dimensions=dimensions, analyzer=index.analyzer))
     if as_json:
         print_json([index.info()])
     else:

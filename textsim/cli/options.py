@@ -19,34 +19,34 @@ if TYPE_CHECKING:
     from textsim.engine.sync.run import SyncReport
 
 DEFAULT_INDEX = Path("index/default.db")
-SIMILARITIES = ("cosine", "jaccard", "dice", "weighted_jaccard", "overlap")
-RANKINGS = ("bm25", *SIMILARITIES, "dense", "hybrid")
 WORD_LIST = click.Path(dir_okay=False, allow_dash=True)
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+Given = dict[str, Any]  # the options of one group that the user gave, by name
+Fields = dict[str, float] | None
 
 
 def text(argument: str) -> str:
-    """An argument that is no file name. Under an ASCII locale, Python hands over its UTF-8 bytes undecoded."""
+    """The type of an argument that is text and not a file name. An ASCII locale leaves its UTF-8 undecoded."""
     return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def _bundle(name: str, *options: tuple[str, dict[str, Any]]) -> Decorator:
     """Add options to a command, which receives those that were given as one dict."""
 
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def bundled(**arguments: Any) -> Any:
-            values = {
-                key: arguments.pop(key) for key in (flag.split("/")[0][2:].replace("-", "_") for flag, _ in options)
-            }
-            return command(
-                **arguments, **{name: {key: value for key, value in values.items() if value not in (None, ())}}
-            )
+        def bundled(**arguments: object) -> None:
+            keys = [flag.split("/")[0].removeprefix("--").replace("-", "_") for flag, _ in options]
+            values = {key: arguments.pop(key) for key in keys}
+            given = {key: value for key, value in values.items() if value not in (None, ())}
+            command(**arguments, **{name: given})
 
+        decorated: Command = bundled
         for flag, settings in reversed(options):
-            bundled = click.option(flag, **settings)(bundled)
-        return bundled
+            decorated = click.option(flag, **settings)(decorated)
+        return decorated
 
     return decorate
 
@@ -77,7 +77,7 @@ analysis_options = _bundle(
 )
 
 
-def _parse_fields(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, float] | None:
+def _parse_fields(context: click.Context, option: click.Parameter, values: Sequence[str]) -> Fields:
     pairs = [value.rsplit("=", 1) if "=" in value else (value, "2") for value in values]
     return {name: click.types.convert_type(float).convert(weight, option, context) for name, weight in pairs} or None
 
@@ -110,7 +110,7 @@ where_option = click.option(
 )
 
 
-def make_analyzer(analysis: dict[str, Any], stored: dict[str, Any] | None = None) -> "textsim.Analyzer | None":
+def make_analyzer(analysis: Given, stored: dict[str, Any] | None = None) -> "textsim.Analyzer | None":
     """The stored settings with the given options on top, or None if no option was given."""
     if not analysis:
         return None
@@ -141,7 +141,7 @@ def open_index(path: Path | None, **settings: Any) -> "textsim.Index":
 
 
 def sync_with_progress(index: "textsim.Index", paths: Sequence[str], **options: Any) -> "SyncReport":
-    """A bad file is named now, and sets the exit status when the command ends."""
+    """Sync with a progress bar. Bad files are reported at once, and make the command's exit status 1."""
     with progress_bar() as show:
 
         def progress(documents: int, finished: int, files: int) -> None:
@@ -158,13 +158,16 @@ def sync_with_progress(index: "textsim.Index", paths: Sequence[str], **options: 
 def index_or_files(
     index_path: Path | None,
     paths: Sequence[str],
-    reading: dict[str, Any],
-    analysis: dict[str, Any],
-    fields: Any = None,
+    reading: Given,
+    analysis: Given,
+    fields: Fields = None,
     scratch: Path | None = None,
     for_searching: bool = True,
 ) -> "textsim.Index":
-    """The files in an index in memory, or at `scratch`; or, without files, the saved index."""
+    """The index that a command works on: the saved one, or a new one of the files if any are given.
+
+    A new one is in memory, or in the file `scratch`. Unless it is `for_searching`, it is a temporary one.
+    """
     if not paths:
         if reading:
             raise click.UsageError(f"--{next(iter(reading)).replace('_', '-')} is for files, and no PATH was given.")
@@ -193,7 +196,8 @@ def refuse_overwriting_input(output: Path, index: "textsim.Index | None" = None)
     given = click.get_current_context().params
     paths = given.get("paths", ())
     inputs = [*paths, given.get("stop_words"), given.get("user_words")]
-    if folders := [path for path in paths if os.path.isdir(path)]:  # also their files that give no document
+    folders = [path for path in paths if os.path.isdir(path)]
+    if folders:  # their files count even if they give no document
         inputs += [file.path for file in find_files(folders, given.get("exclude", ()), given.get("format")).files]
     if index is not None:
         inputs += [*index.files(), index.path]

@@ -11,13 +11,15 @@ import threading
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from textsim.report.snippets import snippet_start
 
 if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
     from textsim import Hit
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,24 +27,25 @@ _QUIET_SECONDS = 0.5
 
 
 def printable(text: str) -> str:
-    """One line of the same length, so that offsets still hold."""
+    """Replace control characters and line breaks one for one, so that offsets into the text still hold."""
     return _UNSAFE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 
 def width(text: str) -> int:
-    """In terminal cells, of which a Hangul syllable takes two."""
+    """A text's width in terminal cells, of which a Hangul syllable takes two."""
     from rich.cells import cell_len
 
     return cell_len(click.unstyle(text))
 
 
-def print_json(values: Iterable[Any]) -> None:
+def print_json(values: Iterable[object]) -> None:
+    """Print each value as a line of JSON."""
     for value in values:
         print(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)))
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Iterable[int] = (), indent: str = "") -> None:
-    """Cells are printable already. Columns in `right` are aligned to the right."""
+    """Print aligned columns, those in `right` to the right. The caller makes the cells `printable`."""
     widths, right = [max(map(width, column)) for column in zip(*rows, strict=True)], set(right)
     for row in rows:
         gaps = [" " * (size - width(cell)) for cell, size in zip(row, widths, strict=True)]
@@ -55,6 +58,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def complain(message: str) -> None:
+    """Print a message on standard error."""
     print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
 
 
@@ -66,7 +70,7 @@ class WarningHandler(logging.Handler):
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
     """Gives a function that takes a label and the share done, if known. The bar shows once work has taken a while."""
-    start, shown = time.monotonic(), list[tuple[Any, Any]]()
+    start, shown = time.monotonic(), list[tuple["Progress", "TaskID"]]()
     with contextlib.ExitStack() as cleanup:
 
         def show(label: str, share: float | None) -> None:
@@ -103,12 +107,15 @@ def snippet(text: str, highlights: Sequence[tuple[int, int]], cells: int) -> str
     pieces, room, previous = ["…"] if start else [], cells - 2, " "
     for place, character in enumerate(printable(text[start : start + 8 * cells]), start):
         if not (character.isspace() and previous.isspace()):
-            if (room := room - width(character)) < 0:
+            room -= width(character)
+            if room < 0:
                 break
             pieces.append(click.style(character, fg="yellow", bold=True) if place in marked else character)
         previous = character
     else:
-        room -= cells * (len(text) > start + 8 * cells)
+        if len(text) > start + 8 * cells:  # the text goes on beyond the part that was looked at
+            room = -1
+    # Neighbouring highlighted characters share one escape sequence.
     joined = "".join(pieces).replace(
         click.style("", reset=True) + click.style("", fg="yellow", bold=True, reset=False), ""
     )
@@ -135,7 +142,8 @@ def print_hits(hits: Sequence["Hit"], first_rank: int, explain: bool, as_json: b
     indent = " " * (margin + 2)
     for rank, hit in enumerate(hits, first_rank):
         heading = [click.style(printable(hit.id), bold=True), f"{hit.score:.3f}"]
-        if origin := _origin(hit):
+        origin = _origin(hit)
+        if origin:
             heading.append(click.style(printable(origin), dim=True))
         click.echo(f"{rank:>{margin}}. {'  '.join(heading)}")
         click.echo(indent + snippet(hit.text, hit.highlights, line_width() - len(indent)))

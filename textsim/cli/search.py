@@ -8,17 +8,18 @@ from typing import Any
 import click
 
 import textsim
+from textsim.choices import METRICS
 from textsim.cli import options
 from textsim.cli.output import complain, print_hits, print_json, print_table, printable
 
 
 def _ranking_options(default_metric: str) -> options.Decorator:
-    def decorate(command: Any) -> Any:
+    def decorate(command: options.Command) -> options.Command:
         for option in reversed(
             (
                 click.option("-k", type=click.IntRange(0), default=10, help="The number of hits."),
                 click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many hits first."),
-                click.option("--metric", type=click.Choice(options.RANKINGS, False), default=default_metric),
+                click.option("--metric", type=click.Choice(METRICS, False), default=default_metric),
                 options.where_option,
                 click.option("--explain", is_flag=True, help="Show each term's share of the score."),
                 options.json_option,
@@ -53,9 +54,9 @@ def search(
     index_path: Path | None,
     explain: bool,
     as_json: bool,
-    reading: Any,
-    fields: Any,
-    analysis: Any,
+    reading: options.Given,
+    fields: options.Fields,
+    analysis: options.Given,
     synonyms: str | None,
     **ranking: Any,
 ) -> None:

@@ -7,7 +7,6 @@ import signal
 import socket
 import tempfile
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import click
@@ -32,9 +31,9 @@ def serve(
     port: int,
     host: str,
     writable: bool,
-    reading: Any,
-    fields: Any,
-    analysis: Any,
+    reading: options.Given,
+    fields: options.Fields,
+    analysis: options.Given,
 ) -> None:
     """Search, review duplicates and compare texts in a browser, or through a JSON API.
 
@@ -49,7 +48,7 @@ def serve(
         raise click.UsageError("Writes to files served directly would be lost. Run `textsim index` first, and use -i.")
     given = os.environ.get("TEXTSIM_TOKEN") or None
     token = given or (secrets.token_urlsafe(24) if writable or not is_loopback(host) else None)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the scratch index is removed
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the temporary index is removed
     with contextlib.ExitStack() as cleanup:
         listener = cleanup.enter_context(_listen(host, port))
         # In a file, not in memory, where long work would hold up searches.

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from textsim.choices import DROPS
 from textsim.cli.output import counted, line_width, print_table, printable, snippet, width
-from textsim.dedup.defaults import DROPS, KINDS
+from textsim.dedup.defaults import KINDS
 
 if TYPE_CHECKING:
     from textsim import Document, Index
@@ -53,14 +54,15 @@ def print_totals(
     names = {kind: "copied" if kind == "copy" else kind for kind in KINDS[: DROPS.index(chosen) + 1]}
     parts = ", ".join(f"{kinds.get(kind, 0):,} {name}" for kind, name in names.items())
     click.echo(f"With --drop {chosen}, {ladder[chosen]:,} to drop and {compared - ladder[chosen]:,} to keep ({parts}).")
-    if shown := [(printable(field), count) for field, count in conflicts.items()][:_CONFLICTS_SHOWN]:
+    shown = [(printable(field), count) for field, count in conflicts.items()][:_CONFLICTS_SHOWN]
+    if shown:
         listed = ", ".join(f"{count:,} in {field}" for field, count in shown) + ", …" * (len(conflicts) > len(shown))
         click.echo(f"Conflicts: some of the dropped differ from the one kept for them ({listed}).")
         click.echo(f"To keep those that differ in a field, name it: --within {shown[0][0]}")
 
 
 def _members_to_show(group: "Group", dropped: Mapping[str, "Dropped"]) -> list[tuple[str, float, str]]:
-    """The representative, what is dropped for it, then its nearest. A dropped one's score is thus with its keeper."""
+    """The fate, score and id of a few members: the representative, those dropped for it, and the nearest kept."""
     lost = [dropped[id] for id in group.ids if id in dropped and dropped[id].kept_by == group.representative]
     others = [
         ("keep", score, id)
@@ -84,14 +86,15 @@ def _print_members(index: "Index", group: "Group", dropped: Mapping[str, "Droppe
         else:
             click.echo(f"{heading}\n    {snippet(document.text, [], line_width() - 4)}")
         is_surprise = fate == "keep" and score >= _LOOKS_THE_SAME
-        if is_surprise and (difference := _first_difference(documents[0], document, fields)):
+        difference = _first_difference(documents[0], document, fields) if is_surprise else None
+        if difference:
             click.secho(f"    {snippet(difference, [], line_width() - 4)}", dim=True)
     if len(group.ids) > len(members):
         click.echo(f"  and {len(group.ids) - len(members):,} more")
 
 
 def _first_difference(first: "Document", other: "Document", fields: Collection[str]) -> str | None:
-    """Why a document is no copy of the first. Texts are shown without layout, so that only what counts differs."""
+    """Describe where `other` first differs from `first`, layout aside, to show why it is not a copy."""
     from textsim.analysis.codepoints import decode
     from textsim.dedup.canonical import canonical_forms, utf8
     from textsim.dedup.members import title_of

@@ -1,10 +1,8 @@
-"""The choices and defaults of `duplicates`, in the library, on a cluster and at the command line."""
+"""The defaults of `duplicates`, in the library, on a cluster and at the command line."""
 
-from typing import Final, Literal, get_args
+from typing import Final
 
-Drop = Literal["identical", "copies", "contained", "similar"]
-DROPS: tuple[Drop, ...] = get_args(Drop)  # the ladder: each step drops what those before it do, and more
-KINDS = ("identical", "copy", "contained", "similar")  # what a document that a step drops is to its keeper
+KINDS = ("identical", "copy", "contained", "similar")  # what a dropped document is to its keeper, by DROPS
 IDENTICAL, COPIES, CONTAINED, SIMILAR, KEPT = range(5)
 
 THRESHOLD: Final = 0.8

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textsim.choices import DROPS
 from textsim.cluster.union_find import NOISE, Components
-from textsim.dedup.defaults import CONTAINED, COPIES, DROPS, IDENTICAL, KEPT, KINDS, SIMILAR
+from textsim.dedup.defaults import CONTAINED, COPIES, IDENTICAL, KEPT, KINDS, SIMILAR
 from textsim.dedup.keepers import Ladder
 from textsim.dedup.members import count_conflicts, describe_members
 from textsim.dedup.policy import Policy

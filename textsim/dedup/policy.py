@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsim.dedup.defaults import DROPS
+from textsim.choices import DROPS
 from textsim.errors import InputError
 from textsim.metrics.formulas import MEASURES
 from textsim.runtime.compiler import Array

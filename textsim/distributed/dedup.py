@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from textsim.analysis.analyzer import Analyzer
+from textsim.choices import Drop
 from textsim.dedup import defaults
 from textsim.dedup.find import Totals
 from textsim.dedup.policy import check_policy
@@ -41,7 +42,7 @@ def duplicates(
     source: Any,
     threshold: float = defaults.THRESHOLD,
     metric: str = defaults.METRIC,
-    drop: defaults.Drop = defaults.DROP,
+    drop: Drop = defaults.DROP,
     within: str | None = None,
     *,
     keep: str = defaults.KEEP,

@@ -28,7 +28,10 @@ class Piece(NamedTuple):
 
 
 def differences(old: str, new: str) -> list[Piece]:
-    """Pieces that add up to both texts. Spacing that is only layout is a change only where there is no other."""
+    """Cut two texts into matching pieces, each changed or not.
+
+    Spacing that is only layout is marked as a change only if nothing else differs.
+    """
     pieces = _without_layout(_at_word_starts(_joined(_align(old, new))))
     inner = range(1, len(pieces) - 1)
     return _joined(
@@ -47,16 +50,21 @@ def _align(old: str, new: str) -> Iterator[Piece]:
     if len(old) * len(new) <= _LARGEST_TABLE:
         for change, start, end, new_start, new_end in Indel.opcodes(old, new).as_list():
             yield Piece(old[start:end], new[new_start:new_end], change != "equal")
-    elif cuts := _find_anchor(old, new):
-        yield from _align(old[: cuts[0]], new[: cuts[1]])
-        yield from _align(old[cuts[0] :], new[cuts[1] :])
     else:
-        yield Piece(old, new, True)
+        cuts = _find_anchor(old, new)
+        if cuts:
+            yield from _align(old[: cuts[0]], new[: cuts[1]])
+            yield from _align(old[cuts[0] :], new[cuts[1] :])
+        else:
+            yield Piece(old, new, True)
     yield Piece(ending, ending, False)
 
 
 def _find_anchor(old: str, new: str) -> tuple[int, int] | None:
-    """Where a stretch from the middle half of the shorter text stands in each: its occurrence that has moved least."""
+    """A place in each text at which both have the same stretch, or None.
+
+    Stretches come from the middle half of the shorter text. One that is unique and has moved least is preferred.
+    """
     if len(old) > len(new):
         cuts = _find_anchor(new, old)
         return (cuts[1], cuts[0]) if cuts else None
@@ -72,6 +80,7 @@ def _find_anchor(old: str, new: str) -> tuple[int, int] | None:
 
 
 def _joined(pieces: Iterable[Piece]) -> list[Piece]:
+    """Merge neighbours that are both changed or both unchanged."""
     runs = groupby((piece for piece in pieces if piece.old or piece.new), lambda piece: piece.changed)
     listed = (list(run) for _, run in runs)
     return [Piece("".join(p.old for p in run), "".join(p.new for p in run), run[0].changed) for run in listed]
@@ -97,6 +106,8 @@ def _at_word_starts(pieces: list[Piece]) -> list[Piece]:
 
 
 def _without_layout(pieces: list[Piece]) -> list[Piece]:
+    """Unmark changes of spacing that do not affect the canonical form, unless they are the only changes."""
+
     def is_layout(place: int) -> bool:
         old, new, changed = pieces[place]
         if not changed or (old + new).strip():
@@ -111,6 +122,7 @@ def _without_layout(pieces: list[Piece]) -> list[Piece]:
 
 
 def shortened(text: str, head: int, tail: int) -> str:
+    """The first `head` and last `tail` characters around an ellipsis, if that saves much."""
     return text if len(text) <= head + tail + 20 else f"{text[:head]} … {text[len(text) - tail :]}"
 
 

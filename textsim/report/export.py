@@ -1,4 +1,4 @@
-"""The one writer of cleaned tables: a corpus without its dropped documents, and beside it the record of those."""
+"""Write a cleaned corpus without its dropped documents, and beside it the record of those."""
 
 import functools
 import json
@@ -7,10 +7,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from textsim.dedup.results import Dropped
 from textsim.document import Document
 from textsim.errors import InputError
+from textsim.index import Index
 from textsim.io.drafts import check_place, replacing_together
 from textsim.io.formats import find_format
 from textsim.io.options import ReadOptions
@@ -19,16 +21,14 @@ from textsim.io.streams import open_text_output
 from textsim.io.tables.table import Row, unique_names
 from textsim.io.write import TableFile, new_table_format, write_ragged
 
-if TYPE_CHECKING:
-    from textsim.dedup.results import Dropped
-    from textsim.index import Index
-
 RECORD_COLUMNS = ("id", "kept_by", "score", "kind", "source", "location", "text", "kept_text")
 
 _RECORD_START = re.compile(
     r'\Z|\ufeff?{}[,\r\n]|\{{"id": ".*", "kept_by": ".*", "score": '.format(",".join(RECORD_COLUMNS))
 )
 _FETCHED_AT_ONCE = 100
+
+OriginState = Literal["table", "changed", "gone", "documents"]
 
 
 class Origin(NamedTuple):
@@ -41,7 +41,7 @@ class Origin(NamedTuple):
         table: that file, unless the state is "documents".
     """
 
-    state: Literal["table", "changed", "gone", "documents"]
+    state: OriginState
     table: TableFile | None = None
 
     @property
@@ -55,7 +55,7 @@ class Origin(NamedTuple):
         return self.table.suffixes[0] if self.table else None
 
 
-def find_origin(index: "Index") -> Origin:
+def find_origin(index: Index) -> Origin:
     """Find out whether an index's documents are still those of one table file. This reads the whole file."""
     source = index.only_source()
     if source is None:
@@ -74,11 +74,11 @@ def find_origin(index: "Index") -> Origin:
 
 @functools.lru_cache(maxsize=8)
 def _document_count(table: TableFile, digest: str) -> int:
-    """The digest only keys the cache."""
+    """`digest` is an argument so that a changed file is counted again."""
     return table.count_documents()
 
 
-def table_to_copy(index: "Index", output: Path) -> TableFile | None:
+def table_to_copy(index: Index, output: Path) -> TableFile | None:
     """The index's table if `output` is named for a copy of it, or None if it is to hold the stored documents.
 
     Raises:
@@ -127,8 +127,8 @@ def _is_record(path: Path) -> bool:
 
 
 def write_cleaned(
-    index: "Index",
-    dropped: "Sequence[Dropped]",
+    index: Index,
+    dropped: Sequence[Dropped],
     output: Path,
     *,
     stored: bool = False,
@@ -171,7 +171,7 @@ def write_cleaned(
     return paths
 
 
-def write_record(index: "Index", dropped: "Sequence[Dropped]", output: Path, *, hide_paths: bool = False) -> Path:
+def write_record(index: Index, dropped: Sequence[Dropped], output: Path, *, hide_paths: bool = False) -> Path:
     """Write only the record, with the stored metadata, as CSV, TSV, JSON Lines or xlsx. Returns `output`."""
     names = FileNames(index.files() if hide_paths else [])
     with replacing_together([output]) as (draft,):
@@ -180,17 +180,18 @@ def write_record(index: "Index", dropped: "Sequence[Dropped]", output: Path, *, 
 
 
 class FileNames:
-    """Ids and sources as they are written: the absolute path of each of `files` becomes its name."""
+    """Gives ids and sources for output, with the absolute path of each of `files` replaced by the file's name."""
 
     def __init__(self, files: Sequence[str]) -> None:
         self._names = dict(zip(files, unique_names(map(os.path.basename, files)), strict=True))
         self._resolve = functools.lru_cache(maxsize=64)(source_path)
 
     def source(self, document: Document) -> str | None:
+        """The document's file, by name if it is one of `files`."""
         return self._names.get(document.source.path, document.source.path) if document.source else None
 
     def id(self, document: Document) -> str:
-        """An id that textsim made is the path as it was given, and then perhaps a # and more."""
+        """The document's id. If textsim made it from an absolute path, as in PATH#3, the path becomes the name."""
         id, source = document.id, document.source
         if self._names and source and os.path.isabs(id):
             for end in re.finditer(r"#|\Z", id):
@@ -201,7 +202,7 @@ class FileNames:
 
 
 def _copy_table(
-    index: "Index", dropped: "Sequence[Dropped]", table: TableFile, corpus: Path, record: Path, names: FileNames
+    index: Index, dropped: Sequence[Dropped], table: TableFile, corpus: Path, record: Path, names: FileNames
 ) -> None:
     by_location: dict[str, Dropped] = {}
     for start in range(0, len(dropped), _FETCHED_AT_ONCE):
@@ -219,7 +220,7 @@ def _copy_table(
             raise InputError(f"{name} has changed since it was read. Run again once nothing writes to it.")
 
 
-def _write_kept(index: "Index", dropped: set[str], corpus: Path, names: FileNames, names_only: bool) -> None:
+def _write_kept(index: Index, dropped: set[str], corpus: Path, names: FileNames, names_only: bool) -> None:
     kept = (each for each in index if each.id not in dropped)
     if names_only:
         places = (([names.id(each), names.source(each), each.location], Row()) for each in kept)
@@ -231,7 +232,7 @@ def _write_kept(index: "Index", dropped: set[str], corpus: Path, names: FileName
 
 
 def _write_record(
-    index: "Index", rows: "Iterable[tuple[Dropped, Row | str | None]]", record: Path, names: FileNames, group: str
+    index: Index, rows: Iterable[tuple[Dropped, Row | str | None]], record: Path, names: FileNames, group: str
 ) -> None:
     """`rows` pairs each dropped document with its cells, its JSON text, or None to take its stored metadata."""
     entries = _record_entries(index, iter(rows), names)
@@ -248,9 +249,9 @@ def _write_record(
 
 
 def _record_entries(
-    index: "Index", rows: "Iterator[tuple[Dropped, Row | str | None]]", names: FileNames
+    index: Index, rows: Iterator[tuple[Dropped, Row | str | None]], names: FileNames
 ) -> Iterator[tuple[list[object], Row | str]]:
-    while batch := list(islice(rows, _FETCHED_AT_ONCE)):
+    for batch in iter(lambda: list(islice(rows, _FETCHED_AT_ONCE)), []):
         documents = index.fetch(each.id for each, _ in batch)
         keepers = index.fetch(each.kept_by for each, _ in batch)
         for (each, row), document, kept in zip(batch, documents, keepers, strict=True):

@@ -16,7 +16,7 @@ _CONFLICTS_SHOWN = 3
 
 
 class Pair(NamedTuple):
-    """`kind` is that of a dropped document, or None for one that is kept too."""
+    """Two ids to show side by side. `kind` is `Dropped.kind` of the other one, or None if it is kept too."""
 
     kept: str
     other: str
@@ -41,10 +41,10 @@ def count_findings(found: Duplicates) -> dict[str, int]:
 def group_pairs(
     group: Group, dropped: Mapping[str, Dropped], limit: int = MEMBERS_SHOWN, offset: int = 0
 ) -> list[Pair]:
-    """A dropped document is set beside the one kept for it, and a kept one beside the representative.
+    """Pair each dropped document with its keeper, and each kept one with the group's representative.
 
-    The riskiest decisions come first: the least alike of the dropped, and then the most alike of the kept. Within the
-    usual limit, one of the identical stands for them all.
+    The riskiest decisions come first: the least alike of the dropped, and then the most alike of the kept. On a first
+    page of the default size, only one identical document is listed.
     """
     drops = [Pair(fate.kept_by, fate.id, fate.score, fate.kind) for fate in map(dropped.get, group.ids) if fate]
     identical = [pair for pair in drops if pair.kind == "identical"]
@@ -60,7 +60,10 @@ def group_pairs(
 
 
 def compare_documents(one: Document, other: Document, fields: Collection[str], is_drop: bool) -> tuple[Side, Side]:
-    """`fields` are the index's weighted ones. Where `other` is dropped, some of the metadata that goes is shown too."""
+    """Mark what differs in two documents' texts and metadata.
+
+    `fields` are the index's weighted fields. With `is_drop`, some other fields whose values would be lost are added.
+    """
     names = _deciding_fields(one, other, fields)
     if is_drop:
         conflicts = count_conflicts([(one.metadata, other.metadata)])

@@ -4,22 +4,21 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 import numpy as np
 
+from textsim.choices import DROPS, LANGUAGES
 from textsim.cluster.kdistance import KDistances
-from textsim.dedup.defaults import DROPS, KEEP, MIN_SAMPLES
+from textsim.dedup.defaults import KEEP, MIN_SAMPLES
 from textsim.dedup.results import Duplicates, Group
+from textsim.index import Index
 from textsim.io.paths import given_name
 from textsim.report.export import FileNames
 from textsim.report.groups import Pair, Side, compare_documents, count_findings, group_pairs
 from textsim.report.threshold import LOWEST_THRESHOLD, plot_svg, sample_graph, suggest_threshold
-from textsim.report.words import LANGUAGES, say, user_language
-
-if TYPE_CHECKING:
-    from textsim.index import Index
+from textsim.report.words import say, user_language
 
 GROUPS_SHOWN = 300
 _EXAMPLES, _JUST_ABOVE = 3, 0.05
@@ -52,7 +51,7 @@ class _Card(NamedTuple):
 
 
 def report_html(
-    index: "Index", found: Duplicates, options: Mapping[str, Any], inputs: Sequence[str | os.PathLike[str]] = ()
+    index: Index, found: Duplicates, options: Mapping[str, Any], inputs: Sequence[str | os.PathLike[str]] = ()
 ) -> str:
     """Make the report, in English and Korean. It opens in the language of the user's locale.
 
@@ -118,9 +117,7 @@ def _nearby(threshold: float) -> list[float]:
     return sorted({threshold, *(each for each in others if each >= min(threshold, LOWEST_THRESHOLD))})
 
 
-def _count_at(
-    threshold: float, index: "Index", found: Duplicates, options: Mapping[str, Any], graph: KDistances
-) -> _Row:
+def _count_at(threshold: float, index: Index, found: Duplicates, options: Mapping[str, Any], graph: KDistances) -> _Row:
     if threshold < options["threshold"] and len(graph.distances):
         estimate = float(np.mean(1 - graph.distances >= threshold)) * found.compared
         if estimate > _MOST_GROUPED:

@@ -9,12 +9,17 @@ Spans = Sequence[tuple[int, int]]
 
 
 class Stretch(NamedTuple):
+    """A piece of text, and whether to highlight it."""
+
     text: str
     marked: bool
 
 
 def snippet_start(text: str, highlights: Spans, cells: int) -> int:
-    """A little before the place with the most distinct highlights. A Hangul syllable takes two cells."""
+    """Where a snippet `cells` wide starts: a little before the place with the most distinct highlights.
+
+    A Hangul syllable takes two cells.
+    """
     if not highlights:
         return 0
     reach, weighed = cells // 3, highlights[:_MOST_WEIGHED]
@@ -27,7 +32,7 @@ def snippet_start(text: str, highlights: Spans, cells: int) -> int:
 
 
 def snippet_stretches(text: str, highlights: Spans, characters: int) -> list[Stretch]:
-    """About so many characters, with … where the text goes on."""
+    """A snippet of about `characters` characters, cut at the highlights, with … where the text goes on."""
     start = snippet_start(text, highlights, 2 * characters) if len(text) > characters else 0
     # Moving back to the start of a word must not cut off a match at the very end.
     end = len(text) if len(text) - start <= characters + 8 else start + characters

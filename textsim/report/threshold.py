@@ -1,28 +1,25 @@
 """Help with choosing a threshold: the k-distance plot, and the gap in it."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from textsim.choices import Similarity
+from textsim.choices import Language, Similarity
 from textsim.cluster.kdistance import DEFAULT_SAMPLE, KDistances, Mark, curve_svg
-from textsim.report.words import Language, say
-
-if TYPE_CHECKING:
-    from textsim.index import Index, Where
+from textsim.index import Index, Where
+from textsim.report.words import say
 
 # Below this nearly every pair qualifies, and finding them all could take hours.
 LOWEST_THRESHOLD = 0.3
 
 _NARROWEST_GAP = 0.15
-_POINTS_A_STRAGGLER = 50  # for so many points on its emptier side, one may lie in a gap
+_POINTS_PER_OUTLIER = 50  # a gap may hold one point for every so many on its emptier side
 _MOST_PAIRS, _SMALLEST_SAMPLE = 100_000_000, 1000
 
 
-def sample_graph(
-    index: "Index", metric: Similarity, within: str | None, where: "Where" = None, k: int = 1
-) -> KDistances:
-    """A large index gets a smaller sample: among filled-in templates, each point is scored against every document."""
+def sample_graph(index: Index, metric: Similarity, within: str | None, where: Where = None, k: int = 1) -> KDistances:
+    """The k-distance graph of a sample of the index.
+
+    A large index gets a smaller sample, since among near-identical texts each point is scored against every document.
+    """
     sample = min(DEFAULT_SAMPLE, max(_SMALLEST_SAMPLE, _MOST_PAIRS // max(len(index), 1)))
     return index.k_distances(k, metric, where, within=within, sample=sample)
 
@@ -33,7 +30,7 @@ def suggest_threshold(graph: KDistances) -> float | None:
     if len(scores) < 2:
         return None
     lows = np.arange(len(scores) - 1)
-    highs = lows + 1 + np.minimum(lows, lows[::-1]) // _POINTS_A_STRAGGLER
+    highs = lows + 1 + np.minimum(lows, lows[::-1]) // _POINTS_PER_OUTLIER
     widest = np.argmax(scores[highs] - scores[lows])
     low, high = float(scores[widest]), float(scores[highs[widest]])
     return round((low + high) / 2, 2) if high - low >= _NARROWEST_GAP else None

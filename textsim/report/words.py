@@ -8,14 +8,13 @@ import json
 import locale
 import re
 from importlib import resources
-from typing import Literal, get_args
 
-Language = Literal["en", "ko"]
-LANGUAGES: tuple[Language, ...] = get_args(Language)
+from textsim.choices import Language
 
 
 @functools.cache
 def phrases(language: Language) -> dict[str, str | dict[str, str]]:
+    """All phrases of a language, by key."""
     return dict(json.loads(resources.files(__package__).joinpath(f"words.{language}.json").read_bytes()))
 
 

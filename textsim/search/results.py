@@ -13,7 +13,14 @@ if TYPE_CHECKING:
 
 
 class TermScore(NamedTuple):
-    """A term's share of a score. `kind` is "morph" or "bigram"; `field` is "text" or a weighted field."""
+    """One term's share of a hit's score.
+
+    Attributes:
+        term: The term.
+        score: Its share.
+        kind: "morph", "bigram", or "dense" for the share of the vectors, whose `term` is empty.
+        field: "text", or the weighted field in which it matched.
+    """
 
     term: str
     score: float
@@ -30,7 +37,7 @@ class Evidence(Protocol):
 
 
 class _Settled(NamedTuple):
-    """Evidence that has been worked out, so that a pickled hit leaves the index behind."""
+    """Evidence that is already worked out, so that pickling a hit does not pickle the index."""
 
     spans: list[tuple[int, int]]
     shares: list[TermScore]
@@ -46,7 +53,28 @@ NO_EVIDENCE = _Settled([], [])
 
 
 class Hit:
-    """A document that was found. `source` is its file, and `location` its place there."""
+    """A document that a search found. Searches make hits; there is no need to make one yourself.
+
+    Args:
+        entry: The stored id, text, metadata, source and location.
+        score: The document's score.
+        evidence: What works out the highlights and the explanation.
+
+    Attributes:
+        id: The document's id.
+        text: Its whole text.
+        score: How well it matches. Higher is better.
+        source: The path of the file that it was read from, or None.
+        location: Its place in that file, such as "row 12", or None.
+
+    Example:
+        >>> from textsim import Index
+        >>> index = Index()
+        >>> _ = index.add(["배송이 빨라요", "김치가 맵다"])
+        >>> hit = index.search("배송")[0]
+        >>> hit.id, [hit.text[start:end] for start, end in hit.highlights]
+        ('0', ['배송'])
+    """
 
     __slots__ = ("_evidence", "_metadata", "id", "location", "score", "source", "text")
     _metadata: Any  # JSON, until it is asked for
@@ -57,6 +85,7 @@ class Hit:
 
     @property
     def metadata(self) -> dict[str, Any]:
+        """The document's metadata. Changing it does not change the index."""
         if not isinstance(self._metadata, dict):
             self._metadata = stored_metadata(self.id, self._metadata)
         return self._metadata
@@ -71,10 +100,19 @@ class Hit:
         return self._evidence.highlights(self.text)
 
     def explain(self) -> list[TermScore]:
-        """What each term gave to the score, largest first. The shares add up to the score."""
+        """Say what each term gave to the score.
+
+        Returns:
+            The shares, largest first. They add up to the score.
+        """
         return self._evidence.explain(self)
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the hit as values that JSON can hold.
+
+        Returns:
+            Its `id`, `score`, `text`, `metadata`, `source`, `location` and `highlights`.
+        """
         return {
             name: getattr(self, name)
             for name in ("id", "score", "text", "metadata", "source", "location", "highlights")
@@ -98,7 +136,13 @@ class Hit:
 
 
 class Expansion(NamedTuple):
-    """Something that was searched for beside what was typed. `reason` is "spelling", "fuzzy" or "synonym"."""
+    """Something that was searched for beside what was typed.
+
+    Attributes:
+        typed: The word or phrase of the query.
+        searched: What was added for it.
+        reason: "spelling" (the word occurs nowhere), "fuzzy" or "synonym".
+    """
 
     typed: str
     searched: str
@@ -106,11 +150,29 @@ class Expansion(NamedTuple):
 
 
 def corrections_among(expansions: Iterable[Expansion]) -> dict[str, str]:
+    """Each typed word that was corrected, with its correction."""
     return {each.typed: each.searched for each in expansions if each.reason == "spelling"}
 
 
 class Hits(list[Hit]):
-    """The hits of one query, with what was added to it."""
+    """The result of `Index.search`: a list of hits, best first, that also says what was added to the query.
+
+    Args:
+        hits: The hits.
+        expansions: What was searched for beside the query.
+        suggest: Works out `did_you_mean`, when that is first asked for.
+
+    Attributes:
+        expansions: What was searched for beside the query, and why.
+
+    Example:
+        >>> from textsim import Index
+        >>> index = Index()
+        >>> _ = index.add(["배송이 빨라요", "김치가 맵다"])
+        >>> hits = index.search("김치")
+        >>> len(hits), hits.corrections
+        (1, {})
+    """
 
     def __init__(
         self,
@@ -156,7 +218,19 @@ class Hits(list[Hit]):
 
 @dataclass(frozen=True)
 class Rankings:
-    """A row for each query, as long as its hits. Iterating gives each row's ids and scores."""
+    """The result of `Index.search_many`. Iterating gives each query's ids and scores.
+
+    Attributes:
+        ids: For each query, the ids of its hits, best first.
+        scores: For each query, the scores of those hits.
+
+    Example:
+        >>> from textsim import Index
+        >>> index = Index()
+        >>> _ = index.add(["배송이 빨라요", "김치가 맵다"])
+        >>> index.search_many(["김치", "배송"]).ids
+        [['1'], ['0']]
+    """
 
     ids: list[list[str]]
     scores: list[list[float]]

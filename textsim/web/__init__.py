@@ -1,4 +1,4 @@
-"""A page and a JSON API for one index. It uses the public API only."""
+"""A page and a JSON API for one index."""
 
 from textsim.errors import InputError
 

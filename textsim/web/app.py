@@ -11,9 +11,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 
+from textsim.choices import LANGUAGES
 from textsim.errors import InputError, TextsimError
 from textsim.index import Index
-from textsim.report.words import LANGUAGES, phrases
+from textsim.report.words import phrases
 from textsim.web.compare import compare_routes
 from textsim.web.documents import document_routes
 from textsim.web.duplicates import duplicate_routes
@@ -26,7 +27,24 @@ _STATIC = _PACKAGE / "web" / "static"
 
 
 def create_app(index: Index, *, token: str | None = None, writable: bool = False) -> FastAPI:
-    """An ASGI application. Without a token it is read-only, and answers only on loopback."""
+    """Make the ASGI application that serves an index's page and JSON API.
+
+    Args:
+        index: The documents to serve.
+        token: What every API request must send as `Authorization: Bearer TOKEN`. Without one, the application is
+            read-only and answers only on loopback.
+        writable: Whether the API may add and delete documents.
+
+    Returns:
+        An application for uvicorn, or to mount in your own.
+
+    Raises:
+        InputError: If it is writable without a token, or the token is not 16 or more ASCII characters without spaces.
+
+    Example:
+        >>> "/api/search" in create_app(Index()).openapi()["paths"]
+        True
+    """
     if writable and token is None:
         raise InputError("A writable server needs a token. Give one, such as secrets.token_urlsafe().")
     if token is not None and not re.fullmatch(r"[!-~]{16,}", token):

@@ -6,7 +6,8 @@ from fastapi import APIRouter
 from pydantic import Field
 from typing_extensions import TypedDict
 
-import textsim
+from textsim.index import Index
+from textsim.metrics import comparison
 from textsim.web.schemas import Reply, Strict
 
 Text = Annotated[str, Field(max_length=20_000)]
@@ -32,14 +33,14 @@ class Comparison(TypedDict):
     second: list[Morph]
 
 
-def compare_routes(index: textsim.Index) -> APIRouter:
+def compare_routes(index: Index) -> APIRouter:
     router = APIRouter(tags=["Compare"])
 
     @router.post("/compare", response_model=Comparison)
     def compare(texts: Texts) -> Reply:
         """The scores of two texts, and their morphs under the index's analyzer."""
         analyzer = index.analyzer
-        result = textsim.compare(texts.first, texts.second, analyzer=analyzer)
+        result = comparison.compare(texts.first, texts.second, analyzer=analyzer)
         first, second = (
             [Morph(term=each.term, tag=each.tag, shared=each.term in result.shared) for each in analyzer.tokens(text)]
             for text in (texts.first, texts.second)

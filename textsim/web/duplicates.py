@@ -19,7 +19,7 @@ from textsim.dedup import defaults, results
 from textsim.errors import InputError, UnknownIdError
 from textsim.index import Index
 from textsim.report import groups
-from textsim.report.export import find_origin, write_cleaned, write_record
+from textsim.report.export import OriginState, find_origin, write_cleaned, write_record
 from textsim.report.threshold import LOWEST_THRESHOLD, plot_svg, sample_graph, suggest_threshold
 from textsim.web.executors import Outcome, SlowJobQueue
 from textsim.web.schemas import Filters, Id, Piece, Reply, Strict, pieces, problems
@@ -95,7 +95,7 @@ class Group(TypedDict):
     pairs: list[Pair]
 
 
-class Postings(TypedDict):
+class Counts(TypedDict):
     documents: int
     groups: int
     identical: int
@@ -108,7 +108,7 @@ class Postings(TypedDict):
 class Origin(TypedDict):
     """Whether the documents are the rows of one table that can be copied, or has changed or gone, or are not."""
 
-    state: Literal["table", "changed", "gone", "documents"]
+    state: OriginState
     name: str | None
 
 
@@ -123,7 +123,7 @@ class Review(TypedDict):
     stale: bool
     corpus: str
     origin: Origin | None
-    counts: Postings
+    counts: Counts
     ladder: dict[str, int]
     conflicts: dict[str, int]
     matching: int
@@ -148,18 +148,15 @@ class _Findings(NamedTuple):
     groups: list[results.Group]
     dropped: dict[str, results.Dropped]
     losing: list[int]  # the places of the groups with drops
-    counts: Postings
+    counts: Counts
     ladder: dict[str, int]
     conflicts: dict[str, int]
     fields: Collection[str]  # the weighted ones
 
 
 def duplicate_routes(index: Index) -> APIRouter:
-    router, slow_jobs, corpus = (
-        APIRouter(prefix="/duplicates", tags=["Duplicates"]),
-        SlowJobQueue(index),
-        _corpus_key(index),
-    )
+    router = APIRouter(prefix="/duplicates", tags=["Duplicates"])
+    slow_jobs, corpus = SlowJobQueue(index), _corpus_key(index)
 
     async def findings(request: Request, choices: Choices) -> Outcome[_Findings]:
         key = choices.model_dump_json(include=set(Choices.model_fields))
@@ -210,7 +207,9 @@ def duplicate_routes(index: Index) -> APIRouter:
         response_class=FileResponse,
         responses={200: {"content": {"application/octet-stream": {}}}} | problems(409, 410),
     )
-    async def download(request: Request, asked: Download, folder: Annotated[Path, Depends(_scratch)]) -> FileResponse:
+    async def download(
+        request: Request, asked: Download, folder: Annotated[Path, Depends(_temporary_folder)]
+    ) -> FileResponse:
         """The cleaned corpus, or the record of what is dropped from it, as `textsim duplicates --output` writes it."""
         found, revision = await findings(request, asked)
 
@@ -234,13 +233,13 @@ def duplicate_routes(index: Index) -> APIRouter:
     return router
 
 
-async def _scratch() -> AsyncIterator[Path]:
+async def _temporary_folder() -> AsyncIterator[Path]:
     with tempfile.TemporaryDirectory(prefix="textsim-") as folder:
         yield Path(folder)
 
 
 def _corpus_key(index: Index) -> str:
-    """The same for a server that is started again on unchanged files, or on an unchanged index that has none."""
+    """A name for the served data, under which the page remembers choices. It survives a restart on unchanged data."""
     digest = hashlib.sha256()
     for file in index.files():
         digest.update(os.fsencode(file))
@@ -263,7 +262,7 @@ def _find(index: Index, choices: Choices) -> _Findings:
     )
     dropped = {each.id: each for each in found.dropped}
     losing = [place for place, group in enumerate(found.groups) if not dropped.keys().isdisjoint(group.ids)]
-    counts = Postings(**groups.count_findings(found))  # type: ignore[typeddict-item]
+    counts = Counts(**groups.count_findings(found))  # type: ignore[typeddict-item]
     return _Findings(found.groups, dropped, losing, counts, found.ladder, found.conflicts, index.info()["fields"])
 
 
@@ -272,7 +271,10 @@ def _documents_listed(found: _Findings) -> int:
 
 
 def _group(index: Index, number: int, proposed: _Findings, found: _Findings, asked: Listing) -> Group:
-    """The pairs are those `proposed` before anything was retained, so that no choice to keep both moves one."""
+    """One group as the API gives it.
+
+    Its pairs come from `proposed`, the findings without `retain`, so that retaining a document moves no pair.
+    """
     group, pairs = proposed.groups[number], []
     for kept, other, score, kind in groups.group_pairs(group, proposed.dropped, asked.pairs, asked.pair_offset):
         sides = groups.compare_documents(index[kept], index[other], found.fields, is_drop=kind is not None)
@@ -291,7 +293,7 @@ def _side(side: groups.Side) -> Side:
 
 
 def _write(index: Index, dropped: list[results.Dropped], asked: Download, folder: Path) -> Path:
-    """Where the table cannot be copied, a named format gets the stored documents."""
+    """Write the download into `folder`. If the source table cannot be copied, the stored documents are written."""
     if asked.part == "dropped" and asked.format in ("tsv", "xlsx"):  # `--output` has no record in these formats
         return write_record(index, dropped, folder / f"clean.dropped.{asked.format}", hide_paths=True)
     origin, suffix = find_origin(index), f".{asked.format}"
@@ -304,7 +306,7 @@ def _write(index: Index, dropped: list[results.Dropped], asked: Download, folder
 
 
 def _without_folders(message: str, files: list[str | Path]) -> str:
-    """The server's folders are not its clients' business."""
+    """Remove the folders of `files` from a message, since clients must not learn them."""
     folders = {os.path.dirname(name) for file in files for name in (os.fspath(file), os.path.realpath(file))}
     for folder in sorted(folders, key=len, reverse=True):
         message = message.replace(f"{folder}{os.sep}", "")

@@ -13,19 +13,22 @@ from textsim.index import Index
 Result = TypeVar("Result")
 
 _MOST_KEPT = 32
-_MOST_WEIGHT = 1_000_000
-_PATIENCE = 0.005  # seconds: as long as Python lets any busy thread hold up the others
+_MOST_WEIGHT = 1_000_000  # documents listed by all the kept results
+_BLOCKING_SECONDS = 0.005  # Python's switch interval: any busy thread may hold up the event loop for as long
 
 
 class Outcome(NamedTuple, Generic[Result]):
-    """`revision` was the latest when the work began."""
+    """A job's result, with the index's revision when the job began."""
 
     result: Result
     revision: str | None
 
 
 class SlowJobQueue:
-    """There is no queue but the waiting requests, so work that its client has given up is never started."""
+    """Runs slow jobs one at a time, and caches their results until the next commit.
+
+    A job whose client has left by its turn is never started.
+    """
 
     def __init__(self, index: Index) -> None:
         self._index, self._turn = index, asyncio.Lock()
@@ -38,14 +41,16 @@ class SlowJobQueue:
         key: Hashable = None,
         weigh: Callable[[Result], int] = lambda _: 0,
     ) -> Outcome[Result]:
-        """With a key, the result is kept. `weigh` says how many documents it lists."""
-        if found := self._recall(key, await run_in_threadpool(self._index.revision)):
+        """Run `work` in a thread. With a `key`, cache its result; `weigh` gives the number of documents in that."""
+        found = self._recall(key, await run_in_threadpool(self._index.revision))
+        if found:
             return found
         async with self._turn:
             if await request.is_disconnected():
                 raise HTTPException(499, "The client has left.")
             revision = await run_in_threadpool(self._index.revision)
-            if found := self._recall(key, revision):
+            found = self._recall(key, revision)
+            if found:
                 return found
             outcome = Outcome(await run_in_threadpool(work), revision)
             if key is not None:
@@ -66,18 +71,18 @@ class SlowJobQueue:
 
 
 class SearchThread:
-    """One thread: searches mostly hold the GIL, and each further one keeps another commit's lists in memory."""
+    """Runs searches on one thread. More would gain little, since a search mostly holds the GIL."""
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(1)
         self._latest: Future[Any] | None = None
 
     async def run(self, work: Callable[[], Result]) -> Result:
-        """The event loop stands still for a quick result, which is cheaper than being woken for it."""
+        """Run `work`. The event loop blocks briefly for it, since that is cheaper than being woken for a quick one."""
         is_idle = self._latest is None or self._latest.done()
         future = self._pool.submit(work)
         self._latest = future
         try:
-            return future.result(_PATIENCE if is_idle else 0)
+            return future.result(_BLOCKING_SECONDS if is_idle else 0)
         except TimeoutError:
             return await asyncio.wrap_future(future)

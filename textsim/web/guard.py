@@ -34,7 +34,10 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    """Without a token, only this machine is served, under its loopback names. With one, all of /api/ needs it."""
+    """Middleware that checks who asks, limits the size of bodies, and adds security headers.
+
+    Without a token, only this machine is served, under its loopback names. With one, all of /api/ needs it.
+    """
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from typing import Any, NamedTuple
 
+from textsim.choices import Vote
 from textsim.classify.vote import DEFAULT_POWER, check_vote, count_votes
 from textsim.cluster.kdistance import sample_of
 from textsim.engine.query.parse import ExpansionOptions
@@ -20,23 +21,40 @@ from textsim.where.conditions import parse_where
 
 
 class Classification(NamedTuple):
-    label: Any  # None if no labelled document has anything in common with the text
-    probabilities: dict[Any, float]  # the shares of the vote, the winner first
+    """The result of `Index.classify`.
+
+    Attributes:
+        label: The winning label, or None if no labelled document has anything in common with the text.
+        probabilities: Each label's share of the vote, the winner first.
+        neighbours: The documents that voted, nearest first.
+    """
+
+    label: Any
+    probabilities: dict[Any, float]
     neighbours: list[Hit]
 
 
 class Accuracy(NamedTuple):
+    """The result of `Index.classification_accuracy`.
+
+    Attributes:
+        accuracy: The share of the documents whose label the others gave correctly.
+        documents: How many documents were held out, one at a time.
+        baseline: The share of the most frequent label among them.
+    """
+
     accuracy: float
-    documents: int  # that were held out, one at a time
-    baseline: float  # the share of the most frequent label among them
+    documents: int
+    baseline: float
 
 
-def _label(value: Any) -> Any:
-    """A list or an object votes as a whole."""
+def _label(value: object) -> object:
+    """A metadata value as a label. A list or an object becomes its JSON, so that it is hashable."""
     return json.dumps(value, ensure_ascii=False, sort_keys=True) if isinstance(value, list | dict) else value
 
 
 def _among_labelled(field: str, request: Request) -> Request:
+    """The request with one more filter, in last place: that the field has a value."""
     return request._replace(conditions=request.conditions + parse_where({check_text(field, "label"): {"!=": None}}))
 
 
@@ -46,7 +64,7 @@ def _require_labels(reader: Reader, request: Request) -> None:
         raise InputError(f"No document has a label in the field {field!r}. Check its spelling and letter case.")
 
 
-def classify_text(session: Session, text: str, field: str, request: Request, vote: str) -> Classification:
+def classify_text(session: Session, text: str, field: str, request: Request, vote: Vote) -> Classification:
     power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
     hits = list(search(session, text, request, False, ExpansionOptions()))
     if not hits:
@@ -61,17 +79,15 @@ def _neighbours(reader: Reader, chosen: Array, among: Array, request: Request) -
     """The numbers and scores of what each chosen document finds."""
     if request.vectors:  # an encoder needs the texts
         texts = [entry[1] for entry in fetch_entries(reader.connection, reader.directory.rows[chosen].tolist())]
-        found, by_id = (
-            find_ids(reader, texts, request),
-            dict(zip(reader.directory.ids_of(among), among.tolist(), strict=True)),
-        )
+        found = find_ids(reader, texts, request)
+        by_id = dict(zip(reader.directory.ids_of(among), among.tolist(), strict=True))
         return [([by_id[id] for id in ids], scores) for ids, scores in zip(found.ids, found.scores, strict=True)]
     ranking = rank_stored(reader, chosen, request)
     return [(ranking.documents[row].tolist(), ranking.scores[row].tolist()) for row in ranking.rows()]
 
 
-def held_out_accuracy(session: Session, field: str, request: Request, vote: str, sample: int | None) -> Accuracy:
-    """Each sampled document is classified by all the others."""
+def held_out_accuracy(session: Session, field: str, request: Request, vote: Vote, sample: int | None) -> Accuracy:
+    """Classify each sampled document by all the others, and count how often that gives its own label."""
     power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
     with session.reading() as reader:
         _require_labels(reader, request)

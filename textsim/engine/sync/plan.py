@@ -13,21 +13,27 @@ from textsim.store.sources import KnownFile
 
 
 class Survey(NamedTuple):
+    """What a sync has to do: the files to read, each with its options, and the names of those that are unchanged."""
+
     due: dict[File, ReadOptions]
-    unchanged: list[str]  # names
+    unchanged: list[str]
     absences: Absences
     folder_options: dict[str, str]  # the records to remember from now on
 
 
 class Memory(NamedTuple):
+    """What an index remembers of earlier syncs. A record is `ReadOptions.record`: reading options as text."""
+
     known: dict[str, KnownFile]
     options: dict[str, str]  # records for folders, and for files that were empty or bad when last read
     folders: dict[str, FolderMark]
 
     def records(self) -> dict[str, str]:
+        """The record of each known file and folder, by path."""
         return {path: file.options for path, file in self.known.items()} | self.options
 
     def formatted(self) -> set[str]:
+        """The paths that were read with an explicit format, and so count whatever their suffix."""
         return {path for path, record in self.records().items() if record and _from_record(record).format}
 
 
@@ -37,7 +43,11 @@ _from_record = functools.lru_cache(maxsize=64)(ReadOptions.from_record)
 def survey_files(
     files: Sequence[File], folders: Mapping[str, FolderMark], given: dict[str, Any], memory: Memory
 ) -> Survey:
-    """`folders` were given, and end in a separator. The `given` options go on top of those that are remembered."""
+    """Compare the files with what the index remembers.
+
+    `folders` are those that the caller named, each ending in a separator. The `given` options override those that are
+    remembered, which follow a file or folder that has moved.
+    """
     known, remembered = memory.known, memory.records()
     digests = _digests(files) if known else {}
     found = {file.source_path for file in files if file.source_path}
@@ -47,25 +57,26 @@ def survey_files(
         carried = {new + path.removeprefix(old): record for path, record in remembered.items() if path.startswith(old)}
         remembered = carried | remembered
     for old, arrivals in absences.moved.items():  # a folder beneath the given ones may have been renamed too
-        if (folder := _folder_of(old)) in remembered and not os.path.lexists(folder):
+        folder = _folder_of(old)
+        if folder in remembered and not os.path.lexists(folder):
             remembered.setdefault(_folder_of(arrivals[0]), remembered[folder])
-    of_moved = {known[path].digest: known[path].options for path in absences.gone if known[path].digest}
+    records_by_digest = {known[path].digest: known[path].options for path in absences.gone if known[path].digest}
 
     @functools.cache
     def options_over(record: str) -> ReadOptions:
         return dataclasses.replace(_from_record(record), **given)
 
     @functools.cache
-    def of_folder(folder: str) -> str:
+    def folder_record(folder: str) -> str:
         parent, record = os.path.dirname(folder), remembered.get(os.path.join(folder, ""))
-        return of_folder(parent) if record is None and parent != folder else record or ""
+        return folder_record(parent) if record is None and parent != folder else record or ""
 
     due, unchanged = {}, []
     for file in files:
         path = file.source_path or ""
         digest, record = digests.get(path), remembered.get(path)
         if record is None:
-            record = of_moved[digest] if digest in of_moved else of_folder(os.path.dirname(path))
+            record = records_by_digest[digest] if digest in records_by_digest else folder_record(os.path.dirname(path))
         options = options_over(record)
         if digest and path in known and (known[path].digest, known[path].options) == (digest, options.record):
             unchanged.append(file.name)
@@ -73,8 +84,8 @@ def survey_files(
             due[file] = options
     affected = [path for path in remembered if path.endswith(os.sep) and path.startswith(tuple(folders))]
     affected += folders if given else ()
-    # An encoding or a format describes the files that were there. It would garble another one without a sign.
-    inherited = {path: options_over(of_folder(os.path.dirname(path))) for path in affected}
+    # New files inherit no encoding or format from their folder, since a wrong one would garble them silently.
+    inherited = {path: options_over(folder_record(os.path.dirname(path))) for path in affected}
     records = {path: dataclasses.replace(each, encoding=None, format=None).record for path, each in inherited.items()}
     return Survey(due, unchanged, absences, records)
 

@@ -27,17 +27,31 @@ _MOST_OWNERS = 1_000_000
 
 @dataclass
 class SyncReport:
-    """What `Index.sync` did. The lists name files, but for `errors`, which holds a message for each bad one."""
+    """What `Index.sync` did.
 
-    documents: int = 0  # written, whether new or replaced
-    removed: int = 0  # documents that their files no longer have, and those pruned
+    Attributes:
+        documents: How many documents were written, whether new or replaced.
+        removed: How many were deleted, because their files no longer have them or were pruned.
+        added: The files that were new.
+        changed: The files that were read again.
+        unchanged: The files that did not need reading.
+        empty: The files without any document.
+        unsupported: The files of a type that textsim does not read.
+        excluded: The files that `exclude` left out.
+        missing: The files that are gone from the disk, but still in the index.
+        pruned: The files whose documents were deleted.
+        errors: A message for each file that could not be read.
+    """
+
+    documents: int = 0
+    removed: int = 0
     added: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)
     unsupported: list[str] = field(default_factory=list)
     excluded: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)  # gone from the disk, but still in the index
+    missing: list[str] = field(default_factory=list)
     pruned: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -51,6 +65,7 @@ def sync_files(
     prune_empty: bool,
     progress: Progress | None,
 ) -> SyncReport:
+    """Do `Index.sync`: find the files, work out which have changed, and write those in one transaction."""
     checked = ReadOptions(**options)
     given = {name: getattr(checked, name) for name, value in options.items() if value is not None}
     with session.reading() as reader:
@@ -62,11 +77,11 @@ def sync_files(
     report = SyncReport(
         unchanged=unchanged, unsupported=listing.unsupported, excluded=listing.excluded, errors=listing.errors
     )
-    doomed = set(absences.gone) if prune or prune_empty else set()
+    to_prune = set(absences.gone) if prune or prune_empty else set()
     if prune and not prune_empty:
-        doomed -= _spare_emptied(absences, folders, report)
-    report.pruned = sorted(doomed.union(absences.respelled))
-    report.missing = [path for path in absences.gone if path not in doomed]
+        to_prune -= _spare_emptied(absences, folders, report)
+    report.pruned = sorted(to_prune.union(absences.respelled))
+    report.missing = [path for path in absences.gone if path not in to_prune]
     has_new_options = is_written and any(memory.options.get(path) != each for path, each in folder_options.items())
     if due or report.pruned or has_new_options:
         with contextlib.suppress(_NoChangeError), session.writing() as writer:
@@ -74,14 +89,17 @@ def sync_files(
             if not (report.documents or report.removed or report.pruned or (has_new_options and not report.errors)):
                 raise _NoChangeError
             writer.state.reading_options |= folder_options
-            # A folder that may have lost its drive keeps its old mark, so that the next run is as wary.
+            # A folder that may have lost its drive keeps its old mark, so that the next run suspects it too.
             marks = folders | writer.state.folders | {path: folders[path] for path in folders.keys() - absences.emptied}
             writer.state.folders = marks_in_use(marks, sources.known_files(writer.connection))
     return report
 
 
 def _spare_emptied(absences: Absences, given: dict[str, FolderMark], report: SyncReport) -> set[str]:
-    """The files of emptied folders, with an error for each folder. One that was itself given stops the run."""
+    """The files not to prune, because their folder may be a drive that is not mounted.
+
+    Each such folder is an error in the report, or raises InputError if the caller named it.
+    """
     for folder, files in absences.emptied.items():
         message = (
             f"{folder.rstrip(os.sep)} has lost {len(files):,} file(s) and may be a drive that is not mounted, "
@@ -99,7 +117,10 @@ class _NoChangeError(Exception):
 
 
 class _Run:
-    """Small files are read whole and share batches. A large one streams alone, and is undone if it turns out bad."""
+    """Reads the files that are due into a writer, and fills in the report.
+
+    Small files are read whole and share batches. A large one streams alone, and is undone if it turns out bad.
+    """
 
     def __init__(
         self,
@@ -120,18 +141,23 @@ class _Run:
     def run(self) -> None:
         self._remove_stale(self._report.pruned)
         self._read_all(self._due)
-        # An id may have moved to this file from one that has been brought up to date since.
-        if self._report.removed and (again := [file for file in self._claimed if file.source_path]):
+        # A file that failed on an id of another file gets a second try, since that file may have lost the id by now.
+        again = [file for file in self._claimed if file.source_path]
+        if self._report.removed and again:
             self._claimed = {file: error for file, error in self._claimed.items() if not file.source_path}
             self._read_all(again)
         self._report.errors += self._claimed.values()
         self._remember_options()
 
     def _remember_options(self) -> None:
-        """A file with documents holds its own options. One that was empty or bad must get them when it is mended."""
+        """Record the reading options of files that were empty or bad, for when they are mended.
+
+        Those of any other file are stored with its documents.
+        """
         remembered, known = self._writer.state.reading_options, sources.known_files(self._writer.connection)
         for file, options in self._due.items():
-            if path := file.source_path:
+            path = file.source_path
+            if path:
                 if options.record == (known[path].options if path in known else ""):
                     remembered.pop(path, None)
                 else:
@@ -154,16 +180,14 @@ class _Run:
         self._complete = []
 
     def _small_files(self, queue: deque[File]) -> Iterator[DocumentBatch]:
-        """Ends at the first large file, or once it has many ids to remember."""
+        """Yield the documents of each file from the queue, until a large file or until many ids are held in memory."""
         owners: dict[str, str] = {}  # of this stream's ids, which may not be in the table yet
         while queue and len(owners) < _MOST_OWNERS:
             file = queue.popleft()
             try:
                 parts = map(self._counted, row_parts(read_file(file, self._due[file])))
-                rows, following = (
-                    next(whole_batches(parts, self._writer.batch_share), DocumentBatch()),
-                    list(islice(parts, 1)),
-                )
+                rows = next(whole_batches(parts, self._writer.batch_share), DocumentBatch())
+                following = list(islice(parts, 1))
                 if following or not file.source_path:
                     self._large = file, whole_batches(chain(iter([rows, *following]), parts), self._writer.batch_share)
                     return
@@ -175,6 +199,7 @@ class _Run:
             self._succeed(file, len(rows.ids))
 
     def _claim(self, path: str, ids: list[str], owners: dict[str, str]) -> None:
+        """Note that `path` owns these ids. Raises ClaimedIdError if another file owns one."""
         recent = ((id, owners[id]) for id in ids if id in owners)
         for id, owner in chain(recent, sources.owners_of(self._writer.connection, ids)):
             if owner != path:
@@ -214,6 +239,7 @@ class _Run:
             self._progress(self._read_count, self._finished_count, len(self._due))
 
     def _remove_stale(self, paths: Iterable[str]) -> None:
+        """Delete the documents of these files that this run did not write."""
         numbers = [self._known[path].number for path in paths if path in self._known]
         connection = self._writer.connection
         stale = [row for row in sources.rows_of_files(connection, numbers) if not self._writer.wrote(row)]
