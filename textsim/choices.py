@@ -12,6 +12,16 @@ Norm = Literal["auto", "l1", "l2"]
 WordModel = Literal["word2vec", "fasttext"]
 Drop = Literal["identical", "copies", "contained", "similar"]  # each drops what those before it do, and more
 Language = Literal["en", "ko"]
+TokenizerName = Literal["okt", "whitespace", "char"]
+TagSet = Literal["content", "all"]
+MeasureName = Literal[
+    "euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "canberra", "mahalanobis", "pearson",
+    "haversine", "tanimoto", "hamming", "levenshtein", Similarity,
+]  # fmt: skip
+ClusterMetric = Literal[MeasureName, "precomputed"]
+EditMetric = Literal["levenshtein", "damerau", "hamming"]
+EditUnit = Literal["jamo", "char"]
+Split = Literal["file", "line", "paragraph"]
 
 SIMILARITIES: tuple[Similarity, ...] = get_args(Similarity)
 METRICS: tuple[Metric, ...] = get_args(Metric)

@@ -1,18 +1,43 @@
 """scikit-learn's estimator conventions, without depending on it."""
 
 import inspect
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from textsim.errors import InputError, NotFittedError
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
 
 class Estimator:
-    """A subclass's `__init__` only stores its arguments; `fit` checks them and sets attributes that end in "_"."""
+    """The base of the classes that follow scikit-learn's conventions.
+
+    A subclass's `__init__` only stores its arguments. Its `fit` checks them, and sets attributes that end in "_".
+    """
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Give the constructor's arguments.
+
+        Args:
+            deep: Ignored. scikit-learn passes it.
+
+        Returns:
+            Each argument's value, by its name.
+        """
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
+        """Change some of the constructor's arguments. Call `fit` afterwards.
+
+        Args:
+            **params: The new values, by name.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            InputError: If the constructor has no such argument.
+        """
         known = self.get_params()
         for name, value in params.items():
             if name not in known:
@@ -30,8 +55,8 @@ class Estimator:
     def __sklearn_is_fitted__(self) -> bool:
         return any(name.endswith("_") for name in vars(self))
 
-    def __sklearn_tags__(self) -> Any:
-        """Only scikit-learn calls this, so it is there to import."""
+    def __sklearn_tags__(self) -> "Tags":
+        """Describe the estimator to scikit-learn. Only scikit-learn calls this, so the import cannot fail."""
         from sklearn.utils import Tags, TargetTags
 
         return Tags(estimator_type=None, target_tags=TargetTags(required=False))
@@ -42,7 +67,7 @@ class Estimator:
 
     # scikit-learn's checks look for the wording of the next two messages.
     def _fit_width(self, shape: tuple[int, ...] | None) -> None:
-        """Note how many columns `fit` was given; None is for input without columns."""
+        """Record how many columns `fit` was given. `shape` is None for input without columns, such as texts."""
         if shape is None:
             vars(self).pop("n_features_in_", None)
         elif shape[1] == 0:

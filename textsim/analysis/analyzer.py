@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from textsim.analysis.batches import text_batches
 from textsim.analysis.folding import Folding, folding
@@ -13,8 +13,9 @@ from textsim.analysis.okt.chunker import OKT_CHUNKS, PLAIN_CHUNKS, WORD_CHUNKS
 from textsim.analysis.okt.lexicon import load_notes
 from textsim.analysis.okt.morphs import MorphRules
 from textsim.analysis.okt.parser import Parser, spell_tokens
-from textsim.analysis.pipeline import Analysis, Pipeline
+from textsim.analysis.pipeline import Analysis, Pipeline, TextOrTokens
 from textsim.analysis.tokenizers import CharacterTokens, Tokens, call_tokenizer, parse_tokens
+from textsim.choices import TagSet, TokenizerName
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads, thread_count
@@ -29,7 +30,14 @@ _LONGEST_NGRAM = 32
 
 
 class Token(NamedTuple):
-    """A term, and where it stands: `text[start:end]` is its original spelling."""
+    """A term, with its place in the text.
+
+    Attributes:
+        term: The term, as the analyzer spells it.
+        start: Where it starts. `text[start:end]` is its original spelling.
+        end: Where it ends.
+        tag: Okt's part of speech, such as "Noun". None with other tokenizers, and with n-grams.
+    """
 
     term: str
     start: int
@@ -39,21 +47,35 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True)
 class Analyzer:
-    """Turns a text into terms. A list of strings in place of a text is taken as ready-made tokens.
+    """Turns a text into the terms that are counted and searched. Call it with a text.
 
-    tokenizer: "okt", "whitespace", "char", or a function from a text to its tokens.
-    fold: fold case and width. By default "okt" and "char" do.
-    tags: "content" drops particles, endings and punctuation. "all", or a list of tags, gives Okt's own morphs.
-    stem: give verbs and adjectives in dictionary form.
-    stop_words: terms to drop. user_words: words to keep whole.
-    ngram_range: the shortest and longest run of tokens that makes a term.
-    bigrams: have an index store syllable pairs too, for BM25. By default it does with "okt" and "content".
+    An analyzer never changes. It pickles, and threads may share it.
+
+    Args:
+        tokenizer: "okt" (Korean morphs), "whitespace", "char", or a function from a text to its tokens.
+        fold: Whether to fold letter case and character width. By default, only "okt" and "char" do.
+        tags: Which of Okt's morphs to keep. "content" drops particles, endings and punctuation. "all", or a list such
+            as ["Noun"], selects among the morphs that `Okt` gives.
+        stem: Whether "okt" gives verbs and adjectives in dictionary form.
+        stop_words: Terms to drop, after folding and stemming.
+        user_words: Words that "okt" keeps whole.
+        ngram_range: The shortest and the longest run of tokens that makes a term, from 1 to 32.
+        bigrams: Whether an index also stores syllable pairs, for BM25. By default, it does with "okt" and "content".
+
+    Raises:
+        InputError: If an option is invalid, or `tags` or `user_words` is given with a tokenizer other than "okt".
+
+    Example:
+        >>> Analyzer()("ＩＰＨＯＮＥ15를 샀어요!")
+        ['iphone', '15', '사다']
+        >>> Analyzer("char", ngram_range=(2, 2))("전기 차")
+        ['전기', '기차']
     """
 
-    tokenizer: str | Callable[[str], Sequence[str]] = "okt"
+    tokenizer: TokenizerName | Callable[[str], Sequence[str]] = "okt"
     _: KW_ONLY
     fold: bool | None = None
-    tags: str | Iterable[str] = "content"
+    tags: TagSet | Iterable[str] = "content"
     stem: bool = True
     stop_words: Iterable[str] = ()
     user_words: Iterable[str] = ()
@@ -61,10 +83,11 @@ class Analyzer:
     bigrams: bool | None = None
 
     def __post_init__(self) -> None:
-        if not callable(self.tokenizer) and self.tokenizer not in ("okt", "whitespace", "char"):
+        if not callable(self.tokenizer) and self.tokenizer not in get_args(TokenizerName):
             raise InputError(f"Unknown tokenizer {self.tokenizer!r}. Use 'okt', 'whitespace', 'char' or a function.")
-        tags = self.tags if self.tags in ("content", "all") else check_words(self.tags, "tags")
-        if not isinstance(tags, str) and (unknown := set(tags) - set(okt.TAGS)):
+        tags = self.tags if self.tags in get_args(TagSet) else check_words(self.tags, "tags")
+        unknown = set() if isinstance(tags, str) else set(tags) - set(okt.TAGS)
+        if unknown:
             raise InputError(f"Unknown tag {min(unknown)!r}. Okt's tags are {', '.join(okt.TAGS)}.")
         match self.ngram_range:
             case (int(shortest), int(longest)) if 1 <= shortest <= longest <= _LONGEST_NGRAM:
@@ -72,7 +95,7 @@ class Analyzer:
             case _:
                 raise InputError(f"ngram_range must be a rising pair from 1 to {_LONGEST_NGRAM}, such as (1, 2).")
         is_okt = self.tokenizer == "okt"
-        settled = {
+        resolved = {
             "fold": self.tokenizer in ("okt", "char") if self.fold is None else bool(self.fold),
             "tags": tags,
             "stem": bool(self.stem) and is_okt,
@@ -81,46 +104,111 @@ class Analyzer:
             "ngram_range": ngram_range,
             "bigrams": is_okt and tags == "content" if self.bigrams is None else bool(self.bigrams),
         }
-        if not is_okt and (tags != "content" or settled["user_words"]):
+        if not is_okt and (tags != "content" or resolved["user_words"]):
             raise InputError("tags and user_words work only with tokenizer='okt'.")
-        self.__dict__.update(settled)
+        self.__dict__.update(resolved)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """The settings alone: the lexicon is loaded again where it is needed."""
+    def __getstate__(self) -> dict[str, object]:
+        """Pickle only the settings. The lexicon is loaded again where it is needed."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def __call__(self, text: str | Sequence[str]) -> list[str]:
+    def __call__(self, text: TextOrTokens) -> list[str]:
+        """Turn one text into its terms.
+
+        Args:
+            text: A text, or a list of ready-made tokens. Only `stop_words` and `ngram_range` apply to tokens.
+
+        Returns:
+            The terms in the order of the text, with shorter n-grams before longer ones.
+
+        Raises:
+            InputError: If `text` is neither a string nor a list of strings, or has over 100 million characters.
+        """
         if not isinstance(text, list | tuple):
             text = check_text(text, "The text")
-            if self._only_parse:
-                return self._only_parse(text)
+            if self._parse_directly:
+                return self._parse_directly(text)
         return self.analyze([text]).terms.lists()[0]
 
-    def many(self, texts: Iterable[str | Sequence[str]]) -> list[list[str]]:
-        """The terms of each text. Much faster than a call for each."""
+    def many(self, texts: Iterable[TextOrTokens]) -> list[list[str]]:
+        """Turn many texts into their terms, much faster than with a call for each.
+
+        Args:
+            texts: All texts, or all lists of ready-made tokens.
+
+        Returns:
+            A list of terms for each text.
+
+        Raises:
+            InputError: If `texts` is one string or a table, or an entry is not a text. The message names its row.
+
+        Example:
+            >>> Analyzer().many(["#맛집 추천", "1,000원"])
+            [['맛집', '추천'], ['1000', '원']]
+        """
         return [terms for batch in self.map(lambda analysis: analysis.terms, texts) for terms in batch.lists()]
 
     def tokens(self, text: str) -> list[Token]:
-        """The terms of a text, with their tags and their offsets into it."""
+        """Turn a text into its terms, each with its offsets and its tag.
+
+        Args:
+            text: The text.
+
+        Returns:
+            A `Token` for each term. Its offsets count in `text` as given, before folding.
+
+        Raises:
+            InputError: If `text` is not a string.
+
+        Example:
+            >>> Analyzer().tokens("사과를 샀어요")[-1]
+            Token(term='사다', start=4, end=7, tag='Verb')
+        """
         analysis = self.analyze([check_text(text, "The text")])
         starts, ends = self.folding.original_spans(text, *analysis.spans())
         tags = analysis.tags() if self.tokenizer == "okt" and self.ngram_range == (1, 1) else itertools.repeat(None)
         return list(map(Token, analysis.terms.lists()[0], starts.tolist(), ends.tolist(), tags))
 
-    def analyze(self, texts: Sequence[Any]) -> Analysis:
-        """Analyse one checked batch, all texts or all token lists, into arrays."""
+    def analyze(self, texts: Sequence[TextOrTokens]) -> Analysis:
+        """Analyse one batch into arrays, without checking it. Most programs want `many`.
+
+        Args:
+            texts: All texts, or all lists of ready-made tokens.
+
+        Returns:
+            The batch's terms as numbers, and their offsets on request.
+        """
         return Analysis(self._pipeline, texts)
 
-    def map(self, use: Callable[[Analysis], Result], texts: Iterable[Any]) -> list[Result]:
-        """Check and analyse any number of texts, batch by batch, and hand each batch to `use`."""
+    def map(self, use: Callable[[Analysis], Result], texts: Iterable[TextOrTokens]) -> list[Result]:
+        """Check texts, analyse them in batches on all cores, and call a function on each batch.
+
+        Args:
+            use: Takes a batch's `Analysis`. It may run in several threads at once.
+            texts: All texts, or all lists of ready-made tokens.
+
+        Returns:
+            What `use` returned for each batch, in order.
+
+        Raises:
+            InputError: If `texts` is one string or a table, or an entry is not a text.
+        """
         return map_threads(lambda batch: use(self.analyze(batch)), text_batches(texts), self.threads())
 
     def threads(self) -> int:
-        """A user's function may not be safe in threads, so it is called only from the caller's own."""
+        """Say how many threads may run this analyzer at once.
+
+        Returns:
+            1 if the tokenizer is a function, which may not be thread-safe. Otherwise, textsim's number of threads.
+        """
         return 1 if callable(self.tokenizer) else thread_count()
 
     def settings(self) -> dict[str, Any]:
-        """The settings as JSON values. A function is given by its name."""
+        """Give the settings in the form that an index stores.
+
+        Returns:
+            Each option as a JSON value, with its default filled in. A tokenizer function is given by its name.
+        """
         settings = {
             name: list(value) if isinstance(value, tuple) else value for name, value in self.__getstate__().items()
         }
@@ -129,11 +217,16 @@ class Analyzer:
         return settings
 
     def version(self) -> str:
-        """Changes when the code or the lexicon would give other terms for the same settings."""
+        """Identify the code and the lexicon that make the terms.
+
+        Returns:
+            A string that changes when the same settings would give other terms.
+        """
         return f"{ANALYZER_VERSION}-{load_notes().fingerprint}"
 
     @property
     def folding(self) -> Folding:
+        """The normalisation that texts get before they are tokenized."""
         return folding(case_and_width=self.fold)
 
     @functools.cached_property
@@ -143,11 +236,11 @@ class Analyzer:
         return Pipeline(self.folding, self._tokenizer(), stop_words, self.ngram_range, joiner)
 
     @functools.cached_property
-    def _only_parse(self) -> Callable[[str], list[str]] | None:
-        """Where parsing is the last step, one text needs no batch."""
+    def _parse_directly(self) -> Callable[[str], list[str]] | None:
+        """A quicker path for one text, which skips the batch pipeline. None if later steps need that pipeline."""
         if self.tokenizer not in ("okt", "whitespace") or self.stop_words or self.ngram_range != (1, 1):
             return None
-        (parser, rules), encode = self._parsing, self.folding.encode_one
+        (parser, rules), encode = self._parser_and_rules, self.folding.encode_one
         plain_rules = rules[:]
         return lambda text: spell_tokens(*parser.parse_one(encode(text), plain_rules))
 
@@ -156,10 +249,10 @@ class Analyzer:
             return functools.partial(call_tokenizer, self.tokenizer)
         if self.tokenizer == "char":
             return CharacterTokens
-        return functools.partial(parse_tokens, *self._parsing)
+        return functools.partial(parse_tokens, *self._parser_and_rules)
 
     @functools.cached_property
-    def _parsing(self) -> tuple[Parser, MorphRules]:
+    def _parser_and_rules(self) -> tuple[Parser, MorphRules]:
         if self.tokenizer == "whitespace":
             style, kept_tags = PLAIN_CHUNKS, -1
         elif self.tags == "content":

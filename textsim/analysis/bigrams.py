@@ -1,4 +1,4 @@
-"""Pairs of neighbouring Hangul syllables, taken across spaces. A pair is its own number, so it needs no vocabulary."""
+"""Syllable bigrams: neighbouring Hangul syllables, also across spaces. Their ids are computed, with no vocabulary."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from textsim.runtime.compiler import Array, kernel
 class Bigrams(NamedTuple):
     numbers: Array
     bounds: Array  # by text
-    starts: Array  # these two are empty unless asked for
+    starts: Array  # `starts` and `ends` are empty without `with_spans`
     ends: Array
 
 
@@ -45,6 +45,7 @@ def _find_bigrams(codes: Array, text_bounds: Array, kinds: Array, with_spans: bo
 
 
 def find_bigrams(codes: Array, text_bounds: Array, with_spans: bool = False) -> Bigrams:
+    """Find the bigrams of texts that are laid out as by `encode_lines`."""
     return _find_bigrams(codes, text_bounds, character_tables()["plain_kinds"], with_spans)
 
 
@@ -55,4 +56,5 @@ def bigrams_of(syllables: str) -> list[int]:
 
 
 def spell_bigram(number: int) -> str:
+    """The two syllables that a bigram's number stands for."""
     return chr(FIRST_SYLLABLE + number // SYLLABLE_COUNT) + chr(FIRST_SYLLABLE + number % SYLLABLE_COUNT)

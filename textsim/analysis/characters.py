@@ -23,6 +23,7 @@ def character_kind(kinds: Array, code: int) -> int:
 
 
 def _okt_kind(character: str) -> int:
+    """A character's kind as Okt sees it."""
     if character.isspace():
         return SPACE
     if is_syllable(character):
@@ -35,7 +36,7 @@ def _okt_kind(character: str) -> int:
 
 
 def _word_kind(character: str) -> int:
-    """Unlike Okt, keep the letters of any script together (café), and count symbols as punctuation."""
+    """A character's kind for content words. Unlike in Okt, café stays whole, and symbols are punctuation."""
     kind = _okt_kind(character)
     if kind != FOREIGN:
         return kind
@@ -60,10 +61,12 @@ def _plain_form(character: str) -> str:
 
 
 def fold_characters(characters: str) -> str:
+    """Fold case and width, and compose the result."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFC", "".join(map(_plain_form, characters))).casefold())
 
 
 def _closes_syllable(character: str) -> bool:
+    """Whether this is a conjoining vowel or final, which composes with the jamo before it."""
     return "\u1161" <= character <= "\u1175" or "\u11a8" <= character <= "\u11c2"
 
 
@@ -87,4 +90,5 @@ def _build_tables() -> Arrays:
 
 @loaded_once
 def character_tables() -> Arrays:
+    """The tables by code point, built once for each Unicode version and then read from the cache."""
     return cached_arrays(f"unicode-{unicodedata.unidata_version}-layout-2", _build_tables)

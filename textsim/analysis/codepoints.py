@@ -12,11 +12,13 @@ LINE_BREAK = ord("\n")
 
 
 def encode(text: str) -> Array:
-    # One copy, where a codec makes two. numpy would let a subclass, such as an Enum, spell itself.
+    """A string's code points, as uint32."""
+    # numpy copies once, and a codec twice. `str.__str__` ignores the `__str__` of a subclass, such as an Enum.
     return np.array([str.__str__(text)]).view(np.uint32) if text else np.zeros(0, np.uint32)
 
 
 def decode(codes: Array) -> str:
+    """The inverse of `encode`."""
     # The codec's own function: looking it up by name would take longer than converting a sentence.
     return codecs.utf_32_le_decode(codes.data, "surrogatepass", True)[0]
 

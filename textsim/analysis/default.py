@@ -4,10 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
+from textsim.choices import TokenizerName
+
 if TYPE_CHECKING:
     from textsim.analysis.analyzer import Analyzer
 
-AnalyzerLike: TypeAlias = "Analyzer | str | Callable[[str], Sequence[str]] | None"
+AnalyzerLike: TypeAlias = "Analyzer | TokenizerName | Callable[[str], Sequence[str]] | None"
 
 
 def as_analyzer(given: AnalyzerLike) -> "Analyzer":
@@ -20,7 +22,7 @@ def as_analyzer(given: AnalyzerLike) -> "Analyzer":
 
 
 @functools.cache
-def _named_analyzer(tokenizer: str) -> "Analyzer":
+def _named_analyzer(tokenizer: TokenizerName) -> "Analyzer":
     from textsim.analysis.analyzer import Analyzer
 
     return Analyzer(tokenizer)

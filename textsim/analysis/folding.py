@@ -13,14 +13,15 @@ from textsim.analysis.codepoints import decode, encode, encode_lines
 from textsim.analysis.okt.tags import SPACE
 from textsim.runtime.compiler import Array, kernel
 
-# Over a text's roles: c combines, e expands, x does neither. A class of the characters themselves is ten times slower.
+# Matched against a byte for each character: c if it combines with the one before, e if it expands, x otherwise.
+# A regex class of the characters themselves is ten times slower.
 # The bound keeps normalisation linear under a pile of combining marks.
 _CLUSTER = re.compile(rb"[xec]?c{1,30}|e")
 
 
 @kernel
 def _fold_in_place(codes: Array, table: Array) -> bool:
-    """Fold what folds one to one, and say whether anything else is left."""
+    """Fold the characters that map one to one. Returns whether any others remain."""
     left = False
     for position in range(len(codes)):
         if codes[position] < TABLE_END:
@@ -33,7 +34,10 @@ def _fold_in_place(codes: Array, table: Array) -> bool:
 
 
 class Folding:
-    """A table folds nearly every character. The rare text that changes length is first rewritten cluster by cluster."""
+    """Normalises texts. Call it with a text.
+
+    A table maps nearly every character to one other. The rare clusters that change length are rewritten first.
+    """
 
     def __init__(self, table: Array, fold_cluster: Callable[[str], str]) -> None:
         self._table = table
@@ -64,7 +68,7 @@ class Folding:
         return codes, bounds
 
     def encode_one(self, text: str) -> Array:
-        """The codes of `encode([text])`."""
+        """The codes of `encode([text])`, with less overhead."""
         codes = encode(text + "\n")
         return self.encode([text])[0] if _fold_in_place(codes, self._table) else codes
 
@@ -79,9 +83,10 @@ class Folding:
         return "".join([*parts, text[done:]])
 
     def original_spans(self, text: str, starts: Array, ends: Array) -> tuple[Array, Array]:
-        """Where spans of the folded text lie in `text`."""
+        """Map spans of the folded text back to spans of `text`."""
         found = itertools.chain.from_iterable((start, end, len(folded)) for start, end, folded in self._clusters(text))
-        if (first := next(found, None)) is None:
+        first = next(found, None)
+        if first is None:
             return starts, ends
         clusters = np.fromiter(itertools.chain((0, 0, 0, first), found), np.int64)
         # An empty cluster comes first, so that every position has a cluster at or before it.
@@ -101,6 +106,7 @@ class Folding:
 
 @functools.cache
 def folding(case_and_width: bool) -> Folding:
+    """The folding of case and width or, without `case_and_width`, the one that only composes Hangul."""
     if case_and_width:
         return Folding(character_tables()["folded"], fold_characters)
     return Folding(character_tables()["composed"], functools.partial(unicodedata.normalize, "NFC"))

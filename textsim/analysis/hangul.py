@@ -1,4 +1,4 @@
-"""The arithmetic of Hangul syllables."""
+"""Split Hangul syllables into their jamo, and put them together."""
 
 FIRST_SYLLABLE = ord("가")
 SYLLABLE_COUNT = 11172
@@ -26,4 +26,5 @@ def with_final(syllable: str, final: str) -> str:
 
 
 def make_syllable(initial: str, vowel: str) -> str:
+    """The syllable of an initial and a vowel, with no final."""
     return chr(FIRST_SYLLABLE + (INITIALS.index(initial) * len(VOWELS) + VOWELS.index(vowel)) * FINAL_COUNT)

@@ -1,7 +1,7 @@
-"""The steps from a batch of texts to its terms: fold, cut, drop stop words, join n-grams."""
+"""The steps from a batch of texts to its terms: fold, tokenize, drop stop words, join n-grams."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from textsim.analysis.terms import join_ngrams
 from textsim.analysis.tokenizers import ListedTokens, Tokens, Words
 from textsim.runtime.compiler import Array
 
-_BARRIER = np.uint32(ord("|"))
+TextOrTokens = str | Sequence[str]  # a text, or its ready-made tokens
+
+_BARRIER = np.uint32(ord("|"))  # replaces a stop word's characters, so that no bigram includes them
 
 
 class Pipeline(NamedTuple):
@@ -25,17 +27,17 @@ class Pipeline(NamedTuple):
 
 
 class Analysis:
-    """One batch, analysed. Offsets count in the folded texts, laid end to end."""
+    """The `terms` of one batch of texts. Offsets count in the folded texts, laid end to end."""
 
-    _kept: Array | None = None  # the tokens that are no stop words, if there are stop words
-    _ngrams: tuple[Array, Array] | None = None  # of those, the first and the last in each term
+    _kept: Array | None = None  # marks the tokens that are not stop words; None without stop words
+    _ngrams: tuple[Array, Array] | None = None  # the first and the last kept token of each n-gram
 
-    def __init__(self, pipeline: Pipeline, texts: Sequence[Any]) -> None:
+    def __init__(self, pipeline: Pipeline, texts: Sequence[TextOrTokens]) -> None:
         self._tokens: Tokens
         if texts and not isinstance(texts[0], str):
             self._tokens = ListedTokens(texts, lambda: encode_lines([" ".join(tokens) for tokens in texts]))
         else:
-            self._tokens = pipeline.tokenize(*pipeline.folding.encode(texts))
+            self._tokens = pipeline.tokenize(*pipeline.folding.encode(cast("Sequence[str]", texts)))
         self.terms = self._tokens.terms
         if pipeline.stop_words:
             allowed = np.array([term not in pipeline.stop_words for term in self.terms.vocabulary], bool)
@@ -46,8 +48,9 @@ class Analysis:
             self._ngrams = firsts, lasts
 
     def bigrams(self, with_spans: bool = False) -> Bigrams:
+        """The syllable pairs of the texts, outside their stop words."""
         codes, bounds = self._tokens.text()
-        if self._kept is not None:  # a stop word must not be found by its syllables
+        if self._kept is not None:
             starts, ends = (np.bincount(each[~self._kept], minlength=len(codes)) for each in self._tokens.spans())
             codes = np.where(np.cumsum(starts - ends) > 0, _BARRIER, codes)
         return find_bigrams(codes, bounds, with_spans)
@@ -57,15 +60,17 @@ class Analysis:
         return len(self._tokens.text()[0]) - 1
 
     def words(self) -> Words:
+        """The distinct words as they were written, for spelling correction."""
         return self._tokens.words()
 
     def spans(self) -> tuple[Array, Array]:
+        """Where each term starts and ends."""
         starts, ends = self._tokens.spans()
         if self._kept is not None:
             starts, ends = starts[self._kept], ends[self._kept]
         return (starts, ends) if self._ngrams is None else (starts[self._ngrams[0]], ends[self._ngrams[1]])
 
     def tags(self) -> list[str]:
-        """For terms that are single tokens."""
+        """Each term's part of speech. Not valid for n-grams."""
         tags = self._tokens.tags()
         return [TAGS[tag] for tag in (tags if self._kept is None else tags[self._kept]).tolist()]

@@ -24,7 +24,7 @@ def _key(codes: Array, start: int, end: int) -> np.uint64:
 
 
 @inline
-def _home(key: np.uint64, table: Array) -> np.uint64:
+def _first_slot(key: np.uint64, table: Array) -> np.uint64:
     return ((key ^ key >> np.uint64(31)) * _MIX >> np.uint64(32)) * np.uint64(len(table)) >> np.uint64(32)
 
 
@@ -40,7 +40,7 @@ def _same(codes: Array, start: int, other_start: int, length: int) -> bool:
 def _rehash(table: Array, larger: Array) -> None:
     for old in range(len(table)):
         if table[old, 0]:
-            slot = _home(table[old, 0], larger)
+            slot = _first_slot(table[old, 0], larger)
             while larger[slot, 0]:
                 slot = slot + np.uint64(1) & np.uint64(len(larger) - 1)
             larger[slot, 0], larger[slot, 1] = table[old, 0], table[old, 1]
@@ -48,9 +48,9 @@ def _rehash(table: Array, larger: Array) -> None:
 
 @kernel
 def number_spans(codes: Array, starts: Array, ends: Array, kinds: Array) -> tuple[Array, Array]:
-    """Number spans by content and kind, in order of appearance. Gives each span's number and each number's first span.
+    """Give equal spans of equal kind the same number, counting in order of first appearance.
 
-    Spans are not empty, and their values are below 2**21 - 1.
+    Returns each span's number, and each number's first span. Spans must not be empty, nor hold a value from 2**21 - 1.
     """
     numbers, firsts = np.empty(len(starts), np.int32), np.empty(len(starts), np.int32)
     first_starts, first_lengths = np.empty(len(starts), np.int32), np.empty(len(starts), np.int32)
@@ -65,11 +65,11 @@ def number_spans(codes: Array, starts: Array, ends: Array, kinds: Array) -> tupl
             table = larger
         for offset in range(size):
             keys[offset] = _key(codes, starts[batch + offset], ends[batch + offset])
-            prefetch(table, _home(keys[offset], table))
+            prefetch(table, _first_slot(keys[offset], table))
         for offset in range(size):
             span, key = batch + offset, keys[offset]
             start, length = starts[span], ends[span] - starts[span]
-            slot = _home(key, table)
+            slot = _first_slot(key, table)
             while table[slot, 0]:
                 if table[slot, 0] == key and np.uint8(table[slot, 1]) == kinds[span]:
                     number = table[slot, 1] >> np.uint64(8)
@@ -88,7 +88,7 @@ def number_spans(codes: Array, starts: Array, ends: Array, kinds: Array) -> tupl
 
 @kernel
 def gather_groups(values: Array, bounds: Array, groups: Array, group_bounds: Array) -> tuple[Array, Array]:
-    """Put `values[bounds[g]:bounds[g + 1]]` in the place of each g in `groups`, and carry `group_bounds` over."""
+    """Concatenate `values[bounds[g]:bounds[g + 1]]` for each g in `groups`, and map `group_bounds` to the result."""
     total = 0
     for group in groups:
         total += bounds[group + 1] - bounds[group]
@@ -106,7 +106,7 @@ def gather_groups(values: Array, bounds: Array, groups: Array, group_bounds: Arr
 
 @kernel
 def spell_spans(codes: Array, starts: Array, ends: Array, chosen: Array) -> Array:
-    """The chosen spans, a line each."""
+    """Copy out the chosen spans, each followed by a line break."""
     total = 0
     for span in chosen:
         total += ends[span] - starts[span] + 1

@@ -18,6 +18,7 @@ class Terms(NamedTuple):
     bounds: Array  # text i has the tokens bounds[i]:bounds[i + 1]
 
     def lists(self) -> list[list[str]]:
+        """Each text's terms, as strings."""
         tokens = [self.vocabulary[number] for number in self.numbers.tolist()]
         return [tokens[start:end] for start, end in pairwise(self.bounds.tolist())]
 
@@ -31,7 +32,7 @@ class Terms(NamedTuple):
 
 
 def number_tokens(token_lists: Sequence[Sequence[str]]) -> Terms:
-    """Joining the tokens is the only work done for each of them in Python."""
+    """Number ready-made tokens. They are joined into one string, so that a kernel does the work for each token."""
     try:
         text = "\n".join([*map("\n".join, filter(None, token_lists)), ""])
     except TypeError:

@@ -27,7 +27,10 @@ class Words(NamedTuple):
 
 
 class Tokens:
-    """A batch of tokens. All but `terms` is worked out only for those who ask."""
+    """The tokens of a batch. `terms` is made at once, and the rest on request.
+
+    `text()` gives the batch's code points and bounds, as `encode_lines` does.
+    """
 
     terms: Terms
 
@@ -35,12 +38,12 @@ class Tokens:
         self.text = text
 
     def spans(self) -> tuple[Array, Array]:
-        """Look for each token after the one before. One that is spelt otherwise in the text gets an empty span."""
+        """Where each token starts and ends, found by searching the text. One that is not there gets an empty span."""
         codes, bounds = self.text()
         text, spans = decode(codes), []
         for tokens, (position, end) in zip(self.terms.lists(), pairwise(bounds.tolist()), strict=True):
             for token in tokens:
-                # A short reach keeps this linear however many tokens are not found.
+                # Searching only a little way ahead keeps this linear however many tokens are not found.
                 start = text.find(token, position, min(position + len(token) + 1000, end - 1))
                 spans.append((position, position) if start < 0 else (start, start + len(token)))
                 position = spans[-1][1]
@@ -48,21 +51,25 @@ class Tokens:
         return starts, ends
 
     def tags(self) -> Array:
+        """Each token's tag, as its place in `TAGS`."""
         return np.full(len(self.terms.numbers), FOREIGN, np.uint8)
 
     def words(self) -> Words:
+        """The distinct words, with their counts."""
         kept = [number for number, term in enumerate(self.terms.vocabulary) if len(term.split()) == 1]
         lines = "".join(self.terms.vocabulary[number].strip() + "\n" for number in kept)
         return Words(lines, np.bincount(self.terms.numbers)[kept].astype(np.int32))
 
 
 def distinct_spans(codes: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Each span's number, and the distinct spans as lines."""
+    """Number equal spans alike. Returns each span's number, and the distinct spans as lines."""
     numbers, firsts = number_spans(codes, starts, ends, np.zeros(len(starts), np.uint8))
     return numbers, spell_spans(codes, starts, ends, firsts)
 
 
 class MorphTokens(Tokens):
+    """The tokens that a `Parser` finds in a batch."""
+
     def __init__(self, parser: Parser, rules: MorphRules, codes: Array, bounds: Array) -> None:
         super().__init__(lambda: (codes, bounds))
         self._parse: Parse = parser.parse(codes, bounds, rules)
@@ -89,7 +96,7 @@ class MorphTokens(Tokens):
 
 
 class SentenceTokens(Tokens):
-    """The morphs of one short text, such as a query, from one call."""
+    """The tokens that a `Parser` finds in one short text, such as a query, in a single kernel call."""
 
     def __init__(self, parser: Parser, rules: MorphRules, codes: Array, bounds: Array) -> None:
         super().__init__(lambda: (codes, bounds))
@@ -114,6 +121,8 @@ def parse_tokens(parser: Parser, rules: MorphRules, codes: Array, bounds: Array)
 
 
 class CharacterTokens(Tokens):
+    """A token for each character that is not white space."""
+
     def __init__(self, codes: Array, bounds: Array) -> None:
         super().__init__(lambda: (codes, bounds))
         kinds = character_tables()["plain_kinds"].take(codes, mode="clip")
@@ -126,12 +135,15 @@ class CharacterTokens(Tokens):
 
 
 class ListedTokens(Tokens):
+    """Tokens that the user, or the user's function, has made."""
+
     def __init__(self, token_lists: Sequence[Sequence[str]], text: Callable[[], tuple[Array, Array]]) -> None:
         super().__init__(text)
         self.terms = number_tokens(token_lists)
 
 
 def call_tokenizer(tokenizer: Callable[[str], Iterable[str]], codes: Array, bounds: Array) -> Tokens:
+    """Tokenize each text with the user's function."""
     text, token_lists = decode(codes), []
     for start, end in pairwise(bounds.tolist()):
         tokens = tokenizer(text[start : end - 1])

@@ -40,7 +40,7 @@ class Limits(NamedTuple):
 
 
 class _Tally(NamedTuple):
-    """All but the lists are zero between nodes."""
+    """Scratch arrays for choosing a split. All but `f`, `owners` and the lists are zero between nodes."""
 
     f: Array
     owners: Array  # by value: its attribute
@@ -114,7 +114,7 @@ def _best_split(table: Table, labels: Array, rows: Array, limits: Limits, tally:
 
 @kernel
 def _choose(table: Table, labels: Array, rows: Array, limits: Limits, tally: _Tally) -> tuple[int, float, Array]:
-    """The best split of some rows, and the value by which each leaves."""
+    """The best split of some rows: its attribute, its gain, and each row's value of that attribute."""
     attribute, gain = _best_split(table, labels, rows, limits, tally)
     values = np.empty(0 if attribute == LEAF else len(rows), np.int64)
     for place in range(len(values)):
@@ -123,6 +123,7 @@ def _choose(table: Table, labels: Array, rows: Array, limits: Limits, tally: _Ta
 
 
 def grow(table: Table, labels: Array, limits: Limits) -> Tree:
+    """Grow a tree breadth first. `labels` holds each row's class number."""
     tally, order = _new_tally(table), np.argsort(labels, kind="stable")
     nodes, gains = [[LEAF, ABSENT, 0, 0, 0, len(labels), 0]], {}
     for number, node in enumerate(nodes):  # it grows as it is read
@@ -162,7 +163,7 @@ def _new_tally(table: Table) -> _Tally:
 
 @helper
 def _note_exits(nodes: Array, exits: Array) -> int:
-    """Follow the branches for absent terms from the root. Gives the leaf, and notes which node asks for a term."""
+    """Follow the "absent" branches from the root, noting in `exits` the node that tests each term. Returns the leaf."""
     node = 0
     while nodes[ATTRIBUTE, node] != LEAF:
         exits[nodes[ATTRIBUTE, node]] = node

@@ -6,6 +6,7 @@ import os
 import click
 
 import textsim
+from textsim.choices import MeasureName
 from textsim.cli import options
 from textsim.cli.output import complain, counted, line_width, print_json, print_table, printable, width
 from textsim.errors import InputError
@@ -24,7 +25,7 @@ _SHOWN_TERMS = 30
 def compare(
     first: str,
     second: str,
-    metrics: tuple[str, ...],
+    metrics: tuple[MeasureName, ...],
     literal: bool,
     encoding: str | None,
     analysis: options.Given,

@@ -1,19 +1,20 @@
-"""Points under a measure: the pairs within a distance, and each point's k-th nearest neighbour."""
+"""Neighbour queries for DBSCAN, by the fastest exact method for the points and the measure."""
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
 
+from textsim.choices import ClusterMetric, MeasureName
 from textsim.errors import InputError
 from textsim.join.kernels import Edges, Forest
 from textsim.join.pairs import sparse_rows, stream_pairs
 from textsim.join.rows import Classes, collapse_rows, lowest_passing, prepare_rows
 from textsim.metrics.catalog import DENSE, find_measure
 from textsim.metrics.formulas import MEASURES
-from textsim.metrics.inputs import as_matrix, as_rows
+from textsim.metrics.inputs import MeasureParams, PointsLike, as_matrix, as_rows
 from textsim.metrics.pairwise import distance_blocks
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import share_out, stream_threads, thread_count
@@ -29,21 +30,25 @@ def _edges(firsts: Array, seconds: Array, distances: Array) -> Edges:
 
 
 class Points:
-    """Any measure, by computing every distance, a block at a time."""
+    """Points under any measure. This base class computes every distance, a block at a time."""
 
-    def __init__(self, values: Any, metric: str, params: dict[str, Any]) -> None:
+    def __init__(self, values: Any, metric: ClusterMetric, params: MeasureParams) -> None:
         self.values, self.metric, self.params = values, metric, params
         self.count: int = len(values) if isinstance(values, list) else values.shape[0]
 
+    @property
+    def _measure_name(self) -> MeasureName:
+        return cast(MeasureName, self.metric)  # the subclasses for "precomputed" compute no distances
+
     def classes(self, eps: float) -> Classes:
-        """The points that `pairs_within` treats as one."""
+        """Group identical points, which `pairs_within` then treats as one. Here, each point is its own class."""
         return Classes(np.arange(self.count), np.arange(self.count), np.ones(self.count, np.int64))
 
     def _blocks(self) -> Iterator[tuple[int, Array]]:
-        return distance_blocks(self.values, None, self.metric, **self.params)
+        return distance_blocks(self.values, None, self._measure_name, **self.params)
 
     def pairs_within(self, eps: float, classes: Classes, forest: Forest) -> Iterator[Edges]:
-        """A higher score is nearer."""
+        """Stream the pairs of classes within `eps`. A nearer pair has a higher score."""
         if self.metric != "precomputed" and find_measure(self.metric).is_similarity:
             eps = 1 - lowest_passing(1 - eps)
         for first, block in self._blocks():
@@ -51,7 +56,7 @@ class Points:
             yield _edges(rows + first, columns + first, block[rows, columns + first])
 
     def kth_distances(self, k: int, chosen: Array) -> Array:
-        """For the chosen points, which are in rising order."""
+        """The distance from each chosen point to its k-th nearest other point. `chosen` is in rising order."""
         found = []
         for first, block in self._blocks():
             rows = chosen[slice(*np.searchsorted(chosen, [first, first + len(block)]))]
@@ -62,27 +67,27 @@ class Points:
 
 
 class _SparsePoints(Points):
-    """The measures of the threshold join."""
+    """Sparse rows under a similarity that the join supports."""
 
     def classes(self, eps: float) -> Classes:
-        return collapse_rows(self.values, MEASURES[self.metric]) if _prunes(eps) else super().classes(eps)
+        return collapse_rows(self.values, MEASURES[self.metric]) if _suits_join(eps) else super().classes(eps)
 
     def pairs_within(self, eps: float, classes: Classes, forest: Forest) -> Iterator[Edges]:
-        if not _prunes(eps):
+        if not _suits_join(eps):
             return super().pairs_within(eps, classes, forest)
         return stream_pairs(prepare_rows(self.values, MEASURES[self.metric], classes.firsts), 1 - eps, forest=forest)
 
     def kth_distances(self, k: int, chosen: Array) -> Array:
-        return nearest_rows(self.values[chosen], self.values, k + 1, self.metric)[0][:, k]
+        return nearest_rows(self.values[chosen], self.values, k + 1, self._measure_name)[0][:, k]
 
 
-def _prunes(eps: float) -> bool:
-    """From a distance of 1 on, rows that share nothing are neighbours too."""
+def _suits_join(eps: float) -> bool:
+    """Whether eps is below 1. From 1 on, rows that share nothing are neighbours too, and the join misses those."""
     return bool(lowest_passing(1 - eps) > 0)
 
 
 class _TreePoints(Points):
-    """Minkowski distances in few dimensions."""
+    """Dense points in few dimensions under a Minkowski distance, searched with a KD-tree."""
 
     @cached_property
     def _order(self) -> float:
@@ -156,7 +161,8 @@ class _GivenSparseDistances(_GivenDistances):
         return found
 
 
-def as_points(X: Any, metric: str, params: dict[str, Any]) -> Points:
+def as_points(X: PointsLike, metric: ClusterMetric, params: MeasureParams) -> Points:
+    """Check the points, and choose how to search them."""
     if metric == "precomputed":
         return _GivenSparseDistances(X) if sparse.issparse(X) else _GivenDistances(X)
     measure, (kind, values) = find_measure(metric, **params), as_rows(X, "X")

@@ -1,4 +1,4 @@
-"""DBSCAN's clusters from a stream of edges, in memory that follows the points and not the pairs."""
+"""DBSCAN's clusters from a stream of edges. Memory grows with the number of points, not of pairs."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -54,7 +54,10 @@ def _flatten(parents: Array) -> None:
 
 
 class Components:
-    """Point i stands for `weights[i]` identical ones. `parents` are equal only for core points that are connected."""
+    """A union-find of core points. Point i stands for `weights[i]` identical points.
+
+    Two points have equal `parents` only if they are connected core points.
+    """
 
     def __init__(self, weights: Array, min_samples: int) -> None:
         self._weights, self._min_samples = weights.astype(np.int64), min(min_samples, np.iinfo(np.int64).max)
@@ -62,7 +65,7 @@ class Components:
         self.forest = Forest(self.parents, self._min_samples)
 
     def cluster(self, stream: Iterable[Edges]) -> Clusters:
-        """Each pair comes once. A border point joins its highest-scoring core point, or the first of several."""
+        """Cluster the points, given each pair once. A border point joins its highest-scoring core point."""
         return self.label(*self.gather(stream))
 
     def _unite(self, counts: Array, edges: Edges, is_new: bool) -> Edges:
@@ -70,13 +73,16 @@ class Components:
         return Edges(*(array[left] for array in edges))
 
     def gather(self, stream: Iterable[Edges]) -> tuple[Array, Edges]:
-        """The weight near each point, exact up to min_samples, and the edges that `parents` does not stand for."""
+        """Read the edges, and connect the points that are known to be core points by then.
+
+        Returns the weight near each point, exact up to min_samples, and the edges that have not been used.
+        """
         counts = self._weights.copy()
         # An edge waits only while one of its ends has fewer than min_samples, so few can wait.
         return counts, all_edges(self._unite(counts, edges, True) for edges in stream)
 
     def label(self, counts: Array, waiting: Edges) -> Clusters:
-        """`counts` include the waiting edges already."""
+        """Finish the clusters from the result of `gather`. `counts` must include the waiting edges already."""
         firsts, seconds, scores = self._unite(counts, waiting, False)
         _flatten(self.parents)
         is_core = counts >= self._min_samples

@@ -5,8 +5,18 @@ import re
 import numpy as np
 
 from textsim.analysis.codepoints import encode
-from textsim.fuzzy.jamo import COMPOUND_FINALS, WIDTH_SHIFT, ZERO, Lines, entry_of, letter_of, span_of, spelling
-from textsim.fuzzy.matches import Match, choose_best, make_matches, read_out
+from textsim.fuzzy.jamo import (
+    COMPOUND_FINALS,
+    WIDTH_SHIFT,
+    ZERO,
+    Lines,
+    Spelling,
+    entry_of,
+    letter_of,
+    span_of,
+    spelling,
+)
+from textsim.fuzzy.matches import Match, choose_best, gather_matches, make_matches
 from textsim.fuzzy.signatures import Buckets, fill_buckets, first_lanes
 from textsim.fuzzy.word_list import WordList
 from textsim.runtime.bits import LANES, float_bits, lowest_bit
@@ -21,13 +31,14 @@ _CONSONANT, _VOWEL = re.compile("[ㄱ-ㅎ]"), re.compile("[ㅏ-ㅣ]")
 _SPLIT_COMPOUNDS = str.maketrans(COMPOUND_FINALS)
 
 
-# The spelling, and each word's grade above its first symbols: by the first two of those, and the best grades first.
+# The spelling table, and the words in buckets by their first two symbols. A word's value holds its grade in the top
+# byte and its first symbols in the others. Within a bucket, the lowest grades come first.
 PrefixIndex = tuple[Array, Buckets]
 
 
 @inline
 def _head(codes: Array, start: int, end: int, table: Array) -> tuple[int, int]:
-    """The first symbols, and the mask of their bytes."""
+    """Pack a word's first symbols into an integer. Also returns the mask of the bytes in use."""
     head = width = 0
     while start < end and width < _HEAD:
         entry = entry_of(table, codes[np.uint64(start)])
@@ -45,7 +56,7 @@ def _key(head: int) -> int:
 
 @inline
 def _grade(frequency: int, length: int) -> int:
-    """A signed byte. A word comes before all of a higher grade, being more frequent, or as frequent and shorter."""
+    """A coarse rank in a signed byte. A lower grade means more frequent, or as frequent and shorter."""
     if frequency < _RARE:
         return (_RARE - 1 - frequency) * 16 + min(length, 15)
     return max(float_bits(np.float32(1)) - float_bits(np.float32(frequency)) >> 21, -128)  # four to each doubling
@@ -61,7 +72,8 @@ def _read_heads(words: Lines, frequencies: Array, table: Array) -> tuple[Array, 
     return keys, values
 
 
-def index_prefixes(words: WordList, name: str) -> PrefixIndex:
+def index_prefixes(words: WordList, name: Spelling) -> PrefixIndex:
+    """Index the words by their first symbols in one spelling."""
     keys, values = _read_heads(words[0], words[2], spelling(name))
     order = np.argsort((values >> 8 * _HEAD).astype(np.int8), kind="stable")
     return spelling(name), fill_buckets(order, keys, values, _KEYS)
@@ -75,8 +87,8 @@ def initials_pattern(folded: str) -> str:
 
 
 @helper
-def _fits(words: Lines, row: int, table: Array, pattern: Array, whole: bool) -> bool:
-    """A character of the word fits the pattern as itself or as its spelling."""
+def _has_prefix(words: Lines, row: int, table: Array, pattern: Array, whole: bool) -> bool:
+    """Whether a word begins with the pattern or, if `whole`, equals it. A character matches itself or its spelling."""
     matched = 0
     for position in range(*span_of(words, row)):
         code = words[0][position]
@@ -94,8 +106,8 @@ def _fits(words: Lines, row: int, table: Array, pattern: Array, whole: bool) -> 
 
 
 @helper
-def _find_fitting(found: Array, index: PrefixIndex, words: Lines, pattern: Array, whole: bool, limit: int) -> int:
-    """Put rows that fit in `found`, among them the best `limit`, and give their number."""
+def _collect_rows(found: Array, index: PrefixIndex, words: Lines, pattern: Array, whole: bool, limit: int) -> int:
+    """Write matching rows to `found`, at least the best `limit` of them, and return their number."""
     (table, (bounds, rows, values)), size = index, 0
     head, mask = _head(pattern, ZERO, len(pattern), table)
     worst = 127  # once a bucket has given `limit` rows, no higher grade matters
@@ -114,7 +126,7 @@ def _find_fitting(found: Array, index: PrefixIndex, words: Lines, pattern: Array
                 if grade > worst:
                     break
                 lanes &= lanes - 1
-                if _fits(words, rows[place], table, pattern, whole):
+                if _has_prefix(words, rows[place], table, pattern, whole):
                     found[size] = rows[place]
                     size += 1
                     worst = grade if size == enough else worst
@@ -125,15 +137,15 @@ def _find_fitting(found: Array, index: PrefixIndex, words: Lines, pattern: Array
 def _most_frequent(words: WordList, index: PrefixIndex, pattern: Array, whole: bool, limit: int) -> tuple[Array, Array]:
     folded, written, frequencies = words
     rows = np.empty(len(frequencies), np.int32)
-    size = _find_fitting(rows, index, folded, pattern, whole, limit)
+    size = _collect_rows(rows, index, folded, pattern, whole, limit)
     rarities, lengths, places = np.empty(size, np.int64), np.empty(size, np.float64), np.empty(size, np.int64)
     for place in range(size):
         start, end = span_of(folded, rows[place])
         rarities[place], lengths[place] = -frequencies[rows[place]], end - start
     size = choose_best(places, (rows, rarities, lengths), ZERO, size, written, limit)
-    return read_out(places[:size], rows, np.zeros(len(places), np.int64), written, frequencies)
+    return gather_matches(places[:size], rows, np.zeros(len(places), np.int64), written, frequencies)
 
 
-def find_fitting(words: WordList, index: PrefixIndex, pattern: str, whole: bool, limit: int) -> list[Match]:
-    """The words that begin with the pattern or, if `whole`, end with it too: the most frequent, then the shortest."""
+def find_by_prefix(words: WordList, index: PrefixIndex, pattern: str, whole: bool, limit: int) -> list[Match]:
+    """Find the words that begin with the pattern or, if `whole`, equal it: most frequent first, then shortest."""
     return make_matches(*_most_frequent(words, index, encode(pattern), whole, limit))

@@ -1,4 +1,8 @@
-"""The words within an edit distance: our index gives the candidates, and rapidfuzz their distances."""
+"""Find the words within an edit distance, and rank them.
+
+`signatures` gives the candidates, and rapidfuzz their distances. Equally near words are ranked by their frequency and
+by how likely the typo is.
+"""
 
 import functools
 import math
@@ -14,23 +18,25 @@ from textsim.fuzzy.jamo import (
     MOST_KEYS,
     ZERO,
     Lines,
+    Spelling,
     entry_of,
     neighbouring_keys,
     spell,
     spell_into,
     spelling,
 )
-from textsim.fuzzy.matches import Match, choose_best, make_matches, read_out
+from textsim.fuzzy.matches import Match, choose_best, gather_matches, make_matches
 from textsim.fuzzy.signatures import SignatureIndex, find_candidates
 from textsim.fuzzy.word_list import WordList
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
+# The cost of each kind of typo. A likelier one costs less.
 _UNRELATED, _NEIGHBOURING, _SIMILAR, _SAME_SOUND = 60, 45, 38, 28
-_STRAY, _OMITTED, _FAINT, _SWAPPED = 52, 44, 36, 38
+_INSERTED, _OMITTED, _FAINT, _SWAPPED = 52, 44, 36, 38
 _WRONG_START = 8  # people seldom get a word's first letter wrong
-_NOTHING = 0  # the symbol that stands opposite a stray or an omitted letter
+_NOTHING = 0  # the symbol that stands opposite an inserted or an omitted letter
 _COMPARED = 16  # characters from the first difference on, which keeps the cost of a long word constant
-ROOM = MOST_JAMO * _COMPARED + MOST_KEYS
+_MAX_LETTERS = MOST_JAMO * _COMPARED + MOST_KEYS
 
 # Vowels that have merged in speech, and consonants that differ only in tenseness.
 _SAME_SOUNDS = ("ㅐㅔ", "ㅒㅖ", "ㅔㅖ", "ㅙㅚㅞ", "ㅢㅣ", "ㄱㄲ", "ㄷㄸ", "ㅂㅃ", "ㅅㅆ", "ㅈㅉ", "ck", "iy")
@@ -43,16 +49,16 @@ _SIMILAR_SOUNDS = (
     *("aeiou", "csz", "mn"),
 )
 _FAINT_LETTERS = "ㅇㅅㅎeh"  # often written and not heard
-METRICS = {"levenshtein": "Levenshtein", "damerau": "DamerauLevenshtein", "hamming": "Hamming"}
+_RAPIDFUZZ_NAMES = {"levenshtein": "Levenshtein", "damerau": "DamerauLevenshtein", "hamming": "Hamming"}
 _FEW_EDITS = 4
 
 
 @functools.cache
-def slip_costs() -> Array:
-    """The cost of typing the row's symbol for the column's."""
+def typo_costs() -> Array:
+    """A table of the cost of typing the row's symbol in place of the column's."""
     symbols = spelling("jamo")
     costs = np.full((256, 256), _UNRELATED, np.uint8)
-    costs[:, _NOTHING], costs[_NOTHING, :] = _STRAY, _OMITTED
+    costs[:, _NOTHING], costs[_NOTHING, :] = _INSERTED, _OMITTED
     faint = symbols[list(map(ord, _FAINT_LETTERS))] & 0xFF
     costs[faint, _NOTHING] = costs[_NOTHING, faint] = _FAINT
 
@@ -74,8 +80,8 @@ def _symbol(table: Array, letter: int) -> int:
 
 
 @helper
-def _cheapest_slips(typed: Array, meant: Array, table: Array, costs: Array, grid: Array) -> int:
-    """An edit distance with a cost for each slip."""
+def _weighted_distance(typed: Array, meant: Array, table: Array, costs: Array, grid: Array) -> int:
+    """The edit distance in which each edit has the cost of its typo."""
     grid[0, 0] = 0
     for column in range(len(meant)):
         grid[0, column + 1] = grid[0, column] + costs[_NOTHING, _symbol(table, meant[column])]
@@ -104,43 +110,48 @@ def _common_ends(typed: Array, meant: Array) -> tuple[int, int]:
 
 
 @helper
-def unlikelihood(
+def _correction_cost(
     queries: Lines,
     query: int,
     words: Lines,
     row: int,
     frequency: int,
-    slips: tuple[Array, Array],
-    room: tuple[Array, Array],
+    typos: tuple[Array, Array],
+    scratch: tuple[Array, Array],
 ) -> float:
-    """`slips` is the jamo spelling and `slip_costs()`. `room` is twice ROOM letters, and a square grid of ROOM."""
+    """How unlikely it is that a query was meant as this word: the cost of its typos, less a bonus for frequency.
+
+    `typos` is the jamo spelling and `typo_costs()`. `scratch` is 2 x _MAX_LETTERS letters, and a square cost grid.
+    """
     typed, meant = queries[0][queries[1][query] : queries[1][query + 1]], words[0][words[1][row] : words[1][row + 1]]
-    letters, grid = room
-    (table, costs), (head, tail) = slips, _common_ends(typed, meant)
+    letters, grid = scratch
+    (table, costs), (head, tail) = typos, _common_ends(typed, meant)
     middle = spell_into(letters, 0, typed, head, min(len(typed) - tail, head + _COMPARED), table)
     end = spell_into(letters, middle, meant, head, min(len(meant) - tail, head + _COMPARED), table)
-    cost = _cheapest_slips(letters[:middle], letters[middle:end], table, costs, grid)
+    cost = _weighted_distance(letters[:middle], letters[middle:end], table, costs, grid)
     cost += _WRONG_START * (_symbol(table, typed[0]) != _symbol(table, meant[0]))
     return cost - 10 * math.log(1 + frequency)
 
 
 @functools.cache
-def _measurer(metric: str) -> Callable[..., Array]:
-    from rapidfuzz import distance, process  # a one-shot search that meets no candidate is spared this
+def _distance_function(metric: str) -> Callable[..., Array]:
+    from rapidfuzz import distance, process  # imported late: a search with no candidate never needs it
 
-    return functools.partial(process.cpdist, scorer=getattr(distance, METRICS[metric]).distance, dtype=np.int64)
+    return functools.partial(
+        process.cpdist, scorer=getattr(distance, _RAPIDFUZZ_NAMES[metric]).distance, dtype=np.int64
+    )
 
 
 @helper
-def _farthest_needed(distances: Array, reach: int, limit: int) -> int:
+def _farthest_needed(distances: Array, max_distance: int, limit: int) -> int:
     """A distance within which the first `limit` words lie."""
-    for farthest in range(min(reach, _FEW_EDITS)):
+    for farthest in range(min(max_distance, _FEW_EDITS)):
         within = 0
         for distance in distances:
             within += distance <= farthest
         if within >= limit:
             return farthest
-    return reach
+    return max_distance
 
 
 @kernel
@@ -149,45 +160,54 @@ def _rank(
     queries: Lines,
     first_query: int,
     candidates: tuple[Array, Array, Array],
-    slips: tuple[Array, Array],
-    reach: int,
+    typos: tuple[Array, Array],
+    max_distance: int,
     limit: int,
 ) -> tuple[Array, Array]:
-    """Read out each query's best candidates. `ends` is rewritten to where each query's matches end."""
+    """Select and copy out each query's best candidates. `ends` is rewritten to where each query's matches end."""
     (folded, written, frequencies), (rows, distances, ends) = words, candidates
     scores, places = np.empty(len(rows), np.float64), np.empty(len(rows), np.int64)
-    room = np.empty(2 * ROOM, np.uint32), np.empty((ROOM, ROOM), np.int64)
+    scratch = np.empty(2 * _MAX_LETTERS, np.uint32), np.empty((_MAX_LETTERS, _MAX_LETTERS), np.int64)
     first = total = ZERO
     for query in range(len(ends)):
         end = first
-        farthest = _farthest_needed(distances[first : ends[query]], reach, limit)
+        farthest = _farthest_needed(distances[first : ends[query]], max_distance, limit)
         for place in range(first, ends[query]):
             if distances[place] <= farthest:
                 row = rows[end] = rows[place]
                 distances[end] = distances[place]
-                scores[end] = unlikelihood(queries, first_query + query, folded, row, frequencies[row], slips, room)
+                scores[end] = _correction_cost(
+                    queries, first_query + query, folded, row, frequencies[row], typos, scratch
+                )
                 end += 1
         total += choose_best(places[total:], (rows, distances, scores), first, end, written, limit)
         first, ends[query] = ends[query], total
-    return read_out(places[:total], rows, distances, written, frequencies)
+    return gather_matches(places[:total], rows, distances, written, frequencies)
 
 
 def find_neighbours(
-    words: WordList, index: SignatureIndex, folded: list[str], metric: str, unit: str, reach: int, limit: int
+    words: WordList,
+    index: SignatureIndex,
+    folded: list[str],
+    metric: str,
+    unit: Spelling,
+    max_distance: int,
+    limit: int,
 ) -> list[list[Match]]:
-    """The first `limit` words within `reach` of each query. Each step takes many queries, to hold the GIL less."""
+    """The best `limit` words near each query. Each kernel call takes many queries, so that the GIL is held less."""
     queries = encode_lines(folded)
     results: list[list[Match]] = []
-    while (done := len(results)) < len(folded):
-        rows, ends, spelt = find_candidates(index, words[0], queries, done, reach)
+    while len(results) < len(folded):
+        done = len(results)
+        rows, ends, spelt = find_candidates(index, words[0], queries, done, max_distance)
         matches: list[Match] = []
         if len(rows):
             typed: list[str] = []
             for query, end in enumerate(ends.tolist(), done):
                 typed += [spell(folded[query], unit)] * (end - len(typed))
-            distances = _measurer(metric)(typed, decode_lines(spelt), score_cutoff=reach)
-            slips = spelling("jamo"), slip_costs()
-            matches = make_matches(*_rank(words, queries, done, (rows, distances, ends), slips, reach, limit))
+            distances = _distance_function(metric)(typed, decode_lines(spelt), score_cutoff=max_distance)
+            typos = spelling("jamo"), typo_costs()
+            matches = make_matches(*_rank(words, queries, done, (rows, distances, ends), typos, max_distance, limit))
         start = 0
         for end in ends.tolist():
             results.append(matches[start:end])

@@ -1,19 +1,23 @@
-"""Ways to spell a word out: as its characters, its jamo, its keystrokes or its initial consonants.
+"""Spell a word as its characters, jamo, keystrokes or initial consonants, and read it in the other keyboard layout.
 
-A spelling is a table with an integer for each character. Its low bytes are the character's symbols, and its top byte
-is their number. A jamo has a symbol to itself. Other characters share theirs, so equal symbols prove no match.
+A *spelling* is a table with an integer for each character. Its low bytes are the character's *symbols*, and its top
+byte is their number. Each jamo has its own symbol. Other characters share symbols, so a match must be checked.
 """
 
 import functools
 import re
 import string
 from collections.abc import Iterator
-from typing import Any
+from typing import Literal, cast
 
 import numpy as np
 
 from textsim.analysis.hangul import FINALS, FIRST_SYLLABLE, INITIALS, SYLLABLE_COUNT, VOWELS, make_syllable, with_final
 from textsim.runtime.compiler import Array, inline
+
+Spelling = Literal["char", "jamo", "keys", "initials"]
+# Strings as `encode_lines` lays them out. This package passes plain tuples to kernels: named ones are slower to pass.
+Lines = tuple[Array, Array]
 
 # The jamo that take two keystrokes. A doubled consonant takes one, with Shift.
 COMPOUND_VOWELS = {"ㅘ": "ㅗㅏ", "ㅙ": "ㅗㅐ", "ㅚ": "ㅗㅣ", "ㅝ": "ㅜㅓ", "ㅞ": "ㅜㅔ", "ㅟ": "ㅜㅣ", "ㅢ": "ㅡㅣ"}
@@ -26,13 +30,11 @@ COMPOUNDS = COMPOUND_VOWELS | COMPOUND_FINALS
 LAST_ENTRY = 0xFFFF  # stands for all later characters too
 MOST_JAMO, MOST_KEYS = 3, 5  # in one syllable
 WIDTH_SHIFT = 56
-ZERO: Any = np.int64(0)  # numba would compile a helper once more for a literal 0
+ZERO = cast(int, np.int64(0))  # numba would compile a helper once more for a literal 0
 _JAMO_PAGE = 0x3100
 _FIRST_JAMO, _LAST_JAMO = ord("ㄱ") - _JAMO_PAGE, ord("ㅣ") - _JAMO_PAGE
 
-
-# Strings as `encode_lines` lays them out. Tuples for kernels are plain here: numba is slow to take a named one.
-Lines = tuple[Array, Array]
+# The two-set keyboard.
 _LATIN_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _HANGUL_ROWS = ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ", "ㅁㄴㅇㄹㅎㅗㅓㅏㅣ", "ㅋㅌㅊㅍㅠㅜㅡ")
 _PLAIN = dict(zip("".join(_LATIN_ROWS), "".join(_HANGUL_ROWS), strict=True))
@@ -67,7 +69,7 @@ def _joined(heads: Array, tails: Array) -> Array:
 
 
 @functools.cache
-def spelling(name: str) -> Array:
+def spelling(name: Spelling) -> Array:
     """The table for "char", "jamo", "keys" or "initials". The last two leave out spaces."""
     table = np.resize(np.arange(1, _FIRST_JAMO - 1) | 1 << WIDTH_SHIFT, LAST_ENTRY + 1)
     table[:128] = np.arange(128, 256) | 1 << WIDTH_SHIFT
@@ -89,6 +91,7 @@ def spelling(name: str) -> Array:
 
 @inline
 def entry_of(table: Array, code: int) -> int:
+    """A character's integer in a spelling table."""
     return int(table[np.uint64(min(code, LAST_ENTRY))])
 
 
@@ -120,7 +123,7 @@ def spell_into(letters: Array, size: int, codes: Array, start: int, end: int, ta
 class _Letters(dict[int, str]):
     """A spelling as a table for `str.translate`, filled as characters are met."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: Spelling) -> None:
         self._table = spelling(name)
 
     def __missing__(self, code: int) -> str:
@@ -132,7 +135,8 @@ class _Letters(dict[int, str]):
 _letters = functools.cache(_Letters)
 
 
-def spell(text: str, name: str) -> str:
+def spell(text: str, name: Spelling) -> str:
+    """Spell a text out: 과 is ㄱㅘ in "jamo", ㄱㅗㅏ in "keys" and ㄱ in "initials"."""
     return text.translate(_letters(name))
 
 
@@ -162,11 +166,12 @@ def other_layout_readings(typed: str, folded: str) -> list[str]:
         # Capitals come from Shift, from Caps Lock, or from a phone that starts each line with one.
         caps_lock = sum(map(str.isupper, typed)) > sum(map(str.islower, typed))
         for keys in dict.fromkeys((typed, typed.swapcase() if caps_lock else typed, folded)):
-            if (jamo := keys.translate(_TO_JAMO)) != keys:
+            jamo = keys.translate(_TO_JAMO)
+            if jamo != keys:
                 readings.append(compose(jamo))
     return [reading for reading in dict.fromkeys(readings) if reading != folded]
 
 
 def is_well_formed(text: str) -> bool:
-    """Whether text is all syllables, which keys meant for Latin letters seldom give."""
+    """Whether a text is only whole syllables and spaces. Latin words typed in the Hangul layout seldom are."""
     return _WELL_FORMED.fullmatch(text) is not None

@@ -1,4 +1,4 @@
-"""Put found words in order, and make Python objects of only the best."""
+"""Select the best of the words that were found, and make `Match` objects of only those."""
 
 from itertools import repeat
 from typing import NamedTuple
@@ -14,7 +14,13 @@ Found = tuple[Array, Array, Array]
 
 
 class Match(NamedTuple):
-    """A word of the list, the number of edits that it took to match it, and its frequency."""
+    """A word that a lookup found.
+
+    Attributes:
+        term: The word, as the list spells it.
+        distance: The number of edits between it and what was typed.
+        frequency: How often it occurs.
+    """
 
     term: str
     distance: int
@@ -22,7 +28,7 @@ class Match(NamedTuple):
 
 
 @inline
-def _follows(found: Found, terms: Lines, one: int, other: int) -> bool:
+def _sorts_after(found: Found, terms: Lines, one: int, other: int) -> bool:
     (rows, major, minor), (codes, bounds) = found, terms
     one, other = np.uint64(one), np.uint64(other)  # type: ignore[assignment]
     if major[one] != major[other]:
@@ -38,13 +44,13 @@ def _follows(found: Found, terms: Lines, one: int, other: int) -> bool:
 
 
 @helper
-def _sink(heap: Array, size: int, slot: int, place: int, found: Found, terms: Lines) -> None:
+def _sift_down(heap: Array, size: int, slot: int, place: int, found: Found, terms: Lines) -> None:
     """Put `place` at or below `slot` in a heap whose root is the last in order."""
     while 2 * slot + 1 < size:
         child = 2 * slot + 1
         if child + 1 < size:
-            child += _follows(found, terms, heap[child + 1], heap[child])
-        if not _follows(found, terms, heap[child], place):
+            child += _sorts_after(found, terms, heap[child + 1], heap[child])
+        if not _sorts_after(found, terms, heap[child], place):
             break
         heap[slot], slot = heap[child], child
     heap[slot] = place
@@ -52,22 +58,24 @@ def _sink(heap: Array, size: int, slot: int, place: int, found: Found, terms: Li
 
 @helper
 def choose_best(heap: Array, found: Found, first: int, end: int, terms: Lines, limit: int) -> int:
-    """Put the best places from `first` to `end` in `heap`, in order, and give their number."""
+    """Select the best `limit` of the places `first:end`. Writes them to `heap` in order, and returns their number."""
     size, root = min(limit, end - first), ZERO
     for slot in range(size - 1, -1, -1):
-        _sink(heap, size, slot, first + slot, found, terms)
+        _sift_down(heap, size, slot, first + slot, found, terms)
     for place in range(first + size, end):
-        if size and _follows(found, terms, heap[root], place):
-            _sink(heap, size, root, place, found, terms)
+        if size and _sorts_after(found, terms, heap[root], place):
+            _sift_down(heap, size, root, place, found, terms)
     for last in range(size - 1, 0, -1):
         place, heap[last] = heap[last], heap[root]
-        _sink(heap, last, root, place, found, terms)
+        _sift_down(heap, last, root, place, found, terms)
     return size
 
 
 @kernel
-def read_out(places: Array, rows: Array, distances: Array, terms: Lines, frequencies: Array) -> tuple[Array, Array]:
-    """The words at these places as lines, and their distances and frequencies as two rows."""
+def gather_matches(
+    places: Array, rows: Array, distances: Array, terms: Lines, frequencies: Array
+) -> tuple[Array, Array]:
+    """Copy out the words at these places as lines, and their distances and frequencies as two rows."""
     (codes, bounds), numbers = terms, np.empty((2, len(places)), np.int64)
     size = 0
     for slot, place in enumerate(places):
@@ -83,5 +91,5 @@ def read_out(places: Array, rows: Array, distances: Array, terms: Lines, frequen
 
 
 def make_matches(lines: Array, numbers: Array) -> list[Match]:
-    """From what `read_out` gives. Calling Match would run a Python function for each word."""
+    """Convert the result of `gather_matches`. It bypasses `Match()`, which would run Python code for each word."""
     return list(map(tuple.__new__, repeat(Match), zip(decode(lines).split("\n"), *numbers.tolist())))  # noqa: B905

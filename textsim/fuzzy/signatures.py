@@ -17,6 +17,7 @@ from textsim.fuzzy.jamo import (
     WIDTH_SHIFT,
     ZERO,
     Lines,
+    Spelling,
     entry_of,
     span_of,
     spell_into,
@@ -25,10 +26,10 @@ from textsim.fuzzy.jamo import (
 from textsim.runtime.bits import LANES, count_bits, lowest_bit, prefetch
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
-# The bounds between the groups, the row at each place, and its value. A scan may run LANES values past the end.
+# Rows grouped by a key: the groups' bounds, the rows, and a value for each. A scan may run LANES values past the end.
 Buckets = tuple[Array, Array, Array]
 _LONGEST = 255  # longer words count as this long, which only loosens the bound
-_ENOUGH = 1 << 15  # candidates for one call, so that a wide distance does not multiply memory by the batch size
+_MAX_CANDIDATES = 1 << 15  # for one call, so that a wide distance does not multiply memory by the batch size
 _BITS = 64
 _CLASSES = 32
 # Bits i and 32 + i of a word's signature say that it has a symbol of class i, and that it has two. The classes of the
@@ -56,7 +57,7 @@ def _distribute(order: Array, keys: Array, values: Array, buckets: Buckets) -> N
 
 
 def fill_buckets(order: Array, keys: Array, values: Array, key_count: int) -> Buckets:
-    """Each group lists its rows as `order` does."""
+    """Group rows by their keys, with a counting sort. Within a group, rows keep their order in `order`."""
     buckets = np.zeros(key_count + 1, np.int32), np.empty(len(keys), np.int32), np.zeros(len(keys) + LANES, np.int64)
     _distribute(order, keys, values, buckets)
     return buckets
@@ -69,17 +70,19 @@ def first_lanes(lanes: int, count: int) -> int:
 
 
 @inline
-def _add(signature: int, other: int) -> int:
+def _combine(signature: int, other: int) -> int:
     return signature | other | (signature & other) << 32
 
 
 @inline
-def _measure(codes: Array, span: tuple[int, int], table: Array, character_signatures: Array) -> tuple[int, int]:
+def _length_and_signature(
+    codes: Array, span: tuple[int, int], table: Array, character_signatures: Array
+) -> tuple[int, int]:
     length = signature = 0
     for position in range(*span):
         code = codes[np.uint64(position)]
         length += entry_of(table, code) >> WIDTH_SHIFT
-        signature = _add(signature, entry_of(character_signatures, code))
+        signature = _combine(signature, entry_of(character_signatures, code))
     return min(length, _LONGEST), signature
 
 
@@ -92,21 +95,22 @@ def _key(length: int, signature: int, sketches: int) -> int:
 def _sign(words: Lines, table: Array, character_signatures: Array, sketches: int) -> tuple[Array, Array]:
     keys, signatures = np.empty(len(words[1]) - 1, np.int32), np.empty(len(words[1]) - 1, np.int64)
     for row in range(len(keys)):
-        length, signatures[row] = _measure(words[0], span_of(words, row), table, character_signatures)
+        length, signatures[row] = _length_and_signature(words[0], span_of(words, row), table, character_signatures)
         keys[row] = _key(length, signatures[row], sketches)
     return keys, signatures
 
 
 @functools.cache
-def _character_signatures(unit: str) -> Array:
+def _character_signatures(unit: Spelling) -> Array:
     symbols = spelling(unit).astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
     classes = list(dict.fromkeys([*_SKETCHED, *range(_CLASSES)]))
     bits = np.array([0, *(1 << classes.index(symbol % _CLASSES) for symbol in range(1, 256))])
     columns: list[Any] = [bits.take(symbols[:, place]) for place in range(MOST_JAMO)]
-    return np.asarray(functools.reduce(_add, columns))
+    return np.asarray(functools.reduce(_combine, columns))
 
 
-def index_signatures(words: Lines, unit: str) -> SignatureIndex:
+def index_signatures(words: Lines, unit: Spelling) -> SignatureIndex:
+    """Group the words by their length and their sketch."""
     count, tables = len(words[1]) - 1, (spelling(unit), _character_signatures(unit))
     sketches = 1 << min((count // _WORDS_A_SKETCH).bit_length(), len(_SKETCHED))
     keys, signatures = _sign(words, *tables, sketches)
@@ -117,7 +121,7 @@ def index_signatures(words: Lines, unit: str) -> SignatureIndex:
 def find_row(index: SignatureIndex, words: Lines, word: Array) -> int:
     """The row of a word, or -1."""
     table, character_signatures, sketches, (bounds, rows, signatures) = index
-    length, signature = _measure(word, (ZERO, len(word)), table, character_signatures)
+    length, signature = _length_and_signature(word, (ZERO, len(word)), table, character_signatures)
     key = _key(length, signature, sketches)
     for place in range(bounds[key], bounds[key + 1]):
         if signatures[np.uint64(place)] == signature:
@@ -164,7 +168,7 @@ def _is_similar(bits: int, other: int, may_lack: int, may_add: int) -> bool:
 def _append_similar(
     found: Array, size: int, index: SignatureIndex, length: int, signature: int, may_lack: int, may_add: int
 ) -> int:
-    """Each loop over LANES has a fixed count and no branch, and so compiles to vector instructions."""
+    """Append the rows of this length whose signatures are near enough. Loops over LANES compile to SIMD."""
     _, _, sketches, (bounds, rows, signatures) = index
     for first_sketch in range(0, sketches, LANES):
         similar = 0
@@ -207,23 +211,28 @@ def _keep_common(
 
 @kernel
 def find_candidates(
-    index: SignatureIndex, words: Lines, queries: Lines, first_query: int, reach: int
+    index: SignatureIndex, words: Lines, queries: Lines, first_query: int, max_distance: int
 ) -> tuple[Array, Array, Array]:
-    """The rows that may be within `reach` of each query from `first_query` on, where each query's rows end, and
-    those words spelt out, a line each. It stops early, after one query at least, when it has found many.
+    """Find the words that may be within `max_distance` of each query from `first_query` on.
+
+    Returns their rows, where each query's rows end, and the words spelt out, a line each. Once it has many candidates
+    it stops early, though never before the end of the first query.
     """
     (table, character_signatures, _, _), (codes, bounds) = index, words
-    rows = np.empty(_ENOUGH + len(bounds), np.int32)
+    rows = np.empty(_MAX_CANDIDATES + len(bounds), np.int32)
     ends, places = np.empty(len(queries[1]) - 1 - first_query, np.int64), np.empty(256, np.uint64)
     size = done = ZERO
-    while done < len(ends) and size < _ENOUGH:
+    while done < len(ends) and size < _MAX_CANDIDATES:
         span = span_of(queries, first_query + done)
-        length, signature = _measure(queries[0], span, table, character_signatures)
+        length, signature = _length_and_signature(queries[0], span, table, character_signatures)
         marked = _mark_places(places, queries[0], span, table)
-        for other_length in range(max(length - reach, 0), min(length + reach, _LONGEST) + 1):
-            may_lack, may_add = reach - max(other_length - length, 0), reach - max(length - other_length, 0)
+        for other_length in range(max(length - max_distance, 0), min(length + max_distance, _LONGEST) + 1):
+            may_lack, may_add = (
+                max_distance - max(other_length - length, 0),
+                max_distance - max(length - other_length, 0),
+            )
             passed = _append_similar(rows, size, index, other_length, signature, may_lack, may_add)
-            size = _keep_common(rows, size, passed, table, words, places, marked - may_lack, _BITS + reach)
+            size = _keep_common(rows, size, passed, table, words, places, marked - may_lack, _BITS + max_distance)
         ends[done] = size
         done += 1
     characters = 0

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -15,18 +14,20 @@ from textsim.runtime.compiler import Array
 from textsim.validation import check_collection, check_text
 
 _HIGHEST_FREQUENCY = 2**53
-_FOLDED = re.compile("[가-힣ㄱ-ㅣa-z0-9 ]*")  # nearly all that is typed, and ten times quicker to tell than to fold
+_FOLDED = re.compile("[가-힣ㄱ-ㅣa-z0-9 ]*")  # text that needs no folding; ten times faster to test than to fold
 
 
-# The words as they are matched, which all differ; as they are shown; and their frequencies.
+# The folded words, which are distinct and are matched; the words as they are shown; and their frequencies.
 WordList = tuple[Lines, Lines, Array]
 
 
 def fold(text: str) -> str:
+    """Fold case and width, and compose Hangul."""
     return text if _FOLDED.fullmatch(text) else folding(True)(text)
 
 
-def list_strings(words: Any) -> list[str]:
+def list_strings(words: Iterable[str]) -> list[str]:
+    """Check that the words are strings, and list them."""
     check_collection(words, "words")
     listed = list(words)
     if set(map(type, listed)) - {str}:
@@ -35,7 +36,7 @@ def list_strings(words: Any) -> list[str]:
     return listed
 
 
-def _check_frequencies(frequencies: Any, count: int) -> Array:
+def _check_frequencies(frequencies: Iterable[int], count: int) -> Array:
     check_collection(frequencies, "frequencies")
     values = frequencies if isinstance(frequencies, np.ndarray) else list(frequencies)
     if len(values) != count:
@@ -76,6 +77,7 @@ def _merge_equal(folded: Lines, written: Lines, frequencies: Array) -> WordList:
 
 
 def collect_words(words: Iterable[str] | Mapping[str, int], frequencies: Iterable[int] | None) -> WordList:
+    """Check the arguments of `TermLookup`, and make its word list."""
     if isinstance(words, Mapping):
         if frequencies is not None:
             raise InputError("words is a mapping, which holds the frequencies already. Leave out frequencies.")
@@ -92,6 +94,7 @@ def collect_words(words: Iterable[str] | Mapping[str, int], frequencies: Iterabl
 
 
 def words_of_lines(text: str, counts: Array) -> WordList:
+    """Check the arguments of `TermLookup.from_lines`, and make its word list."""
     if check_text(text, "lines") and not text.endswith("\n"):
         raise InputError("The last word of lines is not closed. End it with a line break.")
     codes = encode(text)

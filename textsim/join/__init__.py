@@ -1,1 +1,1 @@
-"""The exact threshold join of sparse rows."""
+"""The similarity join: every pair of sparse rows that reaches a threshold, found exactly."""

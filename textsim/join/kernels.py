@@ -28,10 +28,22 @@ class Edges(NamedTuple):
 
 
 class Forest(NamedTuple):
-    """Rows with equal `parents` are connected core points, and need no edge. Another thread may be joining more."""
+    """DBSCAN's clusters so far, which let the join skip pairs within one cluster.
+
+    Rows with equal `parents` are connected core points. Another thread may be connecting more.
+    """
 
     parents: Array
     min_samples: int
+
+
+class Columns(NamedTuple):
+    """The rows in column-major form: for each term, the rows that have it."""
+
+    bounds: Array
+    rows: Array
+    weights: Array
+    sizes: Array  # of the rows, as `similarity` takes them
 
 
 @inline
@@ -62,6 +74,7 @@ def _dot(sketches: Sketches, row: int, other: int) -> int:
 
 @inline
 def _may_pass(rows: JoinRows, entries: Entries, threshold: float, dot: int, row: int, other_entry: int) -> bool:
+    """Whether the bound from two rows' sketches, whose product is `dot`, still allows the threshold."""
     bound, threshold = dot / (TOP_BYTE * TOP_BYTE), threshold * SLACK
     if rows.measure == COSINE:
         return bound >= threshold
@@ -84,10 +97,12 @@ def _past_run(labels: Array, ends: Array, slot: int, last: int) -> int:
 def probe(
     rows: JoinRows, entries: Entries, plan: Plan, sketches: Sketches, threshold: float, forest: Forest, room: int
 ) -> tuple[Edges, int]:
-    """The plan's pairs that reach the threshold, each in the list of its first common term, and the terms compared.
+    """Score the plan's pairs. Returns those that reach the threshold, and an estimate of the work in terms compared.
+
+    A pair is reported in the list of its first common term. `room` is the first size of the output arrays.
 
     Each of `plan.indexed` has a slot. Slots with equal labels are core points of one cluster, so a probe that has
-    joined it passes over them all: where every pair passes, time is still linear.
+    joined that cluster skips them all. This keeps the time linear even where every pair passes.
     """
     firsts, seconds, scores = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
     survivors, dots, size = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64), len(plan.indexed)
@@ -125,7 +140,8 @@ def probe(
                 place, other_place = start + entries.offsets[entry], other_start + entries.offsets[other_entry]
                 work += 8
                 if _previous_common(rows, start, place, other_start, other_place):
-                    # The pair belongs to an earlier list. But where an edge may come twice, one can spare many.
+                    # An earlier list reports this pair. With min_samples up to 2, a repeated edge does no harm, and
+                    # joining its cluster now lets the probe skip many more pairs.
                     if has_joined or survivor < _BATCH - 1 or forest.min_samples > 2:
                         continue
                     place, other_place = start, other_start
@@ -145,13 +161,6 @@ def probe(
     return Edges(firsts[:count], seconds[:count], scores[:count]), work
 
 
-class Columns(NamedTuple):
-    bounds: Array
-    rows: Array
-    weights: Array
-    sizes: Array  # of the rows, as `similarity` takes them
-
-
 def columns_of(rows: JoinRows) -> Columns:
     from scipy import sparse
 
@@ -168,7 +177,7 @@ def columns_of(rows: JoinRows) -> Columns:
 
 @kernel
 def multiply(rows: JoinRows, columns: Columns, threshold: float, split: int, first: int, last: int, room: int) -> Edges:
-    """The pairs of the rows `first:last` with the later rows, from `split` on."""
+    """Find the passing pairs of the rows `first:last` with later rows, from `split` on. `room` bounds their number."""
     firsts, seconds, scores = np.empty(room + 1, np.int32), np.empty(room + 1, np.int32), np.empty(room + 1)
     sums, starts, count = np.zeros(len(rows.masses)), np.empty(rows.bounds[last] - rows.bounds[first], np.int64), 0
     touched, measure = np.empty(len(sums) + 1, np.uint32), rows.measure

@@ -1,12 +1,12 @@
-"""Which pairs of rows are worth a look: those that can reach the threshold from their first common term on.
+"""The join's two filters, which rule out most pairs before they are scored.
 
-Each term has a list of the rows that could, with that term as the first in common. A list is sorted so that of any pair
-the earlier row has the tighter condition (AllPairs, L2AP): it must be *indexed*, while the later only *probes*.
+Prefix filter (AllPairs, L2AP): each term has a list of the rows that could still reach the threshold with that term as
+their first in common. A list is sorted so that, in any pair, the earlier row has the tighter condition. That row must
+be *indexed*, while the later one only *probes*.
 
-A few bytes for each row, whose dot product bounds what two rows share.
-
-Terms are hashed into buckets, and a byte holds the square root of its bucket's share of the row's mass, rounded up.
-By Cauchy-Schwarz, shared <= dot x sqrt(mass x other mass), for products of weights and for their minima alike.
+Sketches: each row gets a few bytes, whose dot product bounds what two rows share. Terms are hashed into buckets, and a
+byte holds the square root of its bucket's share of the row's mass, rounded up. By Cauchy-Schwarz,
+shared <= dot x sqrt(mass x other mass), for products of weights and for their minima alike.
 """
 
 from typing import NamedTuple
@@ -27,7 +27,7 @@ _MOST_BUCKETS = 2048
 
 
 class Entries(NamedTuple):
-    """A row in a term's list."""
+    """The terms' lists, end to end. An entry is one row in one term's list."""
 
     keys: Array  # the term, above the float32 bits of the order within its list
     rows: Array
@@ -37,7 +37,7 @@ class Entries(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Probe i meets the entries `indexed[firsts[i]:lasts[i]]`."""
+    """Which entries to compare: probe i is compared with `indexed[firsts[i]:lasts[i]]`."""
 
     probes: Array
     firsts: Array
@@ -53,20 +53,21 @@ def _list_entries(rows: JoinRows, threshold: float, first: int, last: int) -> En
     for row in range(first, last):
         mass = rest = rows.masses[row]
         for place in range(rows.bounds[row], rows.bounds[row + 1]):
-            ample = max(rest, 0.0) + mass * 1e-9  # the subtractions below round
+            rest_bound = max(rest, 0.0) + mass * 1e-9  # the subtractions below round
             # The best partner is the rest of the row itself.
-            if score_by_mass(measure, ample, mass, ample) < threshold * SLACK:
+            if score_by_mass(measure, rest_bound, mass, rest_bound) < threshold * SLACK:
                 break
-            order = float_bits(np.float32(mass / ample if measure == COSINE else mass))
+            order = float_bits(np.float32(mass / rest_bound if measure == COSINE else mass))
             keys[count] = np.int64(rows.terms[place]) << 32 | order
-            owners[count], offsets[count], rests[count] = row, place - rows.bounds[row], ample / mass
-            indexed[count] = score_by_mass(measure, ample, mass, mass) >= threshold * SLACK
+            owners[count], offsets[count], rests[count] = row, place - rows.bounds[row], rest_bound / mass
+            indexed[count] = score_by_mass(measure, rest_bound, mass, mass) >= threshold * SLACK
             rest -= mass_at(rows, place)
             count += 1
     return Entries(keys[:count], owners[:count], offsets[:count], rests[:count], indexed[:count])
 
 
 def list_entries(rows: JoinRows, threshold: float) -> Entries:
+    """Put each row in the lists of its prefix terms, and sort the lists."""
     parts = map_threads(lambda block: _list_entries(rows, threshold, *block), share_out(rows.bounds, 500_000))
     entries = Entries(*map(np.concatenate, zip(*parts, strict=True)))
     order = np.argsort(entries.keys)
@@ -79,7 +80,9 @@ def _too_small(rows: JoinRows, threshold: float, mass: float, other_mass: float)
 
 
 @inline
-def _too_late(rows: JoinRows, threshold: float, mass: float, rest: float, other_mass: float, other_rest: float) -> bool:
+def _too_little_left(
+    rows: JoinRows, threshold: float, mass: float, rest: float, other_mass: float, other_rest: float
+) -> bool:
     if rows.measure == COSINE:
         return rest * other_rest < threshold * threshold
     return rest * mass < shared_needed(rows.measure, threshold, mass, other_mass)
@@ -87,7 +90,7 @@ def _too_late(rows: JoinRows, threshold: float, mass: float, rest: float, other_
 
 @kernel
 def plan_probes(rows: JoinRows, entries: Entries, threshold: float, probing: Array, indexing: Array) -> Plan:
-    """For the entries that `probing` marks, the stretch of earlier ones, among those of `indexing`, that can do."""
+    """For each entry that `probing` marks, find the range of earlier entries marked by `indexing` that may match it."""
     room = len(entries.keys)
     probes, firsts, lasts = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
     indexed, masses, rests = np.empty(room, np.int64), np.empty(room), np.empty(room, np.float32)
@@ -103,7 +106,7 @@ def plan_probes(rows: JoinRows, entries: Entries, threshold: float, probing: Arr
             low, high = first, size
             while low < high:
                 middle = (low + high) >> 1
-                late = _too_late(rows, threshold, mass, rest, masses[middle], rests[middle])
+                late = _too_little_left(rows, threshold, mass, rest, masses[middle], rests[middle])
                 low, high = (low, middle) if late else (middle + 1, high)
             probes[count], firsts[count], lasts[count] = entry, first, low
             count += low > first
@@ -118,7 +121,7 @@ class Sketches(NamedTuple):
 
 
 @kernel
-def _fill(rows: JoinRows, sketches: Sketches, first: int, last: int) -> None:
+def _fill_sketches(rows: JoinRows, sketches: Sketches, first: int, last: int) -> None:
     sums = np.zeros(sketches.width)
     for row in range(first, last):
         scale = TOP_BYTE * TOP_BYTE * 1.0001 / rows.masses[row]
@@ -132,11 +135,11 @@ def _fill(rows: JoinRows, sketches: Sketches, first: int, last: int) -> None:
 
 
 def sketch_rows(rows: JoinRows, threshold: float) -> Sketches:
-    """Terms that meet in a bucket by chance add to every bound, so a lower threshold needs more buckets."""
+    """Sketch each row. A lower threshold gets more buckets, since chance collisions add to every bound."""
     count, (fewest, most) = len(rows.masses), _BUCKETS_PER_TERM
     needed = max(shared_needed(rows.measure, threshold, 1.0, 1.0), 0.1)
     wanted = int(min(max(1.25 / needed**2, fewest), most) * len(rows.terms) / max(count, 1))
     width = min(max(1 << wanted.bit_length(), LANES), _MOST_BUCKETS)
     sketches = Sketches(width, aligned_zeros(count * width, np.uint8))
-    map_threads(lambda block: _fill(rows, sketches, *block), share_out(rows.bounds, 200_000))
+    map_threads(lambda block: _fill_sketches(rows, sketches, *block), share_out(rows.bounds, 200_000))
     return sketches

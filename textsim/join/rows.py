@@ -1,9 +1,10 @@
-"""Sparse rows made ready for a join, and the exact score of two of them.
+"""Sparse rows for the join: preparing them, scoring a pair exactly, and finding identical rows.
 
-A term's *mass* is its squared weight for cosine, its weight for weighted Jaccard, and 1 for the set measures.
+A term's *mass* is its squared weight for cosine, its weight for weighted Jaccard, and 1 for the set measures. A row's
+mass is the sum over its terms.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 class JoinRows(NamedTuple):
-    """Terms are numbered from the rarest, and each row lists them in that order, which is also that of every sum."""
+    """Rows in CSR form. Terms are numbered from the rarest, and each row lists them, and is summed, in that order."""
 
     measure: int
     bounds: Array
@@ -29,8 +30,8 @@ class JoinRows(NamedTuple):
 
 
 @inline
-def lowest_passing(threshold: Any) -> Any:
-    """The one place that decides the boundary: in floats, 1 - 0.3 may be just above a score of 7 / 10."""
+def lowest_passing(threshold: float) -> float:
+    """The lowest score that counts as reaching a threshold. It allows for rounding: 1 - 0.3 may exceed 7 / 10."""
     return threshold - _TOLERANCE
 
 
@@ -41,6 +42,7 @@ def is_weighted(measure: int) -> bool:
 
 @inline
 def share(measure: int, weight: float, other_weight: float) -> float:
+    """What one common term adds to the mass that two rows share."""
     return weight * other_weight if measure == COSINE else min(weight, other_weight)
 
 
@@ -56,7 +58,7 @@ def mass_at(rows: JoinRows, place: int) -> float:
 
 @inline
 def score_by_mass(measure: int, shared: float, mass: float, other_mass: float) -> float:
-    """One square root of the product, so that identical rows score exactly 1."""
+    """The score of two rows from their masses. Cosine takes a single square root, so identical rows score exactly 1."""
     if measure == COSINE:
         return similarity(measure, shared, np.sqrt(mass * other_mass), 1.0)
     return similarity(measure, shared, mass, other_mass)
@@ -76,6 +78,7 @@ def score_from(rows: JoinRows, row: int, place: int, other: int, other_place: in
 
 @kernel
 def score_pairs(rows: JoinRows, firsts: Array, seconds: Array) -> Array:
+    """The score of each pair of rows `firsts[i]` and `seconds[i]`."""
     scores = np.empty(len(firsts))
     for pair in range(len(firsts)):
         row, other = firsts[pair], seconds[pair]
@@ -90,11 +93,8 @@ def _fill_rows(
     """Copy the chosen rows with their terms in order of rank: a counting sort by term, and then back by row."""
     bounds, columns, values = matrix
     weighted, size = is_weighted(rows.measure), rows.bounds[last] - rows.bounds[first]
-    cursors, owners, sorted_values = (
-        np.zeros(len(ranks) + 1, np.int64),
-        np.empty(size, np.uint32),
-        np.empty(size * weighted),
-    )
+    cursors = np.zeros(len(ranks) + 1, np.int64)
+    owners, sorted_values = np.empty(size, np.uint32), np.empty(size * weighted)
     for row in chosen[first:last]:
         for place in range(bounds[row], bounds[row + 1]):
             cursors[ranks[np.uint64(columns[np.uint64(place)])] + np.uint64(1)] += 1
@@ -126,20 +126,21 @@ def _fill_rows(
 
 
 def arrays_of(matrix: sparse.csr_matrix) -> tuple[Array, Array, Array]:
-    """In the one set of types that the kernels are compiled for."""
+    """A matrix's bounds, columns and values, in the types that the kernels are compiled for."""
     wanted = zip((matrix.indptr, matrix.indices, matrix.data), (np.int64, np.int32, np.float64), strict=True)
     bounds, columns, values = (np.require(array, dtype, ["C", "W"]) for array, dtype in wanted)
     return bounds, columns, values
 
 
 def rarity_ranks(frequencies: Array) -> Array:
+    """Each term's rank, with 0 for the rarest."""
     ranks = np.empty(len(frequencies), np.uint32)
     ranks[np.argsort(frequencies, kind="stable")] = np.arange(len(frequencies))
     return ranks
 
 
 def prepare_rows(matrix: sparse.csr_matrix, measure: int, chosen: Array, ranks: Array | None = None) -> JoinRows:
-    """The chosen rows of a checked matrix. By default, terms are ranked by their frequency in all of it."""
+    """Convert the chosen rows of a checked matrix. By default, terms are ranked by their frequency in all its rows."""
     arrays = arrays_of(matrix)
     if ranks is None:
         ranks = rarity_ranks(np.bincount(arrays[1], minlength=matrix.shape[1]))
@@ -161,6 +162,7 @@ def prepare_rows(matrix: sparse.csr_matrix, measure: int, chosen: Array, ranks: 
 
 
 def take_rows(rows: JoinRows, chosen: Array) -> JoinRows:
+    """Only the chosen rows, in the order given."""
     sizes = np.diff(rows.bounds)[chosen]
     bounds = np.concatenate([[0], np.cumsum(sizes)])
     places = np.arange(bounds[-1]) + np.repeat(rows.bounds[chosen] - bounds[:-1], sizes)
@@ -175,7 +177,7 @@ def set_apart(rows: JoinRows, parts: Array) -> JoinRows:
 
 
 class Classes(NamedTuple):
-    """Classes are numbered in the order of their first rows."""
+    """Groups of identical rows, numbered in the order of their first rows."""
 
     of_row: Array
     firsts: Array
@@ -205,10 +207,10 @@ def _same(bounds: Array, columns: Array, bits: Array, row: int, other: int) -> b
 
 
 @kernel
-def _classify(
+def _group_equal_rows(
     bounds: Array, columns: Array, bits: Array, parts: Array, hashes: Array, table: Array
 ) -> tuple[Array, Array]:
-    """`table` holds a class's first row + 1, and its size is a power of two."""
+    """Each row's class, and each class's first row. `table` is a hash table of first rows + 1, of size 2**n."""
     of_row, firsts, count = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64), 0
     for row in range(len(hashes)):
         other = -1
@@ -233,10 +235,12 @@ def _classify(
 
 
 def collapse_rows(matrix: sparse.csr_matrix, measure: int, parts: Array | None = None) -> Classes:
-    """Rows that the measure cannot tell apart, within each part. An empty row is like no other."""
+    """Group the rows that the measure cannot tell apart, within each part. Each empty row is a class of its own."""
     bounds, columns, values = arrays_of(matrix)
     count, bits = matrix.shape[0], values.view(np.uint64)[: None if is_weighted(measure) else 0]
     parts, hashes = np.zeros(count, np.int64) if parts is None else parts.astype(np.int64), np.empty(count, np.uint64)
     map_threads(lambda rows: _hash_rows(bounds, columns, bits, parts, hashes, *rows), share_out(bounds, 500_000))
-    of_row, firsts = _classify(bounds, columns, bits, parts, hashes, np.zeros(4 << count.bit_length(), np.int32))
+    of_row, firsts = _group_equal_rows(
+        bounds, columns, bits, parts, hashes, np.zeros(4 << count.bit_length(), np.int32)
+    )
     return Classes(of_row, firsts, np.bincount(of_row, minlength=len(firsts)))

@@ -1,1 +1,1 @@
-"""Each measure, defined once."""
+"""Distance and similarity measures for vectors, sets and texts."""

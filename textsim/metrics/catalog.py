@@ -1,32 +1,42 @@
-"""What each measure promises. Callers choose their algorithm by these declarations, and the tests hold them true."""
+"""The measures and their properties. Callers choose their algorithm by these, and the tests check them."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Final, Literal
 
+from textsim.choices import MeasureName
 from textsim.errors import InputError
 from textsim.validation import check_choice, check_number
 
-DENSE, SPARSE, SETS, STRINGS = "dense", "sparse", "sets", "strings"
+InputKind = Literal["dense", "sparse", "sets", "strings"]
+DENSE: Final = "dense"
+SPARSE: Final = "sparse"
+SETS: Final = "sets"
+STRINGS: Final = "strings"
 
 
 @dataclass(frozen=True)
 class Measure:
-    """`range` and `is_metric` describe the distance, which is always symmetric.
+    """The properties of a measure. Its distance is always symmetric.
 
-    is_similarity: the distance is 1 - similarity. An empty vector is then similar to nothing, another one included.
-    is_metric: the triangle inequality holds.
-    inputs: the kinds of input that it suits. Lists of tokens count as strings.
-    p: it is the Minkowski distance of this order, so a KD-tree applies.
-    is_binary: it sees only which values are not zero.
-    is_edit: it reads a string as characters, and not as terms.
+    Attributes:
+        name: Its name, such as "cosine".
+        range: The lowest and the highest distance.
+        is_similarity: Whether the distance is 1 - similarity. If so, an empty vector has similarity 0 with everything.
+        is_metric: Whether the distance keeps the triangle inequality.
+        inputs: The kinds of input that it takes. Lists of tokens count as strings.
+        p: Its order if it is a Minkowski metric, to which a KD-tree applies. Otherwise None.
+        parameters: The names of its own parameters.
+        is_binary: Whether it sees only which values are not zero.
+        is_edit: Whether it reads a string as characters, and not as terms.
+        needs_non_negative: Whether it refuses negative values.
     """
 
-    name: str
+    name: MeasureName
     range: tuple[float, float] = (0.0, math.inf)
     is_similarity: bool = False
     is_metric: bool = False
-    inputs: tuple[str, ...] = (DENSE, SPARSE, SETS, STRINGS)
+    inputs: tuple[InputKind, ...] = (DENSE, SPARSE, SETS, STRINGS)
     p: float | None = None
     parameters: tuple[str, ...] = ()
     is_binary: bool = False
@@ -34,7 +44,7 @@ class Measure:
     needs_non_negative: bool = False
 
 
-CATALOG = {
+CATALOG: dict[str, Measure] = {
     measure.name: measure
     for measure in (
         Measure("euclidean", is_metric=True, p=2.0),
@@ -59,11 +69,27 @@ CATALOG = {
 }
 
 
-def find_measure(name: str, **params: Any) -> Measure:
-    """The declaration of a measure with these parameters, which it must know. Minkowski's depends on its `p`."""
+def find_measure(name: str, **params: object) -> Measure:
+    """Look up the properties of a measure.
+
+    Args:
+        name: The measure, such as "cosine".
+        **params: Its parameters, as for `pairwise_distances`. Minkowski's properties depend on `p`.
+
+    Returns:
+        Its properties.
+
+    Raises:
+        InputError: If the name is unknown, the measure has no such parameter, or `p` is not a number from 0.01 up.
+
+    Example:
+        >>> find_measure("jaccard").is_metric, find_measure("minkowski", p=0.5).is_metric
+        (True, False)
+    """
     check_choice(name, "metric", CATALOG)
     measure = CATALOG[name]
-    if unknown := params.keys() - {*measure.parameters, "analyzer"}:
+    unknown = params.keys() - {*measure.parameters, "analyzer"}
+    if unknown:
         takes = f"It takes {', '.join(measure.parameters)}" if measure.parameters else "Leave it out"
         raise InputError(f"{name} has no parameter {min(unknown)!r}. {takes}.")
     if "p" not in params:

@@ -11,14 +11,16 @@ from textsim.metrics import kernels
 from textsim.metrics.catalog import Measure
 from textsim.metrics.formulas import COSINE, JACCARD, MEASURES
 from textsim.metrics.geometry import great_circles, whitened
-from textsim.metrics.inputs import stored_values
+from textsim.metrics.inputs import Matrix, MeasureParams, stored_values
 from textsim.metrics.kernels import Sizes, rows_of
 from textsim.runtime.compiler import Array
 
-Fill = Callable[[int, Array], None]  # writes the distances of the rows from the given one on
+# `fill(first, out)` writes into `out` the distances of the rows from `first` on.
+Fill = Callable[[int, Array], None]
 
 _TINY = 1e-200
-_CROWDED_SHARE, _MOST_CROWDED, _FEWEST_BLAS_ROWS = 0.03, 64, 128  # a share of the pairs of rows
+_FREQUENT_SHARE = 0.03  # a column that this share of all pairs of rows have in common is multiplied by BLAS
+_MAX_FREQUENT, _MIN_BLAS_ROWS = 64, 128
 FORMULAS = {**MEASURES, "pearson": COSINE, "tanimoto": JACCARD}
 _MINKOWSKI = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
 GAP_RULES = {
@@ -32,7 +34,8 @@ GAP_RULES = {
 }
 
 
-def vector_distances(measure: Measure, x: Any, y: Any, params: dict[str, Any]) -> Fill:
+def vector_distances(measure: Measure, x: Matrix, y: Matrix, params: MeasureParams) -> Fill:
+    """Prepare the distances from the rows of x to those of y."""
     name, p = _MINKOWSKI.get(measure.p or 0, measure.name), float(params.get("p", 2))
     if name == "haversine":
         return great_circles(x, y, params.get("radius"))
@@ -43,7 +46,7 @@ def vector_distances(measure: Measure, x: Any, y: Any, params: dict[str, Any]) -
     return _sparse_gaps(name, p, x, y) if sparse.issparse(x) else _dense_gaps(name, p, x, y)
 
 
-def _sparse_gaps(name: str, p: float, x: Any, y: Any) -> Fill:
+def _sparse_gaps(name: str, p: float, x: sparse.csr_matrix, y: sparse.csr_matrix) -> Fill:
     rule, rows, others = GAP_RULES[name], rows_of(x), rows_of(y)
     columns, begin = _shared_columns(rule, x, y)
     sizes, other_sizes = kernels.gap_sizes(rule, p, rows), kernels.gap_sizes(rule, p, others)
@@ -52,24 +55,29 @@ def _sparse_gaps(name: str, p: float, x: Any, y: Any) -> Fill:
     )
 
 
-def _shared_columns(rule: int, x: Any, y: Any) -> tuple[kernels.CsrArrays, Callable[[int, Array], Array]]:
-    """The columns of y for a kernel to walk, and what starts its sums: BLAS's products over the few crowded ones."""
+def _shared_columns(
+    rule: int, x: sparse.csr_matrix, y: sparse.csr_matrix
+) -> tuple[kernels.CsrArrays, Callable[[int, Array], Array]]:
+    """Divide the columns between BLAS, which multiplies the few frequent ones, and a kernel, which walks the rest.
+
+    Returns the kernel's columns of y, and a function that starts a block of sums with BLAS's products.
+    """
     by_column = y.tocsc()
     pairs = np.bincount(x.indices, minlength=x.shape[1]) * np.diff(by_column.indptr)
-    worthwhile = rule in (kernels.PRODUCT, kernels.SQUARES) and min(x.shape[0], y.shape[0]) >= _FEWEST_BLAS_ROWS
-    crowded = np.flatnonzero(worthwhile & (pairs > x.shape[0] * y.shape[0] * _CROWDED_SHARE))
-    crowded = crowded[np.argsort(-pairs[crowded], kind="stable")[:_MOST_CROWDED]]
-    left, right = x[:, crowded].toarray() * (1 + (rule == kernels.SQUARES)), by_column[:, crowded].T.toarray()
+    worthwhile = rule in (kernels.PRODUCT, kernels.SQUARES) and min(x.shape[0], y.shape[0]) >= _MIN_BLAS_ROWS
+    frequent = np.flatnonzero(worthwhile & (pairs > x.shape[0] * y.shape[0] * _FREQUENT_SHARE))
+    frequent = frequent[np.argsort(-pairs[frequent], kind="stable")[:_MAX_FREQUENT]]
+    left, right = x[:, frequent].toarray() * (1 + (rule == kernels.SQUARES)), by_column[:, frequent].T.toarray()
     sizes = np.diff(by_column.indptr)
     walked = np.ones(len(sizes), bool)
-    walked[crowded] = False
+    walked[frequent] = False
     columns, kept = rows_of(by_column), np.repeat(walked, sizes)
     columns = kernels.CsrArrays(
         np.concatenate([[0], np.cumsum(sizes * walked)]), columns.members[kept], columns.values[kept]
     )
 
     def begin(first: int, out: Array) -> Array:
-        if len(crowded):
+        if len(frequent):
             np.matmul(left[first : first + len(out)], right, out=out)
         else:
             out.fill(0)
@@ -87,7 +95,7 @@ def _dense_gaps(name: str, p: float, x: Array, y: Array) -> Fill:
             out[:] = 0
         elif name == "minkowski":
             cdist(rows, y, name, out=out, p=p)
-            _mend_powers(rows, y, p, out)
+            _redo_extreme_powers(rows, y, p, out)
         else:
             cdist(rows, y, "cityblock" if name == "manhattan" else name, out=out)
             if name == "hamming":  # SciPy gives the share
@@ -96,7 +104,7 @@ def _dense_gaps(name: str, p: float, x: Array, y: Array) -> Fill:
     return fill
 
 
-def _mend_powers(x: Array, y: Array, p: float, out: Array) -> None:
+def _redo_extreme_powers(x: Array, y: Array, p: float, out: Array) -> None:
     """Where SciPy's powers overflowed or vanished, measure again in units of the largest difference."""
     doubtful = (out <= 1e-280 ** (1 / p)) | (out == np.inf)
     for row in np.flatnonzero(doubtful.any(axis=1)):
@@ -106,10 +114,11 @@ def _mend_powers(x: Array, y: Array, p: float, out: Array) -> None:
 
 
 def shared_rule(similarity: str) -> int:
+    """The kernels' rule for summing what two rows share under this similarity."""
     return kernels.MINIMUM if similarity == "weighted_jaccard" else kernels.PRODUCT
 
 
-def _similarities(measure: Measure, x: Any, y: Any) -> Fill:
+def _similarities(measure: Measure, x: Matrix, y: Matrix) -> Fill:
     rule, formula, highest = shared_rule(measure.name), FORMULAS[measure.name], measure.range[1]
     if rule == kernels.MINIMUM:  # BLAS has no sum of minima
         x, y = sparse.csr_matrix(x), sparse.csr_matrix(y)
@@ -127,36 +136,39 @@ def _similarities(measure: Measure, x: Any, y: Any) -> Fill:
     return fill
 
 
-def sized(measure: Measure, matrix: Any) -> tuple[Any, Sizes]:
-    """The matrix as a similarity sees it, and the sizes of its rows."""
+def sized(measure: Measure, matrix: Matrix) -> tuple[Any, Sizes]:
+    """Prepare a matrix for a similarity. Returns it, made binary or centred as needed, and the sizes of its rows."""
     if measure.is_binary:
-        matrix = with_values(matrix, np.ones(matrix.nnz)) if sparse.issparse(matrix) else (matrix != 0) * 1.0
-    matrix, offsets, sizes = _summed(measure, matrix)
+        matrix = (matrix != 0) * 1.0 if isinstance(matrix, np.ndarray) else with_values(matrix, np.ones(matrix.nnz))
+    matrix, offsets, sizes = _with_sums(measure, matrix)
     if FORMULAS[measure.name] == COSINE and stored_values(matrix[sizes < _TINY]).any():
-        lifts = np.where(sizes < _TINY, 2.0**600, 1)[:, None]  # an angle stays the same, and squares no longer vanish
-        matrix, offsets, sizes = _summed(
-            measure, matrix.multiply(lifts).tocsr() if sparse.issparse(matrix) else matrix * lifts
-        )
+        scales = np.where(sizes < _TINY, 2.0**600, 1)[:, None]  # keeps the angle, and stops squares from underflowing
+        scaled = matrix * scales if isinstance(matrix, np.ndarray) else matrix.multiply(scales).tocsr()
+        matrix, offsets, sizes = _with_sums(measure, scaled)
     sizes[sizes == 0] = 1  # an empty row shares nothing, so any size gives it a similarity of 0
     return matrix, Sizes(np.sqrt(sizes) if FORMULAS[measure.name] == COSINE else sizes, offsets)
 
 
-def _summed(measure: Measure, matrix: Any) -> tuple[Any, Array, Array]:
+def _with_sums(measure: Measure, matrix: Matrix) -> tuple[Matrix, Array, Array]:
+    """The matrix, its rows' offsets, and each row's sum of squares (for weighted Jaccard, its plain sum)."""
     if measure.name == "pearson":
         return _centred(matrix)
-    if not sparse.issparse(matrix):
+    if isinstance(matrix, np.ndarray):
         return matrix, np.zeros(0), np.einsum("ij,ij->i", matrix, matrix)
     return matrix, np.zeros(0), _row_sums(matrix, matrix.data if measure.name == "weighted_jaccard" else matrix.data**2)
 
 
-def _centred(matrix: Any) -> tuple[Any, Array, Array]:
-    """The rows, offsets and squared norms for Pearson. Less its first value, a constant row is exactly zero."""
+def _centred(matrix: Matrix) -> tuple[Matrix, Array, Array]:
+    """Prepare rows for Pearson. Returns them with their offsets (see `Sizes`) and their squared norms about the mean.
+
+    A row's first value is subtracted before its mean, so that a constant row becomes exactly zero.
+    """
     width = max(matrix.shape[1], 1)
-    if not sparse.issparse(matrix):
+    if isinstance(matrix, np.ndarray):
         matrix = matrix - matrix[:, :1]
         matrix -= matrix.sum(axis=1, keepdims=True) / width
         return matrix, np.zeros(0), np.einsum("ij,ij->i", matrix, matrix)
-    # Only a full row can shift and stay as sparse, and only its mean can dwarf its spread.
+    # Only rows without zeros are shifted. That keeps the matrix sparse, and only their mean can dwarf their spread.
     lengths, shifts = np.diff(matrix.indptr), np.zeros(matrix.shape[0])
     shifts[lengths == width] = matrix.data[matrix.indptr[:-1][lengths == width]]
     values = matrix.data - np.repeat(shifts, lengths)
@@ -165,9 +177,11 @@ def _centred(matrix: Any) -> tuple[Any, Array, Array]:
     return with_values(matrix, values), means * math.sqrt(width), squares
 
 
-def with_values(matrix: Any, values: Array) -> sparse.csr_matrix:
+def with_values(matrix: sparse.csr_matrix, values: Array) -> sparse.csr_matrix:
+    """A matrix with other values in the same places."""
     return sparse.csr_matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def _row_sums(matrix: Any, values: Array) -> Any:
-    return with_values(matrix, values) @ np.ones(matrix.shape[1])
+def _row_sums(matrix: sparse.csr_matrix, values: Array) -> Array:
+    sums: Array = with_values(matrix, values) @ np.ones(matrix.shape[1])
+    return sums

@@ -1,8 +1,8 @@
 """Hamming and Levenshtein distances between strings, or between lists of tokens or numbers."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 from rapidfuzz import process
@@ -11,16 +11,21 @@ from rapidfuzz.distance import Hamming, Levenshtein
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
 
-SCORERS: dict[str, Any] = {"hamming": Hamming.distance, "levenshtein": Levenshtein.distance}
+Point = TypeVar("Point")
+
+SCORERS: dict[str, Callable[..., int]] = {"hamming": Hamming.distance, "levenshtein": Levenshtein.distance}
 
 
-def composed(point: Any) -> Any:
-    """A syllable is one character, even where a file spells it in jamo."""
+def composed(point: Point) -> Point | str:
+    """Compose a string (NFC), so that each syllable is one character. Anything else is returned as it is."""
     return unicodedata.normalize("NFC", point) if isinstance(point, str) else point
 
 
-def edit_distances(name: str, x: Sequence[Any], y: Sequence[Any]) -> Callable[[int, Array], None]:
-    points = [*map(composed, x), *map(composed, y)]
+def edit_distances(
+    name: str, x: Sequence[Sequence[Hashable]], y: Sequence[Sequence[Hashable]]
+) -> Callable[[int, Array], None]:
+    """Prepare the distances from each of x to each of y, as a `dispatch.Fill`."""
+    points: Sequence[Sequence[Hashable]] = [*map(composed, x), *map(composed, y)]
     if not all(isinstance(point, str) for point in points):
         points = _numbered(points)
     rows, others = points[: len(x)], points[len(x) :]
@@ -31,9 +36,9 @@ def edit_distances(name: str, x: Sequence[Any], y: Sequence[Any]) -> Callable[[i
     return fill
 
 
-def _numbered(points: Sequence[Any]) -> list[list[int]]:
-    """rapidfuzz compares items by their hashes, which can collide."""
-    numbers: dict[Any, int] = {}
+def _numbered(points: Iterable[Iterable[Hashable]]) -> list[list[int]]:
+    """Replace each item by a number. rapidfuzz would compare items by their hashes, which can collide."""
+    numbers: dict[Hashable, int] = {}
     try:
         numbered = [[numbers.setdefault(item, len(numbers)) for item in point] for point in points]
     except TypeError as error:

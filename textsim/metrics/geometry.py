@@ -1,10 +1,10 @@
-"""The two measures with a geometry of their own: Mahalanobis and haversine."""
+"""The Mahalanobis and haversine distances."""
 
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from textsim.errors import InputError
 from textsim.metrics.inputs import as_matrix
@@ -21,17 +21,20 @@ def sample_covariance(points: Array) -> Array:
     return np.atleast_2d(np.cov(points - points[0], rowvar=False))  # shifted, a constant column has exactly no variance
 
 
-def whitened(x: Array, y: Array, covariance: Any) -> tuple[Array, Array]:
-    """Points whose Euclidean distances are Mahalanobis's. Directions in which the covariance is zero are left out."""
+def whitened(x: Array, y: Array, covariance: ArrayLike | None) -> tuple[Array, Array]:
+    """Transform points so that their Euclidean distances are the Mahalanobis distances of the originals.
+
+    Directions without variance are left out.
+    """
     if covariance is None:
         covariance = sample_covariance(x if y is x else np.vstack([x, y]))
-    covariance, width = as_matrix(covariance, "covariance"), x.shape[1]
-    if covariance.shape != (width, width):
-        raise InputError(f"covariance has the shape {covariance.shape}; for these points it must be {width} x {width}.")
+    matrix, width = as_matrix(covariance, "covariance"), x.shape[1]
+    if matrix.shape != (width, width):
+        raise InputError(f"covariance has the shape {matrix.shape}; for these points it must be {width} x {width}.")
     # As correlations, so that a column in small units is not taken for one without variance.
-    deviations = np.sqrt(np.abs(np.diag(covariance)))
+    deviations = np.sqrt(np.abs(np.diag(matrix)))
     deviations[deviations == 0] = 1
-    correlations = covariance / np.outer(deviations, deviations)
+    correlations = matrix / np.outer(deviations, deviations)
     variances, directions = np.linalg.eigh(correlations)
     if not np.allclose(correlations, correlations.T) or variances.min(initial=0) < -1e-6:
         raise InputError("covariance must be symmetric, with no negative eigenvalue. Use numpy.cov(X, rowvar=False).")
@@ -42,7 +45,8 @@ def whitened(x: Array, y: Array, covariance: Any) -> tuple[Array, Array]:
     return np.einsum("ij,jk->ik", x - origin, whitening), np.einsum("ij,jk->ik", y - origin, whitening)
 
 
-def great_circles(x: Array, y: Array, radius: Any) -> Callable[[int, Array], None]:
+def great_circles(x: Array, y: Array, radius: float | None) -> Callable[[int, Array], None]:
+    """Prepare the haversine distances from each of x to each of y, as a `dispatch.Fill`."""
     from scipy.spatial.distance import cdist
 
     radius = check_number(EARTH_RADIUS if radius is None else radius, "radius", 0, sys.float_info.max)

@@ -1,23 +1,41 @@
 """Check what callers hand in, and turn it into matrices of floats or into sequences."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from textsim.analysis.default import as_analyzer
+from textsim.analysis.default import AnalyzerLike, as_analyzer
 from textsim.errors import InputError
-from textsim.metrics.catalog import CATALOG, DENSE, SETS, SPARSE, STRINGS, Measure
+from textsim.metrics.catalog import CATALOG, DENSE, SETS, SPARSE, STRINGS, InputKind, Measure
+from textsim.runtime.compiler import Array
+
+MatrixLike: TypeAlias = ArrayLike | sparse.spmatrix | sparse.sparray
+# A vector, a text, a list of tokens, a set, or a mapping from terms to weights.
+PointLike: TypeAlias = MatrixLike | str | Sequence[str] | Set[Hashable] | Mapping[Any, float]
+PointsLike: TypeAlias = MatrixLike | Iterable[PointLike]
+Matrix: TypeAlias = Array | sparse.csr_matrix  # as `as_matrix` returns it
+
+
+class MeasureParams(TypedDict, total=False):
+    """The parameters that measures take. `pairwise_distances` describes them."""
+
+    p: float
+    covariance: ArrayLike | None
+    radius: float | None
+    analyzer: AnalyzerLike
+
 
 _LARGEST = 1e100  # sums of squares stay finite
-_KINDS = {DENSE: "dense arrays", SPARSE: "sparse matrices", SETS: "sets", STRINGS: "strings"}
+_KINDS: dict[InputKind, str] = {DENSE: "dense arrays", SPARSE: "sparse matrices", SETS: "sets", STRINGS: "strings"}
 
 
-def as_rows(values: Any, name: str) -> tuple[str, Any]:
-    """The kind of a collection of points, and the points as an array, a sparse matrix or a list."""
+def as_rows(values: PointsLike, name: str) -> tuple[InputKind, Any]:
+    """Tell what kind of points these are. Returns the kind, and the points as an array, a sparse matrix or a list."""
     if sparse.issparse(values):
         return SPARSE, values
     if hasattr(values, "__array__"):
@@ -35,7 +53,7 @@ def as_rows(values: Any, name: str) -> tuple[str, Any]:
     return SETS if SETS in kinds else DENSE if DENSE in kinds else STRINGS, rows
 
 
-def _kind_of_point(point: Any) -> str | None:
+def _kind_of_point(point: object) -> InputKind | None:
     if isinstance(point, Set | Mapping):
         return SETS
     if isinstance(point, list | tuple):
@@ -44,7 +62,10 @@ def _kind_of_point(point: Any) -> str | None:
 
 
 def as_matrix(values: Any, name: str) -> Any:
-    """A contiguous array, or a CSR matrix with sorted columns and no stored zeros, of finite float64 values."""
+    """Check that values are a matrix of finite numbers, and convert them to float64.
+
+    Dense input gives a contiguous array. Sparse input gives a CSR matrix with sorted columns and no stored zeros.
+    """
     if not sparse.issparse(values):
         try:
             values = np.asarray(values)
@@ -67,25 +88,32 @@ def as_matrix(values: Any, name: str) -> Any:
     return values
 
 
-def stored_values(matrix: Any) -> Any:
-    return matrix.data if sparse.issparse(matrix) else matrix
+def stored_values(matrix: Matrix) -> Array:
+    """All values of a dense matrix, or the stored ones of a sparse matrix."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.data
 
 
-def check_suits(measure: Measure, kind: str) -> None:
+def check_suits(measure: Measure, kind: InputKind) -> None:
+    """Raise InputError unless the measure takes this kind of input."""
     if kind not in measure.inputs:
         others = ", ".join(name for name, other in CATALOG.items() if kind in other.inputs)
         suited = " and ".join(map(_KINDS.__getitem__, measure.inputs))
         raise InputError(f"{measure.name} is for {suited}, not {_KINDS[kind]}. Convert them, or use one of: {others}.")
 
 
-def check_weights(measure: Measure, matrix: Any) -> None:
+def check_weights(measure: Measure, matrix: Matrix) -> None:
+    """Raise InputError if the matrix has negative values that the measure cannot take."""
     if measure.needs_non_negative and stored_values(matrix).min(initial=0) < 0:
         raise InputError(
             f"Negative values in data: {measure.name} needs weights of 0 or more. Use tanimoto, or idf='smooth'."
         )
 
 
-def term_matrix(points: Sequence[Any], analyzer: Any, columns: dict[Any, int]) -> sparse.csr_matrix:
+def term_matrix(
+    points: Sequence[str | Iterable[Hashable] | Mapping[Hashable, float]],
+    analyzer: AnalyzerLike,
+    columns: dict[Hashable, int],
+) -> sparse.csr_matrix:
     """A row for each point: the term counts of a text or a token list, ones for a set, or a mapping's weights.
 
     Terms that `columns` lacks are added to it.

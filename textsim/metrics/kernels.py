@@ -1,11 +1,19 @@
-"""Kernels for distances. Of sparse rows, they visit only the columns that two share; their sizes do the rest."""
+"""Kernels for distances.
 
-from typing import Any, NamedTuple
+A *rule* says what each column adds to a pair's sum. PRODUCT and MINIMUM sum what two rows share, for a similarity. The
+others sum *gaps*, the differences between two rows' values. For sparse rows, a kernel visits only the columns that both
+have. The other columns are accounted for by each row's *size*, its sum against the zero vector.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from textsim.metrics.formulas import COSINE, similarity
 from textsim.runtime.compiler import Array, helper, inline, kernel
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 PRODUCT, MINIMUM, SQUARES, ABSOLUTE, POWER, RELATIVE, UNEQUAL, LARGEST = range(8)
 ROUNDING = 1e-14  # a similarity this close to 1 is 1, so that equal rows are at distance 0
@@ -18,7 +26,12 @@ class CsrArrays(NamedTuple):
     values: Array
 
 
-def rows_of(matrix: Any) -> CsrArrays:
+class Sizes(NamedTuple):
+    sizes: Array  # see `similarity`; none is zero
+    offsets: Array  # for sparse Pearson, else empty: two rows' offsets, multiplied, are taken off their dot product
+
+
+def rows_of(matrix: "sparse.csr_matrix | sparse.csc_matrix") -> CsrArrays:
     """The rows of a CSR matrix, or the columns of a CSC matrix, in the one form that the kernels are compiled for."""
     return CsrArrays(
         matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), np.require(matrix.data, float, ["C", "W"])
@@ -54,7 +67,7 @@ def _merged(rule: int, p: float, scale: float, x: CsrArrays, row: int, y: CsrArr
 
 @kernel
 def gap_sizes(rule: int, p: float, rows: CsrArrays) -> Array:
-    """Each row's gaps to the zero vector."""
+    """Each row's size under a gap rule: its gaps to the zero vector."""
     sizes = np.zeros(len(rows.bounds) - 1)
     for row in range(len(sizes)):
         for place in range(rows.bounds[row], rows.bounds[row + 1]):
@@ -65,7 +78,10 @@ def gap_sizes(rule: int, p: float, rows: CsrArrays) -> Array:
 
 @helper
 def _add_shared(rule: int, p: float, x: CsrArrays, row: int, columns: CsrArrays, sums: Array) -> None:
-    """For a gap rule, the sum is what the shared columns save, against two rows that share nothing."""
+    """Add to `sums`, for each other row, the contribution of the columns that it shares with this row.
+
+    For a gap rule, that is how much nearer the two are than if they shared no column.
+    """
     for entry in range(x.bounds[row], x.bounds[row + 1]):
         a, start, end = x.values[entry], columns.bounds[x.members[entry]], columns.bounds[x.members[entry] + 1]
         others, values = columns.members[start:end], columns.values[start:end]
@@ -99,6 +115,7 @@ def fill_gaps(
     first: int,
     out: Array,
 ) -> None:
+    """Write the distances under a gap rule for the rows of x from `first` on. `out` holds the sums so far."""
     for row in range(first, first + len(out)):
         sums, size = out[row - first], sizes[row]
         _add_shared(rule, p, x, row, columns, sums)
@@ -145,11 +162,6 @@ def to_distances(formula: int, shared: Array, sizes: Array, other_sizes: Array, 
         _to_distances(formula, shared[row], sizes[row], other_sizes, highest)
 
 
-class Sizes(NamedTuple):
-    sizes: Array  # see `similarity`; none is zero
-    offsets: Array  # the product of two rows' offsets comes off what they share. Empty if there are none
-
-
 @kernel
 def fill_similar(
     rule: int,
@@ -162,6 +174,7 @@ def fill_similar(
     first: int,
     out: Array,
 ) -> None:
+    """Write the distances under a similarity for the rows of x from `first` on. `out` holds the sums so far."""
     for row in range(first, first + len(out)):
         sums = out[row - first]
         _add_shared(rule, 0.0, x, row, columns, sums)
@@ -177,7 +190,10 @@ def _is_ordinary(rule: int, value: float) -> bool:
 
 @kernel
 def measure_pair(x: Array, y: Array, rule: int, formula: int, is_binary: bool, highest: float) -> float:
-    """The gaps between two dense vectors or, under a formula, their distance. NaN unless all values are ordinary."""
+    """Compare two dense vectors: their distance under a similarity's formula or, if `formula` is -1, their gaps.
+
+    Returns NaN if any value is too large, too small or otherwise in need of the general path.
+    """
     total = size = other_size = 0.0
     for place in range(len(x)):
         a, b = x[place], y[place]

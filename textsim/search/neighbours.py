@@ -1,16 +1,17 @@
 """The k nearest rows of a matrix: on the top-k kernel where it applies, and otherwise block by block."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from scipy import sparse
 
+from textsim.choices import MeasureName
 from textsim.errors import InputError
 from textsim.metrics.catalog import Measure, find_measure
 from textsim.metrics.dispatch import sized
 from textsim.metrics.formulas import JACCARD, MEASURES
-from textsim.metrics.inputs import as_matrix
+from textsim.metrics.inputs import MeasureParams, PointsLike, as_matrix
 from textsim.metrics.kernels import ROUNDING
 from textsim.metrics.pairwise import distance_blocks
 from textsim.runtime.bits import LANES
@@ -27,14 +28,39 @@ _SMALLEST_SCALED = 1e-40
 
 
 class Nearest(NamedTuple):
-    distances: Array  # [query, rank], nearest first
+    """The nearest points of each query. Both arrays have a row for each query, with the nearest point first.
+
+    Attributes:
+        distances: The distances to those points.
+        rows: Their row numbers.
+    """
+
+    distances: Array
     rows: Array
 
 
-def nearest_rows(X: Any, Y: Any, k: int, metric: str = "cosine", **params: Any) -> Nearest:
-    """For each row of X, the k nearest rows of Y, or all if it has fewer. Ties go to the earlier row.
+def nearest_rows(
+    X: PointsLike, Y: Any, k: int, metric: MeasureName = "cosine", **params: Unpack[MeasureParams]
+) -> Nearest:
+    """Find the k nearest points of Y for each point of X, exactly. Of equally near points, the earlier comes first.
 
-    It takes whatever `pairwise_distances` takes. Sparse matrices without negative values are the quickest.
+    Args:
+        X: The queries, in any form that `pairwise_distances` takes. Non-negative sparse matrices are fastest.
+        Y: The points to search, in the same form.
+        k: How many to find for each query. If Y has fewer, all are given.
+        metric: The measure.
+        **params: Its parameters, as for `pairwise_distances`.
+
+    Returns:
+        The distances and the row numbers in Y, nearest first.
+
+    Raises:
+        InputError: If `k` is below 1, or as `pairwise_distances` does.
+
+    Example:
+        >>> distances, rows = nearest_rows(["떡복이"], ["김밥", "떡볶이"], k=1, metric="levenshtein")
+        >>> distances.tolist(), rows.tolist()
+        ([[1.0]], [[1]])
     """
     measure, k = find_measure(metric, **params), check_count(k, "k", 1)
     if sparse.issparse(X) and sparse.issparse(Y):
@@ -59,15 +85,16 @@ def _smallest(block: Array, k: int) -> Nearest:
 
 
 def suits_kernel(matrix: Any, measure: Measure) -> bool:
+    """Whether the top-k kernel can take this checked matrix: sparse, with values that the measure sees as positive."""
     if not sparse.issparse(matrix) or measure.name not in _FORMULAS or matrix.nnz == 0:
         return False
     return measure.is_binary or bool(matrix.data.min() > (0 if measure.name == "cosine" else _SMALLEST_SCALED))
 
 
 class RowIndex:
-    """The columns of a checked matrix that `suits_kernel`, as postings with ready-made weights."""
+    """An inverted index over the rows of a checked matrix that `suits_kernel`."""
 
-    def __init__(self, matrix: Any, measure: Measure) -> None:
+    def __init__(self, matrix: sparse.csr_matrix, measure: Measure) -> None:
         self._measure = measure
         # The kernel sums in fixed point, so the smallest weight is scaled to about 1, by a power of two.
         self._scale = 2.0 ** -math.frexp(max(matrix.data.min(), 1e-30 * matrix.data.max(), _SMALLEST_SCALED))[1]
@@ -84,8 +111,8 @@ class RowIndex:
             postings, collection, formula, statistics, np.ones(width), 1.0, np.ones(height), sizes
         )
 
-    def nearest(self, matrix: Any, k: int) -> Nearest:
-        """`matrix` suits the kernel too. Columns that it has beyond ours count towards its sizes."""
+    def nearest(self, matrix: sparse.csr_matrix, k: int) -> Nearest:
+        """The k nearest rows for each row of `matrix`, which suits the kernel too. It may have more columns."""
         height = self._index.slots
         k, everything = min(k, height), np.full(-(-height // LANES), -1, np.int64)
         everything[-1] = (1 << height % LANES) - 1 if height % LANES else -1
@@ -99,7 +126,7 @@ class RowIndex:
             rows[query, size:] = sorted(set(range(k)).difference(rows[query, :size].tolist()))[: k - size]
         return Nearest(distances, rows)
 
-    def _weigh(self, matrix: Any) -> tuple[Any, Array]:
+    def _weigh(self, matrix: sparse.csr_matrix) -> tuple[sparse.csr_matrix, Array]:
         is_cosine = self._measure.name == "cosine"
         weighted, (sizes, _) = sized(self._measure, matrix * (1.0 if is_cosine else self._scale))
         if is_cosine:
@@ -108,7 +135,7 @@ class RowIndex:
         np.maximum(weighted.data, _SMALLEST, out=weighted.data)
         return weighted, sizes
 
-    def _queries(self, matrix: Any) -> WeightedQueries:
+    def _queries(self, matrix: sparse.csr_matrix) -> WeightedQueries:
         weighted, sizes = self._weigh(matrix)
         weighted.resize(len(sizes), len(self._index.steps))
         values, terms = weighted.data, weighted.indices.astype(np.int64)

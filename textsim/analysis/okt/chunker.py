@@ -32,7 +32,7 @@ class Chunks(NamedTuple):
     bounds: Array  # by text
 
 
-# Every text ends in a line break, which stops each of these scans inside the array, and is what index -1 reads.
+# These scans need no bounds checks: every text ends in a line break, which stops them. Index -1 reads one too.
 @inline
 def _is_digit(code: int) -> bool:
     return _ZERO <= code <= _NINE
@@ -76,7 +76,7 @@ def _number_end(codes: Array, first_digit: int, style: int) -> int:
 
 @inline
 def claim(claims: Array, start: int, end: int, tag: int) -> None:
-    """Reserve a span, unless part of it is taken."""
+    """Reserve a span as one chunk with this tag, unless part of it is reserved already."""
     for position in range(start, end):
         if claims[position]:
             return
@@ -91,8 +91,8 @@ def _in_user_word(claims: Array, position: int) -> bool:
 
 
 @inline
-def _short_of_user_word(codes: Array, claims: Array, start: int, end: int) -> int:
-    """A number gives way to a user word: 3일본 is not 3일 and 본."""
+def _end_before_user_word(codes: Array, claims: Array, start: int, end: int) -> int:
+    """End a number before any user word inside it: with the user word 일본, 3일본 is not 3일 and 본."""
     for position in range(start + 1, end):
         if _in_user_word(claims, position):
             return position - int(codes[position - 1] == _COMMA or _is_among(codes[position - 1], _JOINERS))
@@ -105,7 +105,7 @@ def _claim_numbers(codes: Array, claims: Array, style: int) -> None:
     while position < len(codes):
         if _is_digit(codes[np.uint64(position)]) and not _in_user_word(claims, position):
             priced = style == OKT_CHUNKS and codes[position - 1] == _DOLLAR and not _in_user_word(claims, position - 1)
-            end = _short_of_user_word(codes, claims, position, _number_end(codes, position, style))
+            end = _end_before_user_word(codes, claims, position, _number_end(codes, position, style))
             claim(claims, position - priced, end, NUMBER)
             position = end
         else:
@@ -128,7 +128,10 @@ def _opens_word(codes: Array, kinds: Array, position: int) -> bool:
 
 @kernel
 def split_chunks(codes: Array, text_bounds: Array, character_kinds: Array, claims: Array, style: int) -> Chunks:
-    """OKT_CHUNKS follows Okt. WORD_CHUNKS leaves units out of numbers. PLAIN_CHUNKS knows no numbers."""
+    """Cut texts into chunks, keeping each claimed span whole.
+
+    `style` is OKT_CHUNKS to follow Okt, WORD_CHUNKS to leave units out of numbers, or PLAIN_CHUNKS to find no numbers.
+    """
     if style != PLAIN_CHUNKS:
         _claim_numbers(codes, claims, style)
     starts, ends, kinds = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32), np.empty(len(codes), np.uint8)

@@ -1,4 +1,4 @@
-"""The cost of a parse, carried along it token by token."""
+"""Okt's cost of a parse, computed one token at a time. The cheapest parse wins."""
 
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ class Span(NamedTuple):
 
 
 class Path(NamedTuple):
+    """The running totals of a partial parse, from which its cost follows."""
+
     slot: int
     tokens: int
     words: int
@@ -46,6 +48,7 @@ class Path(NamedTuple):
 
 @inline
 def extend(path: Path, span: Span, move: int) -> Path:
+    """The path with one more token."""
     tag = TAG_OF_MOVE[move]
     before = TAG_OF_MOVE[path.slot]  # meaningless, and unused, on an empty path
     second = path.tokens == 1
@@ -81,7 +84,7 @@ def _term(weight: float, amount: float | np.float32) -> np.float32:
 
 @inline
 def cost(path: Path) -> np.float32:
-    """Okt's sum, in its order and in float32: its rounding decides between close parses."""
+    """Okt's cost of a path. It is summed in Okt's order and in float32, since rounding decides between close parses."""
     return (
         _term(0.18, path.tokens)
         + _term(0.3, path.unknown_tokens)

@@ -44,12 +44,13 @@ class Workspace(NamedTuple):
 
 @inline
 def _step(length: int, rank: int, move: int) -> int:
-    """A token's length, the rank of the path before it, and its move. Okt meets candidates in this number's order."""
+    """Pack a token's length, the previous path's rank and the move into an integer that sorts in Okt's search order."""
     return (length - 1) << 9 | rank << 6 | move
 
 
 @inline
 def read_step(step: int) -> tuple[int, int, int]:
+    """Unpack what `_step` packed."""
     return (step >> 9 & 7) + 1, step >> 6 & 7, step & 63
 
 
@@ -101,7 +102,7 @@ def _admit(beam: tuple[int, int, int, int, int], candidate: int) -> tuple[int, i
 
 @inline
 def search_lattice(lexicon: Lexicon, run: Array, space: Workspace) -> None:
-    """Fill `space.steps`. The best parse ends at rank 0 of the last position."""
+    """Search for the best parse of a run, and record it in `space.steps`. It ends at rank 0 of the last position."""
     _store(space, 0, 0, Path(START, 0, 1, 0, 0, 0, 0, 0, 0, np.float32(0)))
     space.beam_sizes[0], space.costs[0, 0] = 1, 0
     numerals = 0

@@ -60,6 +60,7 @@ def syllable_node(code: int) -> int:
 
 @inline
 def find_node(lexicon: Lexicon, codes: Array, start: int, end: int) -> int:
+    """The trie node of `codes[start:end]`, or NOWHERE."""
     node = syllable_node(codes[start])
     for position in range(start + 1, end):
         if node == NOWHERE:
@@ -79,5 +80,5 @@ def _flags_of(lexicon: Lexicon, codes: Array) -> int:
 
 
 def word_flags(word: str) -> int:
-    """The flags of a word that is not empty."""
+    """A word's flags (see `tags`), or 0 if the lexicon lacks it. The word must not be empty."""
     return _flags_of(load_lexicon(), encode(word))

@@ -67,7 +67,7 @@ def _cut(lexicon: Lexicon, chunk: Array, kind: int, space: Workspace, lengths: A
 
 @inline
 def _joins(tag: int, length: int, next_tag: int, next_length: int) -> bool:
-    """Whether a token joins the morph that began with the given token."""
+    """Whether the next token joins the morph that began with a token of this tag and length."""
     if tag == NOUN:
         return next_tag == NOUN and length == 1 and next_length == 1
     return VERB <= tag <= ADJECTIVE and EOMI <= next_tag <= PRE_EOMI

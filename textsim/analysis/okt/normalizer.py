@@ -18,13 +18,13 @@ _COPULA_HINT = re.compile("[데가지](?![가-힣ㄱ-ㅣ])")
 _TYPO_LENGTHS = (1, 6, 2, 3, 4)  # the order of Okt's hash map
 
 
-def _is(word: str, *tags: int) -> bool:
+def _has_tag(word: str, *tags: int) -> bool:
     flags = word_flags(word)
     return any(flags >> tag & 1 for tag in tags)
 
 
-def _free_emotion(match: re.Match[str]) -> str:
-    """Take back the first letter of ㅋㅋ or ㅠㅠ from the syllable that swallowed it."""
+def _detach_emotion(match: re.Match[str]) -> str:
+    """Take a ㅋ, ㅎ or ㅠ back out of the syllable that it was typed into: 되나욬ㅋㅋ -> 되나요ㅋㅋ."""
     word, emotion = match.groups()
     initial, vowel, final = split_syllable(word[-1])
     if final in ("ㅋ", "ㅎ"):
@@ -33,17 +33,19 @@ def _free_emotion(match: re.Match[str]) -> str:
         freed = word[:-2] + with_final(word[-2], initial)
     else:
         return match[0]
-    return match[0] if _is(word, NOUN) or _is(word[-1], EOMI) or _is(word[-2:], EOMI) else freed + emotion
+    return (
+        match[0] if _has_tag(word, NOUN) or _has_tag(word[-1], EOMI) or _has_tag(word[-2:], EOMI) else freed + emotion
+    )
 
 
 def _restore_copula(run: str, opens_with_predicate: Callable[[str], bool]) -> str:
-    """소린가 -> 소리인가"""
+    """Spell out a contracted 인: 소린가 -> 소리인가."""
     if len(run) < 2 or run[-1] not in "데가지" or not is_syllable(run[-2]) or split_syllable(run[-2])[2] != "ㄴ":
         return run
     noun = run[:-2] + with_final(run[-2], "")
-    if run[-2] in "은는운인텐근른픈닌든던" or not _is(noun, NOUN):
+    if run[-2] in "은는운인텐근른픈닌든던" or not _has_tag(noun, NOUN):
         return run
-    if _is(run, NOUN, CONJUNCTION, ADVERB) or _is(run[-2:], NOUN) or opens_with_predicate(run):
+    if _has_tag(run, NOUN, CONJUNCTION, ADVERB) or _has_tag(run[-2:], NOUN) or opens_with_predicate(run):
         return run
     return f"{noun}인{run[-1]}"
 
@@ -59,6 +61,7 @@ def _typos() -> tuple[dict[str, str], re.Pattern[str]]:
 
 
 def _respell(run: str) -> str:
+    """Replace the misspellings that Okt lists, in Okt's order."""
     typos = _typos()[0]
     for length in _TYPO_LENGTHS:
         slices = [run[start : start + length] for start in range(len(run) - length + 1)]
@@ -74,7 +77,10 @@ def _respell(run: str) -> str:
 def _rewrite_runs(text: str, hint: re.Pattern[str], rewrite: Callable[[str], str]) -> str:
     """Rewrite the runs in which `hint` starts a match."""
     parts, done = [], 0
-    while (found := hint.search(text, done)) and (rest := _RUN.match(text, found.start())):
+    while found := hint.search(text, done):
+        rest = _RUN.match(text, found.start())
+        if rest is None:
+            break
         start = found.start()
         while start > done and _RUN.match(text[start - 1]):
             start -= 1
@@ -84,9 +90,9 @@ def _rewrite_runs(text: str, hint: re.Pattern[str], rewrite: Callable[[str], str
 
 
 def normalize(text: str, opens_with_predicate: Callable[[str], bool]) -> str:
-    """No step looks beyond a run, so each takes the whole text in turn."""
+    """Normalise a text as Okt does. No step looks beyond a run of Hangul, so each can take the whole text at once."""
     if _EMOTION_HINT.search(text):
-        text = _EMOTION.sub(_free_emotion, text)
+        text = _EMOTION.sub(_detach_emotion, text)
     text = _REPEATED_CHARACTER.sub(lambda repeat: repeat[0][:3], text)
     text = _REPEATED_PAIR.sub(lambda repeat: repeat[0][:4], text)
     text = _rewrite_runs(text, _COPULA_HINT, lambda run: _restore_copula(run, opens_with_predicate))

@@ -1,7 +1,7 @@
-"""The one path from code points to Okt's morphs. Each distinct chunk of a batch is parsed once."""
+"""Parse code points into Okt's morphs. Each distinct chunk of a batch is parsed once."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Parse(NamedTuple):
     morphs: Morphs  # of the distinct chunks
 
     def spread(self, values: Array) -> tuple[Array, Array]:
-        """From a value for each of `morphs` to a value for each token of the texts, with bounds by text."""
+        """Expand a value for each of `morphs` into a value for each token of the texts. Also returns bounds by text."""
         return gather_groups(values, self.morphs.bounds, self.numbers, self.chunks.bounds)
 
     def spans(self) -> tuple[Array, Array]:
@@ -39,9 +39,9 @@ class Parse(NamedTuple):
 
 @kernel
 def _parse_one(
-    arrays: Any, codes: Array, kinds: Array, claims: Array, style: int, rules: tuple[int, bool, bool]
+    arrays: tuple[Array, ...], codes: Array, kinds: Array, claims: Array, style: int, rules: tuple[int, bool, bool]
 ) -> tuple[Array, Array]:
-    """The steps of `Parser.parse` in one call, with plain tuples: on a sentence, calls cost more than parsing."""
+    """Do all steps of `Parser.parse` in one kernel, with plain tuples. On a sentence, calls cost more than parsing."""
     bounds = np.empty(2, np.int64)
     bounds[0], bounds[1] = 0, len(codes)
     chunks = split_chunks(codes, bounds, kinds, claims, style)
@@ -63,11 +63,13 @@ def _parse_one(
 
 
 def spell_tokens(vocabulary: list[str], tokens: Array) -> list[str]:
-    """From what `Parser.parse_one` gives."""
+    """Turn the result of `Parser.parse_one` into a term for each token."""
     return vocabulary if len(vocabulary) == tokens.shape[1] else [vocabulary[term] for term in tokens[TERM].tolist()]
 
 
 class Parser:
+    """Cuts texts into chunks in one `style` (see `split_chunks`), and chunks into morphs."""
+
     def __init__(self, style: int, user_words: Iterable[str] = ()) -> None:
         words = list(user_words)
         self._style = style
@@ -77,6 +79,7 @@ class Parser:
         self._user_words = build_user_words(words) if words else None
 
     def parse(self, codes: Array, bounds: Array, rules: MorphRules) -> Parse:
+        """Parse a batch that is laid out as by `encode_lines`."""
         chunks = split_chunks(codes, bounds, self._kinds, self._claims(codes), self._style)
         numbers, firsts = number_spans(codes, chunks.starts, chunks.ends, chunks.kinds)
         return Parse(chunks, numbers, firsts, parse_chunks(self._lexicon, codes, chunks, firsts, rules))
@@ -87,6 +90,7 @@ class Parser:
         return decode_lines(lines), tokens
 
     def _claims(self, codes: Array) -> Array:
+        """Reserve the spans that must stay whole: user words and, in Okt's style, URLs and the like."""
         claims = np.zeros(len(codes), np.uint8)
         if self._user_words is not None:
             claim_user_words(self._user_words, self._lexicon, codes, self._kinds, claims)

@@ -30,6 +30,7 @@ def build_trie(words: Iterable[str]) -> tuple[Trie, dict[str, int]]:
 
 @inline
 def child(trie: Trie, node: int, code: int) -> int:
+    """The child of a node that has this code point as its label, or NOWHERE."""
     start, end = np.int64(trie.children[node]), np.int64(trie.children[node + 1])
     place = first_not_below(trie.labels, start, end, code)
     return choose((place < end) & (trie.labels[np.uint64(place - (place == end))] == code), place, NOWHERE)

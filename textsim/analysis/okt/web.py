@@ -1,4 +1,7 @@
-"""URLs, e-mail addresses, @names, #hashtags and $cashtags. Like Okt's, a match takes the character before it along."""
+"""Find URLs, e-mail addresses, @names, #hashtags and $cashtags, which Okt keeps whole.
+
+As in Okt, a match includes the character before it.
+"""
 
 import functools
 import re
@@ -12,7 +15,7 @@ _HINT = re.compile(r"[@＠#＃$.](?:(?<=\.)[A-Za-z]{2}|(?<=\$)[A-Za-z]|(?<![.$])
 _PIECE = re.compile(r"\S+")
 
 # Bounded repeats and look-behinds keep every pattern linear in the length of a piece.
-# The first group of each is the character taken along, if any.
+# The first group of each is the character before the match, if any.
 _HOST = re.compile(
     r"(^|[^A-Za-z0-9@＠$#＃])(?P<scheme>(?i:https?)://)?(?P<host>(?:[A-Za-z0-9][\w-]{0,62}+\.){1,9}[A-Za-z]{2,24}+)",
     re.ASCII,
@@ -53,7 +56,10 @@ def _url_spans(piece: str) -> list[tuple[int, int, int]]:
 
 
 def _claim_among_user_words(claims: Array, start: int, body: int, end: int, tag: int) -> None:
-    """A span swallows the user words inside it. It gives way to one that is all of it (ASP.NET) or crosses its edge."""
+    """Claim a span, in place of any user words inside it. `body` is where it starts without the character before it.
+
+    It is not claimed if a user word is the whole span (ASP.NET) or crosses its edge.
+    """
     start = body if claims[start] & (CLAIM_START - 1) == USER_WORD else start
     taken = claims[start:end]
     if taken.any():
@@ -66,6 +72,7 @@ def _claim_among_user_words(claims: Array, start: int, body: int, end: int, tag:
 
 
 def claim_web_spans(text: str, claims: Array) -> None:
+    """Reserve each of these spans as one chunk."""
     done = 0
     while hint := _HINT.search(text, done):
         start = hint.start()
