@@ -1,6 +1,4 @@
-"""Arrow tables, in which everything travels."""
-
-from typing import Any
+"""Helpers for the Arrow tables that tasks pass to each other."""
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +10,7 @@ _ROW_BITS = 32
 
 
 def positions_in(partition: int, rows: Array) -> Array:
-    """A position names a document, and orders it among all others."""
+    """The positions of a partition's rows. A position identifies a document, and sorts in the corpus's order."""
     return rows.astype(np.int64) | partition << _ROW_BITS
 
 
@@ -25,7 +23,7 @@ def row_of(positions: Array) -> Array:
 
 
 def column(table: pa.Table, name: str) -> Array:
-    """A copy: for a read-only view, every kernel would be compiled again."""
+    """A column as a new array. For a read-only view, numba would compile every kernel again."""
     return np.array(table[name].to_numpy())
 
 
@@ -35,16 +33,18 @@ def codes_of(table: pa.Table, name: str) -> Array:
 
 
 def with_columns(table: pa.Table, **columns: Array | pa.Array) -> pa.Table:
+    """The table with these columns added or replaced."""
     return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
 
 
 def pack_lists(bounds: Array, values: Array) -> pa.Array:
-    """A list of numbers for each row, as bytes: Arrow moves those several times faster than its own lists."""
+    """Pack a list of numbers for each row as bytes, which Arrow moves several times faster than its own lists."""
     buffers = [None, pa.py_buffer(bounds.astype(np.int64) * values.itemsize), pa.py_buffer(values)]
     return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers)
 
 
-def unpack_lists(table: pa.Table, name: str, dtype: np.dtype[Any]) -> tuple[Array, Array]:
+def unpack_lists(table: pa.Table, name: str, dtype: np.dtype[np.generic]) -> tuple[Array, Array]:
+    """The inverse of `pack_lists`: the bounds, and the values."""
     lists = table[name].combine_chunks()
     if len(lists) == 0:
         return np.zeros(1, np.int64), np.zeros(0, dtype)

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +12,12 @@ from scipy import sparse
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.distributed.arrow import TEXT, column, positions_in, sum_by_term, with_columns
-from textsim.distributed.partitions import UNNAMED, check_unchanged, digest_of, read_partition, report
+from textsim.distributed.partitions import UNNAMED, Partition, check_unchanged, digest_of, read_partition, report
 from textsim.distributed.repeats import Repeats, find_repeats, keyed
 from textsim.distributed.tasks import Job, Ref, Refs
 from textsim.errors import InputError
 from textsim.io import ReadOptions
+from textsim.runtime.compiler import Array
 from textsim.vectors.matrices import count_matrix
 
 
@@ -26,12 +27,12 @@ class Counted(NamedTuple):
     matrix: sparse.csr_matrix
     terms: pa.Table
 
-    def columns(self, vocabulary: pa.Table) -> Any:
-        """Where its terms stand in the whole vocabulary. Only the smaller side is hashed."""
+    def columns(self, vocabulary: pa.Table) -> Array:
+        """The place of each of its terms in the whole vocabulary. Only its own, fewer, terms are hashed."""
         return np.flatnonzero(compute.is_in(vocabulary["term"], self.terms["term"].combine_chunks()).to_numpy())
 
 
-class _Notes(NamedTuple):
+class _Summary(NamedTuple):
     size: int
     without_id: int
     entries: int
@@ -41,10 +42,12 @@ class _Notes(NamedTuple):
     digest: int
 
 
-_Analysed = tuple[pa.Table, Counted, _Notes]
+_Analysed = tuple[pa.Table, Counted, _Summary]
 
 
 class Corpus(NamedTuple):
+    """The analysed input. The lists have an item for each partition."""
+
     documents: Refs
     counted: Refs
     vocabulary: Ref  # the sorted terms, with the documents that have each and its occurrences in all
@@ -55,29 +58,31 @@ class Corpus(NamedTuple):
 
 
 def load_corpus(job: Job, partitions: Refs, options: ReadOptions, analyzer: Analyzer) -> Corpus:
+    """Read and analyse every partition, merge their vocabularies, and give each document a unique id."""
     analysed = job.map(_analyse, partitions, options, analyzer)
     vocabulary = job.merge(sum_by_term, job.map(_terms_of, analysed))
-    analysed, vocabulary, notes = job.start(analysed, vocabulary, job.map(operator.getitem, analysed, 2))
-    notes = job.fetch(notes)
-    digests = [each.digest for each in notes]
-    documents, counted = (job.map(_as_at_first, analysed, digests, place) for place in range(2))
-    report(notice for each in notes for notice in each.notices)
-    if len({each.layout for each in notes} - {None}) > 1:
+    analysed, vocabulary, summaries = job.start(analysed, vocabulary, job.map(operator.getitem, analysed, 2))
+    summaries = job.fetch(summaries)
+    digests = [each.digest for each in summaries]
+    documents, counted = (job.map(_checked_item, analysed, digests, place) for place in range(2))
+    report(notice for each in summaries for notice in each.notices)
+    if len({each.layout for each in summaries} - {None}) > 1:
         raise InputError("The partitions suggest different text or id columns. Pass text_column and id_column.")
-    sizes, numbers = [each.size for each in notes], list(range(len(notes)))
-    if (without_id := sum(each.without_id for each in notes)) == sum(sizes):
+    sizes, numbers = [each.size for each in summaries], list(range(len(summaries)))
+    without_id = sum(each.without_id for each in summaries)
+    if without_id == sum(sizes):
         documents = job.map(_number_ids, documents, [0, *accumulate(sizes[:-1])])
     elif without_id:
         raise InputError(f"{without_id:,} of {sum(sizes):,} documents have no id. Give an id to all of them, or none.")
     else:
         names = [getattr(partition, "name", "") for partition in partitions]
         repeats = find_repeats(job, job.map(_key_ids, documents, numbers, names))
-        documents = job.map(_settle_ids, documents, numbers, names, repeats)
-    entries, highest_count = sum(each.entries for each in notes), max(each.highest_count for each in notes)
+        documents = job.map(_finish_ids, documents, numbers, names, repeats)
+    entries, highest_count = sum(each.entries for each in summaries), max(each.highest_count for each in summaries)
     return Corpus(documents, counted, vocabulary, sizes, digests, entries, highest_count)
 
 
-def _analyse(partition: Any, options: ReadOptions, analyzer: Analyzer) -> _Analysed:
+def _analyse(partition: Partition, options: ReadOptions, analyzer: Analyzer) -> _Analysed:
     notices: list[str] = []
     documents, layout = read_partition(partition, options, notices.append)
     batches = analyzer.map(lambda analysis: analysis.terms, documents["text"].to_pylist())
@@ -90,15 +95,16 @@ def _analyse(partition: Any, options: ReadOptions, analyzer: Analyzer) -> _Analy
     }
     without_id = documents["id"].to_pylist().count("")
     highest_count = int(matrix.data.max(initial=0))
-    notes = _Notes(len(documents), without_id, matrix.nnz, highest_count, layout, notices, digest_of(documents))
-    return documents, Counted(matrix, pa.table(frequencies)), notes
+    summary = _Summary(len(documents), without_id, matrix.nnz, highest_count, layout, notices, digest_of(documents))
+    return documents, Counted(matrix, pa.table(frequencies)), summary
 
 
 def _terms_of(analysed: _Analysed) -> pa.Table:
     return analysed[1].terms
 
 
-def _as_at_first(analysed: _Analysed, digest: int, place: int) -> Any:
+def _checked_item(analysed: _Analysed, digest: int, place: int) -> object:
+    """One item of an analysed partition, after checking that its documents have not changed."""
     check_unchanged(analysed[2].digest, digest)
     return analysed[place]
 
@@ -108,7 +114,7 @@ def _number_ids(documents: pa.Table, first: int) -> pa.Table:
 
 
 def _id_stems(documents: pa.Table, name: str) -> Iterator[str]:
-    """Ids made from content lose the number that told repeats apart within the partition."""
+    """Each id without the number that tells repeated content apart, and with the file's name filled in."""
     return (name + id.partition("-")[0][1:] if id.startswith(UNNAMED) else id for id in documents["id"].to_pylist())
 
 
@@ -116,10 +122,12 @@ def _key_ids(documents: pa.Table, partition: int, name: str) -> pa.Table:
     return keyed(positions_in(partition, np.arange(len(documents))), map(str.encode, _id_stems(documents, name)))
 
 
-def _settle_ids(documents: pa.Table, partition: int, name: str, repeats: Repeats) -> pa.Table:
+def _finish_ids(documents: pa.Table, partition: int, name: str, repeats: Repeats) -> pa.Table:
+    """Refuse a given id that repeats, and number the repeats of ids made from content across all partitions."""
     is_made = compute.starts_with(documents["id"], UNNAMED).to_numpy()
     is_repeat = repeats.heads != positions_in(partition, np.arange(len(documents)))
-    if (taken := np.flatnonzero(is_repeat & ~is_made)).size:
+    taken = np.flatnonzero(is_repeat & ~is_made)
+    if taken.size:
         id, location = (documents[each][taken[0]].as_py() for each in ("id", "location"))
         if name:
             raise InputError(

@@ -1,10 +1,12 @@
-"""`duplicates`: the steps of finding near-duplicates, as tasks."""
+"""`duplicates`: find near-duplicates on a cluster. This module builds the task graph from the other modules' steps."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Unpack
+
+from distributed import Client
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.choices import Drop
+from textsim.choices import Drop, Similarity
 from textsim.dedup import defaults
 from textsim.dedup.find import Totals
 from textsim.dedup.policy import check_policy
@@ -20,14 +22,14 @@ from textsim.distributed.join import (
     route_rows,
 )
 from textsim.distributed.keepers import choose_leaders, judge, label_members
-from textsim.distributed.partitions import Piece, partitions_of
+from textsim.distributed.partitions import CorpusLike, FilePart, partitions_of
 from textsim.distributed.repeats import find_repeats
 from textsim.distributed.results import DistributedDuplicates, Partitions
 from textsim.distributed.rows import (
     Selection,
-    check_censuses,
+    check_summaries,
     keep_ordering,
-    make_scales,
+    make_term_weights,
     make_vectors,
     select_rows,
     survey_conditions,
@@ -35,35 +37,58 @@ from textsim.distributed.rows import (
 from textsim.distributed.tasks import Job, shuffle
 from textsim.engine.session import check_fields
 from textsim.io import ReadOptions, source_path
+from textsim.io.options import TableOptions
 from textsim.where.conditions import parse_where
 
 
 def duplicates(
-    source: Any,
+    source: CorpusLike,
     threshold: float = defaults.THRESHOLD,
-    metric: str = defaults.METRIC,
+    metric: Similarity = defaults.METRIC,
     drop: Drop = defaults.DROP,
     within: str | None = None,
     *,
     keep: str = defaults.KEEP,
     min_samples: int = defaults.MIN_SAMPLES,
-    where: Any = None,
+    where: Mapping[str, object] | None = None,
     prefer: Iterable[str] = (),
     retain: Iterable[str] = (),
     ladder: bool = False,
     analyzer: Analyzer | None = None,
     fields: Mapping[str, float] | None = None,
-    client: Any = None,
+    client: Client | None = None,
     partition_bytes: int | None = None,
     exclude: str | Sequence[str] = (),
-    **reading: Any,
+    **reading: Unpack[TableOptions],
 ) -> DistributedDuplicates:
-    """What `Index.duplicates` would find in JSON Lines or Parquet files, a Dask DataFrame or a Bag.
+    """Group near-duplicates on a Dask cluster, with the same result as `Index.duplicates`.
 
-    analyzer, fields: as for `Index`.
-    client: by default, Dask's current one.
-    partition_bytes: the size of the pieces that files are cut into; by default at most 16 MiB.
-    reading: text_column, id_column, encoding, prefix_ids and format, as for `textsim.read`.
+    Args:
+        source: Paths of JSON Lines or Parquet files or of their folders, a Dask DataFrame, or a Dask Bag.
+        threshold: The lowest score that links two documents, from 0.01 to 1. Copies are always linked.
+        metric: The measure, over the terms of the main text.
+        drop: What to drop: "identical", "copies", "contained" or "similar". See `Index.duplicates`.
+        within: Compare only documents that agree in this field.
+        keep: Which to keep: "first", "last", "longest", or "max:FIELD" or "min:FIELD".
+        min_samples: The documents, itself included, that one needs near it to start a group.
+        where: Look only at the documents that pass this metadata filter.
+        prefer: Ids to keep before all others, the first foremost.
+        retain: Ids that are never dropped.
+        ladder: Also count what the steps beyond `drop` would drop, which takes longer.
+        analyzer: How texts become terms.
+        fields: The weighted fields, as for `Index`.
+        client: The Dask client. By default, the current one. It is never closed.
+        partition_bytes: The size of the partitions that files are cut into. By default at most 16 MiB.
+        exclude: Glob patterns for the files to leave out.
+        **reading: `text_column`, `id_column`, `encoding`, `prefix_ids` and `format`, as for `textsim.read`.
+
+    Returns:
+        The totals, with methods to fetch or write the rest.
+
+    Raises:
+        InputError: If there is no open client, an option is invalid, the input cannot be read, or an id repeats.
+        TextsimError: If a worker has another version of textsim, or the cluster cannot finish the job.
+        UnknownIdError: If `prefer` or `retain` names an id that no document has.
     """
     policy = check_policy(threshold, metric, drop, keep, min_samples, prefer, retain, ladder)
     policy, options = policy._replace(fields=tuple(check_fields(fields) or ())), ReadOptions(**reading)
@@ -74,34 +99,47 @@ def duplicates(
     count, numbers, sizes = len(inputs), list(range(len(inputs))), tuple(corpus.sizes)
     digests = corpus.digests
 
+    # Select and weigh the rows, find those that are equal, and plan the join.
     findings = survey_conditions(job, corpus.documents, selection.conditions)
-    selected, terms, censuses = job.unzip(
+    selected, terms, summaries = job.unzip(
         job.map(select_rows, corpus.documents, corpus.counted, selection, findings), 3
     )
     ranked = job.merge(sum_by_term, terms) if selection.conditions else corpus.vocabulary
-    scales = job.add(make_scales, corpus.vocabulary, ranked, sum(sizes), corpus.highest_count, policy.measure)
-    made = job.map(make_vectors, corpus.documents, corpus.counted, selected, numbers, corpus.vocabulary, scales)
+    term_weights = job.add(
+        make_term_weights, corpus.vocabulary, ranked, sum(sizes), corpus.highest_count, policy.measure
+    )
+    made = job.map(make_vectors, corpus.documents, corpus.counted, selected, numbers, corpus.vocabulary, term_weights)
     vectors, keys, form_keys = job.unzip(made, 3)
     repeats, forms = find_repeats(job, keys), find_repeats(job, form_keys)
-    prefixes, lists = job.unzip(job.map(list_prefixes, vectors, repeats, scales, policy.threshold), 2)
-    routes = job.add(plan_routes, job.merge(sum_by_term, lists), scales, sizes, corpus.entries)
-    documents, vectors, repeats, forms, prefixes, scales, routes, tasks, censuses = job.start(
-        corpus.documents, vectors, repeats, forms, prefixes, scales, routes, job.add(count_tasks, routes), censuses
+    prefixes, lists = job.unzip(job.map(list_prefixes, vectors, repeats, term_weights, policy.threshold), 2)
+    routes = job.add(plan_routes, job.merge(sum_by_term, lists), term_weights, sizes, corpus.entries)
+    documents, vectors, repeats, forms, prefixes, term_weights, routes, tasks, summaries = job.start(
+        corpus.documents,
+        vectors,
+        repeats,
+        forms,
+        prefixes,
+        term_weights,
+        routes,
+        job.add(count_tasks, routes),
+        summaries,
     )
-    tasks, censuses = job.fetch([tasks, censuses])
+    tasks, summaries = job.fetch([tasks, summaries])
     del corpus  # frees the count matrices
-    compared, ordering = check_censuses(selection, censuses), keep_ordering(selection, censuses)
+    compared, ordering = check_summaries(selection, summaries), keep_ordering(selection, summaries)
     policy = policy._replace(keep_key=ordering.key if ordering else None)
 
+    # Join the rows, and connect the pairs into groups.
     routed = shuffle(job, job.map(route_rows, vectors, repeats, prefixes, routes), tasks)
-    links = job.map(join_rows, routed, list(range(tasks)), routes, scales, policy)
+    links = job.map(join_rows, routed, list(range(tasks)), routes, term_weights, policy)
     groups = shuffle(
         job, [job.add(connect, policy.min_samples, *links, *job.map(link_copies, repeats, forms, numbers))], count
     )
 
+    # Decide, group by group, which documents are dropped.
     cases, members = job.unzip(job.map(choose_leaders, documents, vectors, repeats, forms, groups, policy, count), 2)
-    verdicts = job.map(judge, shuffle(job, cases, count), scales, policy)
-    paths = [source_path(each.path) if isinstance(each, Piece) else None for each in inputs]
+    verdicts = job.map(judge, shuffle(job, cases, count), term_weights, policy)
+    paths = [source_path(each.path) if isinstance(each, FilePart) else None for each in inputs]
     labels, counts = job.start(*job.unzip(job.map(label_members, members, shuffle(job, verdicts, count), paths), 2))
     totals = Totals.sum(job.fetch(counts))
     counts_by_step = totals.ladder(policy)

@@ -1,7 +1,8 @@
 """The threshold join on a cluster: route the rows, join them, and connect what the tasks found into groups.
 
-Each distinct row goes to the tasks that own the lists of its prefix terms. Short lists are dealt out among some tasks.
-A long one is cut into slices, with a task for each pair of slices. Only numbers leave a join task.
+Each term has a list of the rows with that term in their prefix (see `join.prefix_filter`). Each distinct row goes to
+the tasks that own its lists. Short lists are shared out among some tasks. A long one is cut into slices, with a task
+for each pair of slices. A join task returns only numbers.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from textsim.dedup.find import unite_copies
 from textsim.dedup.policy import Policy
 from textsim.distributed.arrow import codes_of, column, partition_of, with_columns
 from textsim.distributed.repeats import Repeats
-from textsim.distributed.rows import Scales
+from textsim.distributed.rows import TermWeights
 from textsim.distributed.tasks import addressed
 from textsim.join.kernels import Edges
 from textsim.join.pairs import all_edges, stream_pairs
@@ -29,9 +30,9 @@ Links = tuple[pa.Table, pa.Table]  # points, and the edges between them
 
 
 class Routes(NamedTuple):
-    """Task i below `dealt` owns the short lists of the terms that leave i when divided by it."""
+    """Which task owns each list. A short list goes to the task `term % short_tasks`. Later tasks own the long lists."""
 
-    dealt: int
+    short_tasks: int
     is_short: Array  # by term; a list that can hold no pair is neither short nor long
     long_terms: Array
     slices: Array  # of each long list
@@ -41,25 +42,28 @@ class Routes(NamedTuple):
         return int(np.searchsorted(self.first_tasks, task, "right")) - 1
 
     def owned(self, task: int, terms: Array) -> Array:
-        if task < self.dealt:
-            flags: Array = (terms % self.dealt == task) & self.is_short[terms]
+        """Mark the terms whose lists this task owns."""
+        if task < self.short_tasks:
+            flags: Array = (terms % self.short_tasks == task) & self.is_short[terms]
         else:
             flags = terms == self.long_terms[self._long_list(task)]
         return flags
 
     def in_later_slice(self, task: int, positions: Array) -> Array | None:
-        """Tells the rows of a task for two slices apart. None where every row meets every other."""
-        if task < self.dealt:
+        """For a task with two slices, mark the rows of the later one. None for any other task."""
+        if task < self.short_tasks:
             return None
         number = self._long_list(task)
         high, low = (each[task - self.first_tasks[number]] for each in np.tril_indices(self.slices[number]))
         return None if low == high else _slice_of(positions, self.slices[number]) == high
 
 
-def list_prefixes(vectors: pa.Table, repeats: Repeats, scales: Scales, threshold: float) -> tuple[pa.Table, pa.Table]:
-    """The prefix terms of the rows that stand for their copies, and what those add to each term's list."""
+def list_prefixes(
+    vectors: pa.Table, repeats: Repeats, term_weights: TermWeights, threshold: float
+) -> tuple[pa.Table, pa.Table]:
+    """List the prefix terms of the first of each set of equal rows. Also returns their share of each term's list."""
     heads = np.flatnonzero(repeats.heads == column(vectors, "position"))
-    rows = scales.rows(vectors.take(heads))
+    rows = term_weights.rows(vectors.take(heads))
     entries = list_entries(rows, threshold)
     terms = (entries.keys >> 32).astype(np.int32)
     listed, codes = np.unique(terms, return_inverse=True)
@@ -68,15 +72,15 @@ def list_prefixes(vectors: pa.Table, repeats: Repeats, scales: Scales, threshold
     return pa.table({"row": heads[entries.rows].astype(np.int32), "term": terms}), pa.table({"term": listed} | lists)
 
 
-def plan_routes(lists: pa.Table, scales: Scales, sizes: tuple[int, ...], entries: int) -> Routes:
-    """A slice has as many rows as a partition has on average. `entries` counts those of the whole matrix."""
+def plan_routes(lists: pa.Table, term_weights: TermWeights, sizes: tuple[int, ...], entries: int) -> Routes:
+    """Assign lists to tasks. A slice has about as many rows as a partition. `entries` counts the matrix's values."""
     terms, rows, indexed, volumes = (column(lists, name) for name in ("term", "rows", "indexed", "volume"))
     slices = -(-rows // max(sum(sizes) // len(sizes), _SHORTEST_SLICE)) * ((rows > 1) & (indexed > 0))
-    is_short, is_long = np.zeros(len(scales.idf), bool), slices > 1
+    is_short, is_long = np.zeros(len(term_weights.idf), bool), slices > 1
     is_short[terms[slices == 1]] = True
-    dealt = len(sizes) * max(1, round(volumes[slices == 1].sum() / (_PARTITIONS_A_TASK * max(entries, 1))))
+    short_tasks = len(sizes) * max(1, round(volumes[slices == 1].sum() / (_PARTITIONS_A_TASK * max(entries, 1))))
     tasks = slices[is_long] * (slices[is_long] + 1) // 2
-    return Routes(dealt, is_short, terms[is_long], slices[is_long], np.cumsum([dealt, *tasks]))
+    return Routes(short_tasks, is_short, terms[is_long], slices[is_long], np.cumsum([short_tasks, *tasks]))
 
 
 def count_tasks(routes: Routes) -> int:
@@ -84,6 +88,7 @@ def count_tasks(routes: Routes) -> int:
 
 
 def route_rows(vectors: pa.Table, repeats: Repeats, prefixes: pa.Table, routes: Routes) -> pa.Table:
+    """Address each of a partition's rows to the tasks that own its prefix terms."""
     rows, terms = column(prefixes, "row").astype(np.int64), column(prefixes, "term")
     is_short, is_long = routes.is_short[terms], np.isin(terms, routes.long_terms)
     lists = np.searchsorted(routes.long_terms, terms[is_long])
@@ -93,7 +98,7 @@ def route_rows(vectors: pa.Table, repeats: Repeats, prefixes: pa.Table, routes: 
     other = np.arange(len(lists)) - np.repeat(np.cumsum(slices) - slices, slices)
     low, high = np.minimum(own, other), np.maximum(own, other)
     long_tasks = routes.first_tasks[lists] + high * (high + 1) // 2 + low
-    pairs = np.concatenate([rows[is_short] << 32 | terms[is_short] % routes.dealt, long_rows << 32 | long_tasks])
+    pairs = np.concatenate([rows[is_short] << 32 | terms[is_short] % routes.short_tasks, long_rows << 32 | long_tasks])
     pairs.sort()
     return addressed(
         with_columns(vectors, size=repeats.sizes), *np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], 1 << 32)
@@ -108,9 +113,10 @@ def _slice_of(positions: Array, slices: Array) -> Array:
 def _links(
     positions: Array, sizes: Array, gains: Array, homes: Array, edges: Edges, forms: Array | None = None
 ) -> Links:
-    """A point stands for `size` equal rows, some in the partition "to", and has neighbours that weigh `gain`.
+    """Make the tables of points and edges that `connect` takes.
 
-    `form` is the first document with the canonical form of one of those, or -1.
+    A point stands for `size` equal rows, some of them in the partition `to`, and its neighbours weigh `gain`. `form` is
+    the first document with the canonical form of one of those rows, or -1.
     """
     columns = {"position": positions, "size": sizes, "gain": gains, "to": homes}
     points = pa.table(columns | {"form": np.full(len(positions), -1) if forms is None else forms})
@@ -131,14 +137,19 @@ def link_copies(repeats: Repeats, forms: Repeats, partition: int) -> Links:
     return _links(heads, sizes, heads * 0, np.full(len(heads), partition), no_edges, shared)
 
 
-def join_rows(vectors: pa.Table, task: int, routes: Routes, scales: Scales, policy: Policy) -> Links:
-    """Edges between points that are core by this task's evidence alone shrink to a spanning forest."""
+def join_rows(vectors: pa.Table, task: int, routes: Routes, term_weights: TermWeights, policy: Policy) -> Links:
+    """Join one task's rows. Edges between points that are known here to be core are reduced to a spanning forest."""
     split, has_pairs = 0, len(vectors) > 1
-    if (is_later := routes.in_later_slice(task, column(vectors, "position"))) is not None:
+    is_later = routes.in_later_slice(task, column(vectors, "position"))
+    if is_later is not None:
         vectors, split = vectors.take(np.argsort(is_later, kind="stable")), int((~is_later).sum())
         has_pairs = 0 < split < len(vectors)
     positions, sizes = column(vectors, "position"), column(vectors, "size")
-    components, rows, parts = Components(sizes, policy.min_samples), scales.rows(vectors), codes_of(vectors, "part")
+    components, rows, parts = (
+        Components(sizes, policy.min_samples),
+        term_weights.rows(vectors),
+        codes_of(vectors, "part"),
+    )
     owned, rows = routes.owned(task, rows.terms), set_apart(rows, parts) if parts.any() else rows
     stream = stream_pairs(rows, policy.threshold, split, components.forest, owned) if has_pairs else ()
     counts, waiting = components.gather(stream)

@@ -1,4 +1,8 @@
-"""Decide which grouped documents are dropped. Of identical ones, a partition sends only its best to be judged."""
+"""Decide which grouped documents are dropped.
+
+Each group is judged in one task. Of identical documents, a partition sends only the one that it would keep, their
+*leader*. The others follow the leader's verdict.
+"""
 
 import json
 
@@ -14,7 +18,7 @@ from textsim.distributed.arrow import TEXT, column, partition_of, row_of, with_c
 from textsim.distributed.join import groups_of_rows
 from textsim.distributed.partitions import as_documents
 from textsim.distributed.repeats import Repeats
-from textsim.distributed.rows import Scales
+from textsim.distributed.rows import TermWeights
 
 LABELS = pa.schema(
     {"id": TEXT, "group": TEXT, "score": pa.float64(), "kept_by": TEXT, "kept_score": pa.float64(), "kind": TEXT}
@@ -31,7 +35,10 @@ def choose_leaders(
     policy: Policy,
     judges: int,
 ) -> tuple[pa.Table, pa.Table]:
-    """What the judges need, and each grouped document with the position of the leader whose fate it shares."""
+    """Choose a partition's leaders.
+
+    Returns them, addressed to one of `judges` tasks, and every grouped document with the position of its leader.
+    """
     labels = groups_of_rows(groups, repeats, forms)
     grouped = np.flatnonzero(labels != NOISE)
     labels, heads, positions = labels[grouped], repeats.heads[grouped], column(vectors, "position")[grouped]
@@ -39,7 +46,7 @@ def choose_leaders(
     listed = as_documents(members)
     sizes = np.array([len(each.text) for each in listed], np.int64)
     priority = policy.priority([each.id for each in listed], sizes, [each.metadata for each in listed])
-    named = set(policy.named_ids)  # these have fates of their own
+    named = set(policy.named_ids)  # a document named by prefer or retain is judged by itself
     keys = [
         (head, each.text, each.whole_row, heading_of(each, policy.fields), each.id in named and each.id)
         for head, each in zip(heads.tolist(), listed, strict=True)
@@ -58,10 +65,10 @@ def choose_leaders(
     return cases, with_columns(own, position=positions, leader=positions[leaders])
 
 
-def judge(cases: pa.Table, scales: Scales, policy: Policy) -> pa.Table:
+def judge(cases: pa.Table, term_weights: TermWeights, policy: Policy) -> pa.Table:
     """The verdict on each case, addressed to its partition."""
     vectors, positions = first_places(column(cases, "head")), column(cases, "position")
-    verdicts = judge_groups(as_documents(cases), column(cases, "group"), scales.rows(cases), vectors, policy)
+    verdicts = judge_groups(as_documents(cases), column(cases, "group"), term_weights.rows(cases), vectors, policy)
     keepers = cases.select(["id", "metadata"]).take(verdicts.keepers)
     return pa.table(
         {
@@ -84,24 +91,24 @@ def label_members(members: pa.Table, verdicts: pa.Table, source: str | None) -> 
     """A row for each grouped document of a partition, and their counts."""
     positions, leaders = column(members, "position"), column(members, "leader")
     verdicts = verdicts.sort_by("position")
-    fates, follows = verdicts.take(np.searchsorted(column(verdicts, "position"), leaders)), positions != leaders
-    # A follower goes at the first step: for its leader, or else with its leader.
+    outcomes, follows = verdicts.take(np.searchsorted(column(verdicts, "position"), leaders)), positions != leaders
+    # A follower is dropped at the first step: as identical to a kept leader, or else for the leader's own reason.
     kinds, tallied = (
         np.where(follows & (each == KEPT), IDENTICAL, each)
-        for each in (column(fates, "kind"), column(fates, "tallied"))
+        for each in (column(outcomes, "kind"), column(outcomes, "tallied"))
     )
-    steps, is_dropped = np.where(follows, IDENTICAL, column(fates, "step")), kinds != KEPT
+    steps, is_dropped = np.where(follows, IDENTICAL, column(outcomes, "step")), kinds != KEPT
     if_dropped = pa.array(np.arange(len(kinds)), mask=~is_dropped)
     labels = with_columns(
         members,
-        group=fates["group"],
-        score=fates["score"],
-        kept_by=fates["kept_by"].take(if_dropped),
-        kept_score=fates["kept_score"].take(if_dropped),
+        group=outcomes["group"],
+        score=outcomes["score"],
+        kept_by=outcomes["kept_by"].take(if_dropped),
+        kept_score=outcomes["kept_score"].take(if_dropped),
         kind=pa.array([*KINDS, None], TEXT).take(kinds),
         source=pa.repeat(pa.scalar(source, TEXT), len(members)),
     )
-    sides = (each.filter(is_dropped).to_pylist() for each in (members["metadata"], fates["kept_metadata"]))
+    sides = (each.filter(is_dropped).to_pylist() for each in (members["metadata"], outcomes["kept_metadata"]))
     conflicts = count_conflicts(
         (json.loads(one or "{}"), json.loads(other or "{}")) for one, other in zip(*sides, strict=True) if one != other
     )

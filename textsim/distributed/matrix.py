@@ -1,38 +1,67 @@
-"""A TF-IDF matrix whose blocks stay on the cluster."""
+"""`vectorize`: a document-term matrix whose blocks stay on the cluster."""
 
 import copy
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import pyarrow as pa
+from distributed import Client
 from scipy import sparse
 
 from textsim.analysis.default import as_analyzer
 from textsim.distributed.arrow import column
 from textsim.distributed.corpus import Counted, load_corpus
-from textsim.distributed.partitions import partitions_of
+from textsim.distributed.partitions import CorpusLike, partitions_of
 from textsim.distributed.tasks import Job
 from textsim.io import ReadOptions
+from textsim.io.options import TableOptions
 from textsim.runtime.compiler import Array
 from textsim.vectors.vectorizer import Vectorizer
 
+if TYPE_CHECKING:
+    from dask import array, bag
+
 
 class Vectorized(NamedTuple):
-    matrix: Any  # a Dask array with a CSR block for each partition
-    ids: Any  # a Bag with the same partitions
-    vectorizer: Vectorizer  # fitted, so it names the columns and transforms new texts
+    """The result of `vectorize`.
+
+    Attributes:
+        matrix: A Dask array with a row for each document, and a CSR block for each partition.
+        ids: A Dask Bag of the documents' ids, with the same partitions.
+        vectorizer: The fitted vectorizer, which names the columns and transforms new texts.
+    """
+
+    matrix: "array.Array"
+    ids: "bag.Bag"
+    vectorizer: Vectorizer
 
 
 def vectorize(
-    source: Any,
+    source: CorpusLike,
     vectorizer: Vectorizer | None = None,
     *,
-    client: Any = None,
+    client: Client | None = None,
     partition_bytes: int | None = None,
     exclude: str | Sequence[str] = (),
-    **reading: Any,
+    **reading: Unpack[TableOptions],
 ) -> Vectorized:
-    """The matrix that `vectorizer.fit_transform` would give. The other arguments are those of `duplicates`."""
+    """Compute on a Dask cluster the matrix that `vectorizer.fit_transform` would give.
+
+    Args:
+        source: Paths of JSON Lines or Parquet files or of their folders, a Dask DataFrame, or a Dask Bag.
+        vectorizer: The options, by default those of `Vectorizer()`. A copy is fitted, so this one stays as it is.
+        client: The Dask client. By default, the current one. It is never closed.
+        partition_bytes: The size of the partitions that files are cut into. By default at most 16 MiB.
+        exclude: Glob patterns for the files to leave out.
+        **reading: `text_column`, `id_column`, `encoding`, `prefix_ids` and `format`, as for `textsim.read`.
+
+    Returns:
+        The matrix, the ids of its rows, and the fitted vectorizer.
+
+    Raises:
+        InputError: If there is no open client, an option is invalid, the input cannot be read, or an id repeats.
+        TextsimError: If a worker has another version of textsim, or the cluster cannot finish the job.
+    """
     from dask import array, bag, delayed
 
     vectorizer = copy.copy(vectorizer or Vectorizer())

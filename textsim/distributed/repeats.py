@@ -23,17 +23,19 @@ class Repeats(NamedTuple):
 
 
 def keyed(positions: Array, keys: Iterable[bytes]) -> pa.Table:
+    """A table of the rows' positions and the digests of their keys."""
     digests = [hashlib.blake2b(key, digest_size=_DIGEST_BYTES).digest() for key in keys]
     return pa.table({"position": positions, "key": pa.array(digests, pa.binary(_DIGEST_BYTES))})
 
 
 def find_repeats(job: Job, keys: Refs) -> Refs:
-    """From a `keyed` table for each partition, its Repeats."""
+    """Given a `keyed` table for each partition, compute each partition's `Repeats`."""
     offers = shuffle(job, job.map(_offer_keys, keys, len(keys)), len(keys))
     return job.map(_spread_repeats, keys, shuffle(job, job.map(_match_keys, offers), len(keys)))
 
 
 def _offer_keys(keys: pa.Table, owners: int) -> pa.Table:
+    """Address each distinct key of a partition to the task that owns its hash."""
     _, firsts, sizes = np.unique(codes_of(keys, "key"), return_index=True, return_counts=True)
     digests = keys["key"].combine_chunks().take(firsts)
     hashes = np.frombuffer(digests.buffers()[1], np.uint32, len(firsts) * 4)[::4]
@@ -42,7 +44,7 @@ def _offer_keys(keys: pa.Table, owners: int) -> pa.Table:
 
 
 def _match_keys(offers: pa.Table) -> pa.Table:
-    """Answer only for keys that several partitions have."""
+    """Count the keys that several partitions have, and address the counts back to those partitions."""
     codes = codes_of(offers, "key")
     shared = np.flatnonzero(np.bincount(codes)[codes] > 1)
     shared = shared[np.argsort(codes[shared], kind="stable")]
@@ -54,6 +56,7 @@ def _match_keys(offers: pa.Table) -> pa.Table:
 
 
 def _spread_repeats(keys: pa.Table, answers: pa.Table) -> Repeats:
+    """Combine a partition's own counts with the answers from `_match_keys`."""
     codes, positions = codes_of(keys, "key"), column(keys, "position")
     _, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
     found = Repeats(positions[firsts], sizes, np.zeros_like(sizes))

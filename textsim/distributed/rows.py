@@ -1,9 +1,9 @@
-"""A partition's documents as rows for the join: those that `where` selects, each in its part under `within`."""
+"""Select a partition's documents by `where`, and turn them into weighted rows for the join."""
 
 import json
 from collections.abc import Iterator
 from itertools import compress, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,8 @@ from textsim.where.values import Ordering, Survey, survey
 
 
 class Selection(NamedTuple):
+    """The options that need each document's metadata or id."""
+
     conditions: tuple[Condition, ...]
     within: str | None
     keep_field: str | None
@@ -35,16 +37,18 @@ class Selection(NamedTuple):
         return {name for name in named if name is not None}
 
 
-class Census(NamedTuple):
+class SelectionSummary(NamedTuple):
+    """What the client needs to know of one partition's selection."""
+
     compared: int
     fields: set[str]  # that some document has
     compared_fields: set[str]  # that some compared one has
-    preferred: set[str]
+    preferred: set[str]  # the ids of `Selection.prefer` that it has
     keep_survey: Survey  # of `keep_field`, over the compared documents
 
 
 def _read_fields(documents: pa.Table, fields: set[str]) -> tuple[int, dict[str, list[object]], Array]:
-    """How many distinct metadata there are, each field's value in each, and which of them each row has."""
+    """Parse each distinct metadata once. Returns their number, the fields' values in each, and each row's one."""
     stored = documents["metadata"] if fields else pa.chunked_array([pa.nulls(len(documents), TEXT)])
     stored = stored.fill_null(pa.scalar("{}", TEXT)).combine_chunks().dictionary_encode()
     distinct = list(map(json.loads, stored.dictionary.to_pylist()))
@@ -53,7 +57,7 @@ def _read_fields(documents: pa.Table, fields: set[str]) -> tuple[int, dict[str, 
 
 
 def survey_conditions(job: Job, documents: Refs, conditions: tuple[Condition, ...]) -> Ref:
-    """The findings for each condition, over all partitions: the whole column decides how a cell is read."""
+    """Merge each condition's findings over all partitions, since the whole column decides how a cell is read."""
     return job.merge(_merge_findings, job.map(_find, documents, conditions)) if conditions else ()
 
 
@@ -69,8 +73,8 @@ def _merge_findings(*partitions: tuple[Findings, ...]) -> tuple[Findings, ...]:
 
 def select_rows(
     documents: pa.Table, counted: Counted, selection: Selection, findings: tuple[Findings, ...]
-) -> tuple[pa.Table, pa.Table, Census]:
-    """The rows that meet the conditions, each with the part that it is compared within, and their terms."""
+) -> tuple[pa.Table, pa.Table, SelectionSummary]:
+    """Apply the filter. Returns the passing rows with their `within` values, their terms' counts, and a summary."""
     distinct, values, codes = _read_fields(documents, selection.fields)
     passing, indexes = np.ones(distinct, bool), {field: ValueIndex(each) for field, each in values.items()}
     for condition, found in zip(selection.conditions, findings, strict=True):
@@ -86,15 +90,16 @@ def select_rows(
     return (
         pa.table({"row": rows, "part": pa.array(parts, pa.string()).take(codes[rows])}),
         with_columns(counted.terms.select(["term"]), documents=frequencies),
-        Census(len(rows), anywhere, compared, preferred, keep_survey),
+        SelectionSummary(len(rows), anywhere, compared, preferred, keep_survey),
     )
 
 
-def check_censuses(selection: Selection, censuses: list[Census]) -> int:
-    """Returns how many documents are compared. A misspelt field must not pass for one that is equal everywhere."""
-    counts, *names, _ = zip(*censuses, strict=True)
+def check_summaries(selection: Selection, summaries: list[SelectionSummary]) -> int:
+    """Raise an error for ids and fields that no document has. Returns how many documents are compared."""
+    counts, *names, _ = zip(*summaries, strict=True)
     fields, compared_fields, preferred = (set[str]().union(*each) for each in names)
-    if unknown := [id for id in selection.prefer if id not in preferred]:
+    unknown = [id for id in selection.prefer if id not in preferred]
+    if unknown:
         raise UnknownIdError(f"prefer or retain names the id {unknown[0]!r}, which no document has.")
     report(f"No document has the field {each.field!r}." for each in selection.conditions if each.field not in fields)
     for field in (selection.keep_field, selection.within):
@@ -103,15 +108,15 @@ def check_censuses(selection: Selection, censuses: list[Census]) -> int:
     return sum(counts)
 
 
-def keep_ordering(selection: Selection, censuses: list[Census]) -> Ordering | None:
+def keep_ordering(selection: Selection, summaries: list[SelectionSummary]) -> Ordering | None:
     """How the compared documents' `keep_field` is ordered, if there is one. Raises InputError if it cannot be."""
     if selection.keep_field is None:
         return None
-    return Survey.merge(*(census.keep_survey for census in censuses)).ordering(selection.keep_field)
+    return Survey.merge(*(summary.keep_survey for summary in summaries)).ordering(selection.keep_field)
 
 
-class Scales(NamedTuple):
-    """Logarithms are taken in one place, since another processor may round them differently."""
+class TermWeights(NamedTuple):
+    """The weights for all workers. They are computed once, as another processor may round logarithms differently."""
 
     measure: int
     ranks: Array  # by place in the vocabulary
@@ -119,7 +124,7 @@ class Scales(NamedTuple):
     tf: Array  # by count, from 1
 
     @property
-    def count_type(self) -> np.dtype[Any]:
+    def count_type(self) -> np.dtype[np.generic]:
         return np.min_scalar_type(len(self.tf))
 
     def weights(self, ranks: Array, counts: Array) -> Array:
@@ -134,27 +139,39 @@ class Scales(NamedTuple):
         return JoinRows(self.measure, bounds, terms, weights, column(vectors, "mass"))
 
 
-def make_scales(vocabulary: pa.Table, compared: pa.Table, documents: int, highest_count: int, measure: int) -> Scales:
-    """As on one machine, the idf is that of all documents, and terms are ranked among the compared ones."""
+def make_term_weights(
+    vocabulary: pa.Table, compared: pa.Table, documents: int, highest_count: int, measure: int
+) -> TermWeights:
+    """Compute the weights as one machine does: idf over all documents, and ranks over the compared ones."""
     ranks = rarity_ranks(column(compared, "documents")).astype(np.int32)
     idf = smooth_idf(documents, column(vocabulary, "documents"))[np.argsort(ranks)]
-    return Scales(measure, ranks, idf, sublinear(np.arange(1, highest_count + 1)))
+    return TermWeights(measure, ranks, idf, sublinear(np.arange(1, highest_count + 1)))
 
 
 def make_vectors(
-    documents: pa.Table, counted: Counted, selected: pa.Table, partition: int, vocabulary: pa.Table, scales: Scales
+    documents: pa.Table,
+    counted: Counted,
+    selected: pa.Table,
+    partition: int,
+    vocabulary: pa.Table,
+    term_weights: TermWeights,
 ) -> tuple[pa.Table, pa.Table, pa.Table]:
-    """The selected rows; keys that are equal where the measure cannot tell rows apart; and keys for their forms."""
+    """Make the vectors of a partition's selected rows.
+
+    Also returns two `keyed` tables: one to find rows that the measure cannot tell apart, and one for canonical forms.
+    """
     chosen, parts = column(selected, "row"), selected["part"].to_pylist()
-    counts, ranks = counted.matrix[chosen], scales.ranks[counted.columns(vocabulary)]
+    counts, ranks = counted.matrix[chosen], term_weights.ranks[counted.columns(vocabulary)]
     weighted = sparse.csr_matrix(
-        (scales.weights(ranks[counts.indices], counts.data), counts.indices, counts.indptr), counts.shape
+        (term_weights.weights(ranks[counts.indices], counts.data), counts.indices, counts.indptr), counts.shape
     )
-    masses = prepare_rows(weighted, scales.measure, np.arange(len(chosen)), rarity_ranks(ranks)).masses
-    ranked = sparse.csr_matrix((counts.data, ranks[counts.indices], counts.indptr), (len(chosen), len(scales.idf)))
+    masses = prepare_rows(weighted, term_weights.measure, np.arange(len(chosen)), rarity_ranks(ranks)).masses
+    ranked = sparse.csr_matrix(
+        (counts.data, ranks[counts.indices], counts.indptr), (len(chosen), len(term_weights.idf))
+    )
     ranked.sort_indices()
     bounds, terms = ranked.indptr.astype(np.int64), ranked.indices.astype(np.int32)
-    values = (ranked.data if is_weighted(scales.measure) else np.ones_like(terms)).astype(scales.count_type)
+    values = (ranked.data if is_weighted(term_weights.measure) else np.ones_like(terms)).astype(term_weights.count_type)
     vectors = {
         "position": positions_in(partition, chosen),
         "part": selected["part"],

@@ -1,4 +1,4 @@
-"""A graph of Dask tasks, and shuffles of tables between them. Only workers that match the client run them."""
+"""Build and run a graph of Dask tasks, and shuffle tables between them. Workers must have the client's version."""
 
 import functools
 import importlib.metadata
@@ -9,24 +9,25 @@ import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from itertools import pairwise, repeat
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from dask.task_spec import Task, TaskRef
-from distributed import Client, KilledWorker, default_client
+from distributed import Client, Future, KilledWorker, default_client
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.distributed.arrow import column, pack_lists, unpack_lists, with_columns
 from textsim.errors import InputError, TextsimError
 from textsim.runtime.compiler import Array
 
-Ref = Any  # a task's result, which stays on the cluster
+Item = TypeVar("Item")
+Ref: TypeAlias = TaskRef | Future  # a task's result, which stays on the cluster
 Refs = list[Ref]  # one for each partition
 
 _THIS_PROCESS = uuid.uuid4().hex
 _MERGED_AT_ONCE = 8
-_SMALLEST_WORKER = 500_000_000  # the libraries alone bring a smaller one near the point where Dask pauses it for good
+_SMALLEST_WORKER = 500_000_000  # bytes; the libraries alone nearly fill a smaller worker, and Dask then pauses it
 _FAN_OUT = 8
 
 
@@ -47,7 +48,8 @@ def _worker_version() -> str:
     return _version()
 
 
-def _run(version: str, client_process: tuple[str, int], function: Callable[..., Any], *arguments: Any) -> Any:
+def _run(version: str, client_process: tuple[str, int], function: Callable[..., Item], *arguments: object) -> Item:
+    """Run a task on a worker, after checking its version and limiting it to one thread."""
     _check_version(_version(), version, "A worker")  # it may have joined after the job began
     if client_process != (_THIS_PROCESS, os.getpid()):  # a forked worker has the same token
         os.environ["TEXTSIM_THREADS"] = "1"  # Dask gives each of a worker's threads a task of its own
@@ -57,16 +59,16 @@ def _run(version: str, client_process: tuple[str, int], function: Callable[..., 
 
 
 class Job:
-    """Collects tasks until `start`. Nothing is scattered, so Dask can redo whatever a lost worker held."""
+    """Collects tasks, and submits them on `start`. No data is scattered, so Dask can redo what a lost worker held."""
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: Client | None) -> None:
         try:
             self._client = client or default_client()
         except ValueError:
             raise InputError("There is no Dask client. Start one with distributed.Client(ADDRESS).") from None
         if not isinstance(self._client, Client) or self._client.asynchronous or self._client.status != "running":
             raise InputError("client must be an open, synchronous distributed.Client. Start one with Client(ADDRESS).")
-        self._graph: dict[Any, Any] = {}
+        self._graph: dict[tuple[str, int], Task] = {}
         self._token, self._count = uuid.uuid4().hex, 0
         workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         if any(0 < (worker["memory_limit"] or 0) < _SMALLEST_WORKER for worker in workers):
@@ -84,23 +86,25 @@ class Job:
             ((each["memory_limit"] or math.inf) / each["nthreads"] for each in workers), default=math.inf
         )
 
-    def add(self, function: Callable[..., Any], *arguments: Any) -> Ref:
+    def add(self, function: Callable[..., object], *arguments: object) -> Ref:
+        """Add one task. An argument that is a `Ref` reaches the function as that task's result."""
         self._count += 1
         key = f"{function.__name__.lstrip('_')}-{self._token}", self._count
         self._graph[key] = Task(key, _run, _version(), (_THIS_PROCESS, os.getpid()), function, *arguments)
         return TaskRef(key)
 
-    def map(self, function: Callable[..., Any], *arguments: Any) -> Refs:
-        """A task for each partition, which gets its own item of every list, and the other arguments whole."""
+    def map(self, function: Callable[..., object], *arguments: object) -> Refs:
+        """Add a task for each partition. Each gets its own item of every list argument, and other arguments whole."""
         columns = (each if isinstance(each, list) else repeat(each) for each in arguments)
         return [self.add(function, *row) for row in zip(*columns, strict=False)]
 
     def unzip(self, tuples: Refs, size: int) -> list[Refs]:
+        """Turn results that are tuples of this size into a list of results for each place."""
         return [self.map(operator.getitem, tuples, place) for place in range(size)]
 
-    def merge(self, function: Callable[..., Any], parts: Refs) -> Ref:
+    def merge(self, function: Callable[..., object], parts: Refs) -> Ref:
         """Reduce the parts a few at a time."""
-        parts = [self.add(function, *bunch) for bunch in bunches(parts, _MERGED_AT_ONCE)]
+        parts = [self.add(function, *chunk) for chunk in _chunks(parts, _MERGED_AT_ONCE)]
         return parts[0] if len(parts) == 1 else self.merge(function, parts)
 
     def start(self, *wanted: Ref | Refs) -> Any:
@@ -109,11 +113,12 @@ class Job:
         graph, self._graph = self._graph, {}
         return self._client.get(graph, keys, sync=False)
 
-    def compute(self, delayed: list[Any]) -> Refs:
+    def compute(self, delayed: list[object]) -> Refs:
+        """Start computing Dask's delayed objects, and return their futures."""
         return list(self._client.compute(delayed))
 
-    def fetch(self, futures: Any, await_all: bool = False) -> Any:
-        """The first failure is raised while other tasks still run, unless `await_all`: Dask cannot stop a task."""
+    def fetch(self, futures: Ref | Refs, await_all: bool = False) -> Any:
+        """Bring results to the client. With `await_all`, an error is raised only once every task has ended."""
         try:
             if await_all:
                 self._client.gather(futures, errors="skip")
@@ -129,7 +134,7 @@ class Job:
             ) from error
 
 
-def bunches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+def _chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
@@ -141,22 +146,22 @@ def shuffle(job: Job, tables: Refs, count: int, first: int = 0) -> Refs:
     if count == 1:
         return [job.add(_receive, *tables)]
     if min(len(tables), count) <= _FAN_OUT:
-        return [job.add(_receive, *job.map(_share, tables, to, to + 1)) for to in range(first, first + count)]
+        return [job.add(_receive, *job.map(_rows_for, tables, to, to + 1)) for to in range(first, first + count)]
     received = []
     for start, end in pairwise([*range(first, first + count, math.ceil(count / _FAN_OUT)), first + count]):
-        shares = bunches(job.map(_share, tables, start, end), _FAN_OUT)
-        received += shuffle(job, [job.add(_receive, *bunch) for bunch in shares], end - start, start)
+        shares = _chunks(job.map(_rows_for, tables, start, end), _FAN_OUT)
+        received += shuffle(job, [job.add(_receive, *chunk) for chunk in shares], end - start, start)
     return received
 
 
 def addressed(table: pa.Table, rows: Array, destinations: Array) -> pa.Table:
-    """Address each of the rows, which are in order, to a destination. A row is copied only where its ways part."""
+    """Address `rows[i]` to `destinations[i]`, for `shuffle`. `rows` is sorted, and a repeated row is stored once."""
     starts = np.flatnonzero(np.diff(rows, prepend=-1))
     lists = pack_lists(np.append(starts, len(rows)), destinations.astype(np.int32))
     return with_columns(table.take(rows[starts]), to=lists)
 
 
-def _share(table: pa.Table, start: int, end: int) -> pa.Table:
+def _rows_for(table: pa.Table, start: int, end: int) -> pa.Table:
     if pa.types.is_integer(table["to"].type):
         to = column(table, "to")
         return table.filter((to >= start) & (to < end))

@@ -1,4 +1,4 @@
-"""Files, folders and data frames as Documents, and tables back to files."""
+"""Read files, folders and data frames as Documents, and write tables back to files."""
 
 from textsim.io.discover import find_files
 from textsim.io.drafts import replacing

@@ -1,4 +1,4 @@
-"""Which files a list of paths stands for."""
+"""Find the files that a list of paths stands for."""
 
 import os
 import stat
@@ -31,7 +31,7 @@ _OFFICE_LOCK = "~$"
 
 @dataclass
 class Listing:
-    """The files to read, and the names of those passed over. An excluded folder is listed once, without its files."""
+    """The files to read, and the names of those that are skipped. An excluded folder is listed without its files."""
 
     files: list[File] = field(default_factory=list)
     unsupported: list[str] = field(default_factory=list)
@@ -153,7 +153,7 @@ class _Walk:
 
 
 def _as_stored(path: Path) -> Path:
-    """A typed Hangul name is composed, while that of a file copied from a Mac is not."""
+    """The path as the disk spells it. A typed Hangul name is composed, while one from a Mac is decomposed."""
     decompose = partial(unicodedata.normalize, "NFD")
     spellings = [path, path.parent / decompose(path.name), Path(decompose(str(path)))]
     return next((spelling for spelling in spellings if os.path.exists(spelling)), path)

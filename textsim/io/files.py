@@ -1,4 +1,4 @@
-"""Reading one file, or many."""
+"""`read`: the documents of files, folders and standard input."""
 
 import logging
 import shutil
@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from textsim.choices import Split
 from textsim.document import Document
 from textsim.errors import InputError
 from textsim.io.discover import Listing, find_files
 from textsim.io.formats import format_of
-from textsim.io.options import ReadOptions, Split
+from textsim.io.options import ReadOptions
 from textsim.io.passages import passage_documents
 from textsim.io.paths import STANDARD_INPUT, File, failures_named, source_of
 from textsim.io.tables.documents import row_documents
@@ -33,10 +34,37 @@ def read(
     exclude: str | Iterable[str] = (),
     on_error: Callable[[InputError], object] | None = None,
 ) -> Iterator[Document]:
-    """Stream the documents in files and folders; "-" is standard input.
+    """Read the documents in files and folders, one at a time.
 
-    A bad file does not stop the others. Its error goes to `on_error` or, by default, into one InputError
-    that is raised after the last document. The rows before the fault have been given by then.
+    A row of a table, a page of a PDF, or any other whole file is one document. A bad file does not stop the others.
+    Notices, such as the number of skipped rows, are warnings of the "textsim" logger.
+
+    Args:
+        paths: A file or a folder, or several. Folders are read to any depth, and "-" is standard input.
+        text_column: The column with the text, or several to join by newlines. By default it is found by its name.
+        id_column: The column with the ids, or "" for none. By default it is found by its name. A row without an id
+            gets one from its file's name and its content.
+        encoding: The encoding of text files. UTF-8, CP949, and UTF-16 with a byte-order mark need none.
+        split: For formats that are not tables, whether a document is a "file", a "line" or a "paragraph".
+        prefix_ids: Whether to put the file's name before the ids of a table, as in `리뷰.csv#7`.
+        format: The type of the files, such as "jsonl", in place of their suffixes. Standard input needs it, unless it
+            is text that is split into lines or paragraphs.
+        exclude: Glob patterns for the names, or the ends of paths, to leave out.
+        on_error: Called with the error of each file that cannot be read, in place of raising it.
+
+    Returns:
+        An iterator over the documents, in the order of the files' names.
+
+    Raises:
+        InputError: At once, if an option is invalid, or a named path is missing or of an unknown type. Without
+            `on_error`, also after the last document, if any file could not be read. The rows before a file's fault
+            have been given by then.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("리뷰.csv").write_text("id,내용,별점\\n7,배송이 빨라요,5\\n", encoding="utf-8")
+        >>> [(each.id, each.text, each.metadata) for each in read("리뷰.csv")]
+        [('7', '배송이 빨라요', {'별점': '5'})]
     """
     options = ReadOptions(text_column, id_column, encoding, split, prefix_ids, format)
     return _read_listing(find_files(paths, exclude, format), options, on_error)
@@ -53,7 +81,8 @@ def _read_listing(
     for file in listing.files:
         try:
             documents = read_file(file, options)
-            if (first := next(documents, None)) is None:
+            first = next(documents, None)
+            if first is None:
                 empty.append(file.name)
             else:
                 yield first
@@ -79,9 +108,9 @@ def read_file(file: File, options: ReadOptions) -> Iterator[Document]:
 
     with failures_named(label), ExitStack() as cleanup:
         source = source_of(file, options)
-        # Asking for lines or paragraphs says that a stream is text.
+        # A stream has no suffix. If it is to be split into lines or paragraphs, it must be text.
         format = format_of(path, options.format or ("txt" if source is None and options.split != "file" else None))
-        if source is None:  # finding a file's encoding and layout takes more than one pass
+        if source is None:  # copy a stream to a file, as detecting its encoding and layout takes several passes
             stream = sys.stdin.buffer if file.path == STANDARD_INPUT else cleanup.enter_context(path.open("rb"))
             path = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), f"input.{format.name}")
             with path.open("wb") as copy:

@@ -1,4 +1,4 @@
-"""pandas and Polars frames as Documents. Neither library is imported: whoever has a frame has done that."""
+"""pandas and Polars frames as Documents. Neither library is imported here: a caller with a frame has done so."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -14,13 +14,18 @@ from textsim.io.tables.table import Row, is_blank, plain, table_of, unique_names
 
 
 def is_frame(value: object) -> bool:
-    return _is(value, "pandas", "DataFrame") or _is(value, "polars", "DataFrame") or _is(value, "polars", "LazyFrame")
+    """Whether this is a pandas or Polars data frame, eager or lazy."""
+    return (
+        _is_instance(value, "pandas", "DataFrame")
+        or _is_instance(value, "polars", "DataFrame")
+        or _is_instance(value, "polars", "LazyFrame")
+    )
 
 
 def frame_documents(frame: Any, options: ReadOptions | None = None) -> Iterator[Document]:
     """One document for every row, in order. Without an id column, the ids are ""."""
     options = options or ReadOptions()
-    if _is(frame, "polars", "LazyFrame"):
+    if _is_instance(frame, "polars", "LazyFrame"):
         frame = frame.collect()
     table = table_of(_read_rows(frame))
     if not table.sample:
@@ -46,7 +51,8 @@ def frame_documents(frame: Any, options: ReadOptions | None = None) -> Iterator[
                     f"The data frame has no {layout.id_column} in {location} (counting from 0). "
                     "Fill it, or pass id_column='' to number the rows."
                 )
-            if (first := seen.add(id, location)) is not None:
+            first = seen.add(id, location)
+            if first is not None:
                 raise InputError(
                     f"The data frame has the id {id!r} in both {first} and {location} (counting from 0). "
                     "Make the ids unique, or pass id_column='' to number the rows."
@@ -54,13 +60,13 @@ def frame_documents(frame: Any, options: ReadOptions | None = None) -> Iterator[
         yield Document(id, text, row, whole_row=layout.whole_row)
 
 
-def _is(value: object, library: str, class_name: str) -> bool:
+def _is_instance(value: object, library: str, class_name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), class_name, ()))
 
 
 def _read_rows(frame: Any) -> Iterator[tuple[str, Row]]:
-    rows: Iterable[tuple[Any, ...]]
-    if _is(frame, "pandas", "DataFrame"):
+    rows: Iterable[tuple[object, ...]]
+    if _is_instance(frame, "pandas", "DataFrame"):
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
         rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)

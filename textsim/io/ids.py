@@ -1,4 +1,4 @@
-"""Ids for the parts of one file."""
+"""Ids for the documents of one file: finding repeats, and making ids from content."""
 
 from collections import Counter
 
@@ -6,13 +6,13 @@ import xxhash
 
 
 class SeenIds:
-    """Where each id was first seen. Packed into a few long strings, as a dict takes 600 MB for 5 million rows."""
+    """Remembers where each id was first seen. It uses a few long strings: a dict takes 600 MB for 5 million rows."""
 
     def __init__(self) -> None:
         self._buckets: dict[int, str] = {}
 
     def add(self, id: str, location: str) -> str | None:
-        """Return the earlier location of the id, if there is one."""
+        """Record an id. Returns its earlier location if it is a repeat, and otherwise None."""
         slot = hash(id) & 0xFFFF
         bucket = self._buckets.get(slot, "")
         entry = f"\0{id}\1"
@@ -23,7 +23,7 @@ class SeenIds:
 
 
 class ContentIds:
-    """Ids that do not depend on position. Identical parts are numbered in order."""
+    """Makes ids from a hash of the content, so that they do not depend on position. Repeats get -2, -3 and so on."""
 
     def __init__(self, file_name: str) -> None:
         self._file_name = file_name

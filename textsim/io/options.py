@@ -1,21 +1,30 @@
-"""The choices that decide which documents a file gives."""
+"""The options that decide which documents a file gives."""
 
 import contextlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Literal, Self, get_args
+from typing import Self, TypedDict, get_args
 
+from textsim.choices import Split
 from textsim.errors import InputError
 from textsim.io.formats import format_named
 
-Split = Literal["file", "line", "paragraph"]
+
+class TableOptions(TypedDict, total=False):
+    """The options of `textsim.read` that concern tables, as keyword arguments."""
+
+    text_column: str | Sequence[str] | None
+    id_column: str | None
+    encoding: str | None
+    prefix_ids: bool
+    format: str | None
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a file. What is left as None is worked out from the file."""
+    """How to read a file. `textsim.read` describes the options. One that is None is detected from the file."""
 
     text_column: str | Sequence[str] | None = None  # several are joined by newlines
     id_column: str | None = None  # "" takes no column as the id
@@ -45,12 +54,14 @@ class ReadOptions:
 
     @cached_property
     def record(self) -> str:
-        """What differs from the defaults, as JSON; "" if nothing does."""
-        chosen = {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != each.default}
+        """The options that differ from their defaults, as JSON, for an index to remember. "" if there are none."""
+        changed = [each.name for each in fields(self) if getattr(self, each.name) != each.default]
+        chosen = {name: getattr(self, name) for name in changed}
         return json.dumps(chosen) if chosen else ""
 
     @classmethod
     def from_record(cls, record: str) -> Self:
+        """The inverse of `record`. An unreadable record gives the defaults."""
         with contextlib.suppress(TypeError, ValueError):  # a caller's own `Source` may hold anything
             return cls(**json.loads(record))
         return cls()

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from textsim.choices import Split
 from textsim.document import Document, Source
 from textsim.io.ids import ContentIds
-from textsim.io.options import Split
 from textsim.io.tables.columns import Notify
 
 
@@ -43,10 +43,12 @@ def split_paragraphs(paragraphs: Iterable[str], split: Split) -> Iterator[Passag
 def passage_documents(
     passages: Iterable[Passage], name: str, source: Source | None, notify: Notify
 ) -> Iterator[Document]:
+    """Make a document of each passage that has text. `name` is the file's name, with which each id starts."""
     content_ids = ContentIds(name)
     missing = []
     for text, location, id_suffix, is_page in passages:
-        if text := text.strip():
+        text = text.strip()
+        if text:
             id = content_ids.next_for(text) if id_suffix is None else name + id_suffix
             yield Document(id, text, {}, source, location)
         elif is_page:

@@ -1,4 +1,4 @@
-"""What a file is called in ids and messages, and how an index knows it again."""
+"""How files are named in ids and messages, and how an index recognises a file again."""
 
 import os
 import re
@@ -20,14 +20,15 @@ STANDARD_INPUT = "-"
 
 
 class File(NamedTuple):
-    """In plain strings: making a Path takes as long as reading a small file."""
+    """A file to read. Its paths are plain strings, since making a Path takes as long as reading a small file."""
 
     name: str  # as `given_name` spells it
     path: str
-    source_path: str | None  # None for what can be read only once, as standard input and a shell's <(...)
+    source_path: str | None  # None for a stream, such as standard input or a shell's <(...)
 
 
 def storable(path: str) -> str:
+    """A path as valid UTF-8 text. Other bytes become escapes."""
     # Names unpacked from a Windows archive are often CP949 bytes, which Python holds as lone surrogates.
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
@@ -48,7 +49,7 @@ def source_folders(paths: Iterable[PathName]) -> tuple[str, ...]:
 
 
 def folder_identity(path: PathName) -> str:
-    """What a folder keeps when it is moved within its file system, or "" if there is no such thing."""
+    """A folder's device and inode, which stay the same when it is moved. "" if they do not identify it."""
     try:
         status = os.stat(path)
     except OSError:
@@ -58,7 +59,7 @@ def folder_identity(path: PathName) -> str:
 
 
 def spelling_key(path: str) -> str:
-    """Equal for two paths that some file system takes for one, as those of Windows and macOS do."""
+    """A path without case and Unicode composition, which the file systems of Windows and macOS may ignore."""
     return unicodedata.normalize("NFD", path).casefold()
 
 
@@ -76,7 +77,7 @@ def file_at(path: PathName) -> File:
 
 
 def is_gone(stored_path: str) -> bool:
-    """Whether a `Source.path` is certainly no file now. One in a folder that cannot be read may well be there."""
+    """Whether the file at a `Source.path` certainly no longer exists. False if its folder cannot be read."""
     spelled = os.fsencode(stored_path)
     for path in {spelled, re.sub(rb"\\x([89a-f][0-9a-f])", lambda match: bytes([int(match[1], 16)]), spelled)}:
         try:
@@ -90,6 +91,7 @@ def is_gone(stored_path: str) -> bool:
 
 
 def digest_of(path: PathName) -> str:
+    """A hash of a file's bytes."""
     digest, descriptor = xxhash.xxh3_128(), os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     try:
         while block := os.read(descriptor, 1 << 16):
@@ -100,7 +102,7 @@ def digest_of(path: PathName) -> str:
 
 
 def source_of(file: File, options: ReadOptions) -> Source | None:
-    """Its fingerprint is the digest of its bytes and then, after a space, the record of any options."""
+    """A file's `Source`, or None for a stream. The fingerprint is its digest and any read options, after a space."""
     if file.source_path is None:
         return None
     return Source(file.source_path, f"{digest_of(file.path)} {options.record}".rstrip())
@@ -108,6 +110,7 @@ def source_of(file: File, options: ReadOptions) -> Source | None:
 
 @contextmanager
 def failures_named(name: str) -> Iterator[None]:
+    """Turn any exception into an InputError that starts with the file's name."""
     try:
         yield
     except InputError as error:

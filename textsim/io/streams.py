@@ -1,4 +1,4 @@
-"""Files as streams of bytes or text: compression and its limit, encodings, and opening for writing."""
+"""Open files as bytes or text, with decompression and encodings, and prepare values for writing."""
 
 import codecs
 import gzip
@@ -10,10 +10,14 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from textsim.errors import InputError
 from textsim.io.tables.table import plain
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
 
 # Korean text shrinks 3 to 15 times, and a run of one byte 1,000 times or more.
 MAX_RATIO = 500
@@ -28,6 +32,7 @@ _CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in range(32)}
 
 
 def check_expansion(expanded: int, packed: int) -> None:
+    """Raise InputError if data expands as much as a decompression bomb does."""
     if expanded > max(FREE_BYTES, MAX_RATIO * packed):
         raise InputError(
             f"it expands to over {FREE_BYTES >> 20} MiB and {MAX_RATIO} times its size, as a decompression bomb does. "
@@ -36,6 +41,7 @@ def check_expansion(expanded: int, packed: int) -> None:
 
 
 def check_zip(path: Path) -> None:
+    """Apply `check_expansion` to a zip archive, and to each of its members."""
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
     check_expansion(sum(member.file_size for member in members), path.stat().st_size)
@@ -43,8 +49,8 @@ def check_zip(path: Path) -> None:
         check_expansion(member.file_size, member.compress_size)
 
 
-class _Expanding(io.RawIOBase):
-    """The bytes of a gz or xz file, up to the limit."""
+class _Decompressor(io.RawIOBase):
+    """The bytes of a gz or xz file. Reading fails once they exceed the limit of `check_expansion`."""
 
     def __init__(self, packed: BinaryIO, is_gzip: bool) -> None:
         packed.seek(0)
@@ -54,7 +60,7 @@ class _Expanding(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
+    def readinto(self, buffer: "WriteableBuffer") -> int:
         count = self._stream.readinto(buffer)
         check_expansion(self._stream.tell(), self._packed.tell())
         return count
@@ -62,18 +68,18 @@ class _Expanding(io.RawIOBase):
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    """Open a file, unpacking it if it is gz or xz. Its first bytes tell, as standard input has no suffix."""
+    """Open a file, and decompress it if it is gz or xz. That is told by its first bytes, as a stream has no suffix."""
     with path.open("rb") as file:
         magic = file.peek(6)
         is_gzip = magic.startswith(b"\x1f\x8b")
         if not is_gzip and not magic.startswith(b"\xfd7zXZ\0"):
             yield file
             return
-        # A look ahead refuses a bomb before millions of its lines have been indexed.
-        ahead = _Expanding(file, is_gzip)
+        # Decompress the start once ahead, to refuse a bomb before millions of its lines have been indexed.
+        ahead = _Decompressor(file, is_gzip)
         while ahead.read(1 << 20) and file.tell() <= FREE_BYTES // MAX_RATIO:
             pass
-        yield io.BufferedReader(_Expanding(file, is_gzip), 1 << 18)
+        yield io.BufferedReader(_Decompressor(file, is_gzip), 1 << 18)
 
 
 def read_lines(path: Path, encoding: str | None, newline: str | None = None) -> Iterator[str]:
@@ -96,6 +102,7 @@ def read_lines(path: Path, encoding: str | None, newline: str | None = None) -> 
 
 
 def detect_encoding(sample: bytes) -> str:
+    """Choose among UTF-8, CP949 and UTF-16. Raises InputError if the sample is valid in none."""
     from charset_normalizer import from_bytes
 
     # Scoring how messy a text looks takes 좋아~~~ in UTF-8 for CP949. With no chunk to score, validity alone decides.
@@ -108,10 +115,11 @@ def detect_encoding(sample: bytes) -> str:
 
 
 def _sample(path: Path) -> bytes:
-    """Whole characters from the first part of the file that is not ASCII, which would fit any encoding."""
+    """A sample for `detect_encoding`: whole characters from the first block that is not all ASCII."""
     with open_bytes(path) as stream:
-        while (sample := stream.read(_BLOCK)) and sample.isascii():
-            pass
+        sample = stream.read(_BLOCK)
+        while sample and sample.isascii():
+            sample = stream.read(_BLOCK)
         while block := stream.read(max(_BLOCK, len(sample))):
             if end := _TO_CHARACTER_END.match(block):
                 return sample + end.group()
@@ -120,19 +128,19 @@ def _sample(path: Path) -> bytes:
 
 
 def open_text_output(path: Path, encoding: str = "utf-8") -> TextIO:
-    """Open a file for writing, compressed if its suffix says so. Half an emoji is written as its JSON escape."""
+    """Open a file for writing, compressed if its suffix says so. A lone surrogate is written as an escape."""
     opener: Callable[..., TextIO] = _OPENERS.get(path.suffix.lower(), open)
     return opener(path, "wt", encoding=encoding, errors="backslashreplace", newline="")
 
 
-def flat(value: Any) -> Any:
-    """A value that fits in one cell of a spreadsheet."""
+def flat(value: object) -> object:
+    """Convert a value for one cell of a spreadsheet. A list or a mapping becomes JSON."""
     value = plain(value)
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
 def one_line(json_text: str) -> str:
-    """JSON without its line breaks, and otherwise as it was written: parsing it would round its numbers."""
+    """Remove the line breaks from JSON text. It is not parsed, which would round its numbers."""
     if json_text.isprintable():
         return json_text
     return _STRING_OR_BREAK.sub(lambda match: (match[1] or "").translate(_CONTROL_ESCAPES), json_text)

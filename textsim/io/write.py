@@ -36,7 +36,7 @@ class TableFile(NamedTuple):
 
     @property
     def suffixes(self) -> list[str]:
-        """What the name of a copy may end in, the most faithful first."""
+        """The suffixes that a copy may have, starting with the one that loses least."""
         return {"xls": [".xlsx"], "xlsm": [".xlsm", ".xlsx"]}.get(self.format.name, [f".{self.format.name}"])
 
     def can_copy_to(self, output: Path) -> bool:

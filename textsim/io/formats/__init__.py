@@ -1,9 +1,13 @@
-"""The file types, each with a module that is imported on first use.
+"""The file types. Each has a module here, which is imported on first use.
 
-A table module has `read_tables(path, options)`, `copy_rows(path, output, dropped, options)` and
-`whole_rows(path, wanted, options)`, where `dropped` and `wanted` hold locations. Those for exports add
-`write_new(output, columns, rows)`.
-A prose module has `read_passages(path, options)`. Their errors leave the file's name to the caller.
+A module for tables has these functions, where `dropped` and `wanted` are sets of locations such as "row 5":
+
+    read_tables(path, options)                  the tables in a file
+    copy_rows(path, output, dropped, options)   copy a file without some rows
+    whole_rows(path, wanted, options)           every cell of some rows
+    write_new(output, columns, rows)            write a new file, in the formats that can be exported
+
+A module for prose has `read_passages(path, options)`. Errors do not name the file: the caller adds that.
 """
 
 import importlib
@@ -25,6 +29,7 @@ class Format(NamedTuple):
     extra: str | None = None
 
     def load(self) -> ModuleType:
+        """Import the format's module. Raises InputError if its extra is not installed."""
         try:
             return importlib.import_module(f"{__name__}.{self.module}")
         except ImportError as error:
@@ -57,7 +62,7 @@ FORMATS = {
 _ALIASES = {"text": "txt", "markdown": "md", "ndjson": "jsonl", "htm": "html"}
 
 
-def _format_ending(name: str) -> Format | None:
+def _format_by_suffix(name: str) -> Format | None:
     name = name.lower()
     compressed = name.endswith(_COMPRESSION_SUFFIXES)
     _, dot, suffix = (name.rpartition(".")[0] if compressed else name).rpartition(".")
@@ -66,16 +71,19 @@ def _format_ending(name: str) -> Format | None:
 
 
 def format_named(name: str) -> Format:
-    if format := _format_ending(f".{name}"):
+    """The format with a name such as "csv". Raises InputError if there is none."""
+    if format := _format_by_suffix(f".{name}"):
         return format
     raise InputError(f"Unknown format {name!r}. Use one of: {', '.join(FORMATS)}.")
 
 
 def find_format(path: PathName, override: str | None = None) -> Format | None:
-    return format_named(override) if override else _format_ending(os.path.basename(path))
+    """The format named by `override`, or else by the file's suffix. None if the suffix is unknown."""
+    return format_named(override) if override else _format_by_suffix(os.path.basename(path))
 
 
 def format_of(path: PathName, override: str | None = None) -> Format:
+    """Like `find_format`, but raises InputError if the suffix is unknown."""
     if format := find_format(path, override):
         return format
     raise InputError(f"its name shows no type that textsim reads. Pass --format with one of: {', '.join(FORMATS)}.")

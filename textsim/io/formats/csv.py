@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textsim.errors import InputError
 from textsim.io.options import ReadOptions
@@ -16,12 +16,16 @@ from textsim.io.tables.columns import column_key, known_keys
 from textsim.io.tables.header import HEAD_ROWS, grid_table, whole_grid_rows
 from textsim.io.tables.table import Row, Table
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
+
 MAX_CELL_CHARACTERS = 100_000_000
 
 _SEPARATORS = "\t,;|"  # a tie goes to the first
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-# A lone sign, the usual mark for "none", and a signed number are safe. A cell that looks guarded already gets another
-# apostrophe, so that taking one off always gives back the cell.
+# Cells that a spreadsheet would run as a formula, which get an apostrophe in front. A lone sign and a signed number are
+# safe. A formula with an apostrophe gets another, so that removing one always restores the cell.
 _FORMULA = re.compile(r"(?:'+\s*|\s*(?![+-](?:\d[\d,]*(?:\.\d*)?|\.\d+)?(?:(?<=\d)[eE][+-]?\d+|%)?\s*\Z))[=+@-]")
 
 
@@ -31,7 +35,7 @@ class _Dialect(NamedTuple):
     skipped_lines: int
     quoted: bool = True
 
-    def reader(self, path: Path, options: ReadOptions) -> Any:
+    def reader(self, path: Path, options: ReadOptions) -> "Reader":
         return csv.reader(
             islice(read_lines(path, options.encoding, newline=""), self.skipped_lines, None),
             delimiter=self.separator,
@@ -56,12 +60,12 @@ def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[t
     return whole_grid_rows(_read_grid(path, options, _find_dialect(path, options)), wanted, options)
 
 
-def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     _write_grid(output, _usual_separator(output), chain([columns], ([flat(cell) for cell in row] for row in rows)))
 
 
-def _write_grid(output: Path, separator: str, grid: Iterable[Sequence[Any]]) -> None:
-    guarded = 0
+def _write_grid(output: Path, separator: str, grid: Iterable[Sequence[object]]) -> None:
+    escaped = 0
     with open_text_output(output, "utf-8-sig") as file:  # without the mark, Korean Excel reads it as CP949
         writer = csv.writer(file, delimiter=separator)
         for row in grid:
@@ -69,11 +73,11 @@ def _write_grid(output: Path, separator: str, grid: Iterable[Sequence[Any]]) -> 
             for column, cell in enumerate(cells):
                 if isinstance(cell, str) and not cell[:1].isalnum() and _FORMULA.match(cell):
                     cells[column] = f"'{cell}"
-                    guarded += 1
+                    escaped += 1
             writer.writerow(cells)
-    if guarded:
+    if escaped:
         logging.getLogger("textsim").warning(
-            "%s: put ' before %d cell(s) that a spreadsheet would run as a formula.", output.name, guarded
+            "%s: put ' before %d cell(s) that a spreadsheet would run as a formula.", output.name, escaped
         )
 
 
@@ -100,7 +104,7 @@ def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
     hint = _SEPARATOR_HINT.fullmatch(head[0])
     head = head[1:] if hint else head
     keys = known_keys(options)
-    separator = hint[1] if hint else max(_SEPARATORS, key=lambda separator: _fit(head, separator, keys))
+    separator = hint[1] if hint else max(_SEPARATORS, key=lambda separator: _separator_score(head, separator, keys))
     separated = [line for line in head if separator in line]
     if not separated and not hint:
         separator = _usual_separator(path)
@@ -109,16 +113,16 @@ def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
     return dialect._replace(quoted=separator != "\t" or _quotes_are_syntax(dialect.reader(path, options)))
 
 
-def _fit(lines: list[str], separator: str, keys: set[str]) -> tuple[bool, int]:
-    """Whether a separator sets a known column name apart, and how many rows it cuts to one width."""
+def _separator_score(lines: list[str], separator: str, keys: set[str]) -> tuple[bool, int]:
+    """Score a separator: whether it yields a known column name, and how many rows get the commonest width."""
     rows = [cells for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True) if len(cells) > 1]
     widths = Counter(map(len, rows))
     names_a_column = any(column_key(cell) in keys for cells in rows[:5] for cell in cells if len(cell) < 200)
     return names_a_column, max(widths.values(), default=0)
 
 
-def _quotes_are_syntax(reader: Any) -> bool:
-    """Excel quotes tab-separated cells, while most programs write a text's own quotes as they are."""
+def _quotes_are_syntax(reader: "Reader") -> bool:
+    """Whether the quotes in a TSV file enclose cells, as Excel writes them, and are not part of the text."""
     last_line = 0
     try:
         for cells in reader:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import docx
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
+from docx.oxml.xmlchemy import BaseOxmlElement
 
 from textsim.io.options import ReadOptions
 from textsim.io.passages import Passage, split_paragraphs
@@ -26,7 +26,7 @@ def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
     return split_paragraphs((text for root in roots for text in _paragraphs(root)), options.split)
 
 
-def _paragraphs(root: Any) -> Iterator[str]:
+def _paragraphs(root: BaseOxmlElement) -> Iterator[str]:
     # python-docx's own list of paragraphs leaves out tables, content controls and tracked insertions.
     for copy in list(root.iter(*_COPIES)):
         copy.getparent().remove(copy)

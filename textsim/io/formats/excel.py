@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import xlsxwriter
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, PasswordError
+from xlsxwriter.format import Format
+from xlsxwriter.worksheet import Worksheet
 
 from textsim.errors import InputError
 from textsim.io.options import ReadOptions
@@ -55,7 +56,10 @@ def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions)
 
 
 def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, Row]]:
-    """A formula without a saved value gives its text. A link gives one more cell, as in `원문 link`."""
+    """Every cell of the wanted rows.
+
+    A formula without a saved value gives its text. A link gives one more cell, named as in `원문 link`.
+    """
     cuts = _cuts(wanted)
     with _as_xlsx(path) as workbook:
         formulas, sheets = unsaved_formulas(workbook, cuts), _read_sheets(workbook, with_links=True)
@@ -77,7 +81,7 @@ def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[t
             yield location, cells
 
 
-def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch, output.open("wb") as file:
         settings = {"constant_memory": True, "remove_timezone": True, "tmpdir": scratch, "use_zip64": True}
         with xlsxwriter.Workbook(file, settings) as workbook:
@@ -131,7 +135,7 @@ def _read_sheets(path: Path, with_links: bool = False) -> list[CalamineSheet]:
         raise InputError("the workbook has a password. Save a copy without one.") from error
 
 
-def _grid(sheet: CalamineSheet, keep_errors: bool) -> Iterator[list[Any]]:
+def _grid(sheet: CalamineSheet, keep_errors: bool) -> Iterator[list[object]]:
     margin = [""] * (sheet.start[1] if sheet.start else 0)  # calamine gives the empty rows, but not the columns
     return ([*margin, *cells] for cells in sheet.iter_rows(preserve_errors=keep_errors))
 
@@ -140,7 +144,7 @@ def _place(sheet: str) -> str:
     return f"sheet {sheet}, row"
 
 
-def _plain_cell(cell: Any) -> Any:
+def _plain_cell(cell: object) -> object:
     if type(cell) is str:
         return cell
     if isinstance(cell, CellError):
@@ -148,8 +152,8 @@ def _plain_cell(cell: Any) -> Any:
     return int(cell) if type(cell) is float and cell.is_integer() else plain(cell)
 
 
-def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[Any, Any]) -> Any:
-    """Write a cell by its type, as `sheet.write` would make formulas and links. The result is true on a failure."""
+def _write_cell(sheet: Worksheet, row: int, column: int, cell: object, formats: dict[type, Format]) -> object:
+    """Write a cell by its type, as `sheet.write` would turn text into formulas and links. Truthy on a failure."""
     if type(cell) in formats:
         return sheet.write_datetime(row, column, cell, formats[type(cell)])
     cell = None if cell is None else flat(cell)

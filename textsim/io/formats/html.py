@@ -30,4 +30,5 @@ def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
 
 
 def _collapse_spaces(paragraph: str) -> str:
-    return "\n".join(" ".join(words) for line in paragraph.split(_LINE_END) if (words := line.split()))
+    lines = (" ".join(line.split()) for line in paragraph.split(_LINE_END))
+    return "\n".join(filter(None, lines))

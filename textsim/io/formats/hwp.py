@@ -23,7 +23,8 @@ def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
         "".join(run.text for run in paragraph.runs if not run.note_ref) for paragraph in document.find_all("paragraph")
     ]
     # The library only warns about DRM, so without any text a warning is a failure too.
-    if failures := [error for error in document.errors if error.startswith("ERR") or not any(paragraphs)]:
+    failures = [error for error in document.errors if error.startswith("ERR") or not any(paragraphs)]
+    if failures:
         raise InputError(
             f"it is damaged, locked, too large or older than HWP 5 ({failures[0]}). "
             "Save it again in 한글, without a password."

@@ -4,13 +4,15 @@ import json
 import re
 from collections.abc import Iterator, Set
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from textsim.errors import InputError
 from textsim.io.options import ReadOptions
 from textsim.io.streams import one_line, open_text_output, read_lines
 from textsim.io.tables.columns import column_key, text_keys
 from textsim.io.tables.table import DECODER, SURROGATE_ESCAPE, Table, as_row, plain, table_of
+
+Item = TypeVar("Item")
 
 _VALUE_START = re.compile(r"[^\s,:]")
 
@@ -71,7 +73,7 @@ def _array_starts(text: str, opening: int, prefix: str) -> Iterator[tuple[str, i
 
 
 def _value_spans(text: str, opening: int) -> Iterator[tuple[int, int]]:
-    """The items of the array that opens here; or of an object, its keys and values by turns."""
+    """The spans of the items of the array that opens here. For an object, those of its keys and values in turn."""
     start = _next_value(text, opening + 1)
     while text[start] not in "]}":
         end = DECODER.raw_decode(text, start)[1]
@@ -84,11 +86,11 @@ def _next_value(text: str, position: int) -> int:
     return match.start() if match else len(text)
 
 
-def _located(items: list[Any]) -> Iterator[tuple[str, Any]]:
+def _located(items: list[Item]) -> Iterator[tuple[str, Item]]:
     return ((f"item {number}", item) for number, item in enumerate(items, 1))
 
 
-def _find_items(value: Any, options: ReadOptions) -> tuple[str, list[Any]]:
+def _find_items(value: object, options: ReadOptions) -> tuple[str, list[object]]:
     """The array of documents, with its key if it is inside an object."""
     if not isinstance(value, dict):
         return "", value if isinstance(value, list) else [value]
@@ -110,11 +112,11 @@ def _find_items(value: Any, options: ReadOptions) -> tuple[str, list[Any]]:
     return "", [value]
 
 
-def _has_key(item: Any, keys: Set[str]) -> bool:
+def _has_key(item: object, keys: Set[str]) -> bool:
     return isinstance(item, dict) and any(column_key(key) in keys for key in item)
 
 
-def _arrays_in(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
+def _arrays_in(value: dict[str, object], prefix: str) -> Iterator[tuple[str, list[object]]]:
     for key, item in value.items():
         if isinstance(item, dict):
             yield from _arrays_in(item, f"{prefix}{key}.")

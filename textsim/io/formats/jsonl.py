@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
-from typing import Any
 
 from textsim.errors import InputError
 from textsim.io.options import ReadOptions
@@ -26,7 +25,7 @@ def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[t
     return ((f"line {number}", one_line(line.strip())) for number, line in lines if f"line {number}" in wanted)
 
 
-def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def write_new(output: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     write_objects(output, (dict(zip(columns, row, strict=True)) for row in rows))
 
 
@@ -39,7 +38,8 @@ def write_objects(output: Path, objects: Iterable[Row]) -> None:
 def _read_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, Row]]:
     decode = DECODER.raw_decode  # twice as fast as json.loads on short lines
     for number, line in enumerate(read_lines(path, options.encoding), 1):
-        if not (line := line.strip()):
+        line = line.strip()
+        if not line:
             continue
         location = f"line {number}"
         try:

@@ -42,7 +42,7 @@ def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[t
 
 
 def _exact(value: object) -> object:
-    """As text, what `plain` would round or turn into nothing."""
+    """Turn decimals, NaN and infinity into text, since `plain` would round them or make them None."""
     if isinstance(value, Decimal) or (isinstance(value, float) and not math.isfinite(value)):
         return format(value, "f")
     if isinstance(value, dict):

@@ -1,4 +1,7 @@
-"""PDF, a document a page, with the line breaks of print undone. Korean wraps at any syllable, so also inside words."""
+"""PDF, with a document for each page.
+
+Lines that were wrapped for print are joined again. Korean may wrap inside a word, so each join decides on a space.
+"""
 
 import re
 import threading
@@ -22,15 +25,44 @@ _FULL_LINE = 0.8  # of the widest line on the page; a shorter one was ended on p
 # About 55% of breaks look like the inside of a word where lines wrap anywhere, and 20% where they wrap at spaces.
 _WORD_WRAP_SHARE = 0.36
 
-# What a short document cannot show by itself: syllables that usually end a word, and those that seldom start one.
+# Priors for a short document: syllables that usually end a word, and those that seldom start one.
 _WORD_ENDINGS = frozenset("은는을를의에와과고며면서로가이한할된될및도")
 _NEVER_FIRST = frozenset("은는을를에며니습었았였됩합게께던록른럼터까")
 _PDFIUM = threading.Lock()  # PDFium crashes when two threads are inside it
 _SPLIT_HYPHEN = str.maketrans("", "", "\x02\ufffe")  # its marks for a hyphen at the end of a line
 
 
+def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
+    pages = unwrap_pages(_read_pages(path))
+    if not any(pages):
+        raise InputError("no page has any text, so it is probably a scan. Run it through OCR first.")
+    for number, lines in enumerate(pages, 1):
+        location = f"page {number}"
+        if options.split == "file" or not lines:
+            yield Passage("\n".join(lines), location, f"#page={number}" if len(pages) > 1 else "", is_page=True)
+        else:
+            yield from (Passage(line, location) for line in lines)
+
+
+def _read_pages(path: Path) -> list[str]:
+    with _PDFIUM, path.open("rb") as file:
+        try:
+            with pypdfium2.PdfDocument(file) as document:
+                return [_page_text(page) for page in document]
+        except pypdfium2.PdfiumError as error:
+            if "password" in str(error).lower():
+                raise InputError("the PDF has a password. Save a copy without one.") from error
+            raise
+
+
+def _page_text(page: pypdfium2.PdfPage) -> str:
+    text: str = page.get_textpage().get_text_range()
+    page.close()
+    return text.translate(_SPLIT_HYPHEN)
+
+
 def unwrap_pages(pages: Sequence[str]) -> list[list[str]]:
-    """Each page's lines as they were typed, so one for each paragraph."""
+    """Join the wrapped lines of each page. Returns each page's paragraphs."""
     grouped = [_group_lines(page.splitlines()) for page in pages]
     wraps = [wrap for page in grouped for lines in page for wrap in pairwise(lines)]
     spacing = _Spacing("\n".join(pages), wraps)
@@ -86,32 +118,3 @@ class _Spacing:
 
     def _odds(self, key: str, prior: float) -> float:
         return (self._joined[key] + 3 * prior) / (self._spaced[key] + 3)
-
-
-def read_passages(path: Path, options: ReadOptions) -> Iterator[Passage]:
-    pages = unwrap_pages(_read_pages(path))
-    if not any(pages):
-        raise InputError("no page has any text, so it is probably a scan. Run it through OCR first.")
-    for number, lines in enumerate(pages, 1):
-        location = f"page {number}"
-        if options.split == "file" or not lines:
-            yield Passage("\n".join(lines), location, f"#page={number}" if len(pages) > 1 else "", is_page=True)
-        else:
-            yield from (Passage(line, location) for line in lines)
-
-
-def _read_pages(path: Path) -> list[str]:
-    with _PDFIUM, path.open("rb") as file:
-        try:
-            with pypdfium2.PdfDocument(file) as document:
-                return [_page_text(page) for page in document]
-        except pypdfium2.PdfiumError as error:
-            if "password" in str(error).lower():
-                raise InputError("the PDF has a password. Save a copy without one.") from error
-            raise
-
-
-def _page_text(page: pypdfium2.PdfPage) -> str:
-    text: str = page.get_textpage().get_text_range()
-    page.close()
-    return text.translate(_SPLIT_HYPHEN)

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 from textsim.errors import InputError
 from textsim.io.ids import SeenIds
@@ -48,6 +47,7 @@ def known_keys(options: ReadOptions) -> set[str]:
 
 
 def check_named_columns(tables: Sequence[Table], options: ReadOptions) -> None:
+    """Raise InputError if the options name a column that no table has."""
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
     named = [("--text-column", name) for name in options.text_columns]
     for flag, name in [*named, ("--id-column", options.id_column or "")]:
@@ -56,10 +56,13 @@ def check_named_columns(tables: Sequence[Table], options: ReadOptions) -> None:
 
 
 class Layout:
-    """Takes a table's rows apart. `all_values` reads a column from end to end, apart from `table.rows`."""
+    """Chooses a table's text and id columns, and splits its rows into id, text and metadata.
+
+    `all_values` reads one whole column afresh, without using up `table.rows`.
+    """
 
     def __init__(
-        self, table: Table, options: ReadOptions, all_values: Callable[[str], Iterable[Any]], notify: Notify
+        self, table: Table, options: ReadOptions, all_values: Callable[[str], Iterable[object]], notify: Notify
     ) -> None:
         self.text_columns = _text_columns(table, options, notify)
         self.whole_row = not self.text_columns and not options.text_columns
@@ -69,8 +72,8 @@ class Layout:
         self._id_stays = self.whole_row or self.id_column in self.text_columns
 
     def take(self, row: Row) -> tuple[str, str]:
-        """Return the id ("" if it has none) and the text of a row, and leave its metadata in it."""
-        id: Any = ""
+        """Return a row's id ("" if it has none) and its text. What is left in `row` afterwards is its metadata."""
+        id: object = ""
         if self.id_column is not None:
             id = row.get(self.id_column) if self._id_stays else row.pop(self.id_column, None)
         if self._only_text_column is not None:
@@ -84,7 +87,8 @@ class Layout:
 
 def _text_columns(table: Table, options: ReadOptions, notify: Notify) -> list[str]:
     if options.text_columns:
-        if absent := [name for name in options.text_columns if not _matching(table.columns, [name])]:
+        absent = [name for name in options.text_columns if not _matching(table.columns, [name])]
+        if absent:
             notify(f"no column {_listed(absent)} among {_listed(table.columns)}.")
         return _matching(table.columns, options.text_columns)
     usable = []
@@ -104,11 +108,12 @@ def _text_columns(table: Table, options: ReadOptions, notify: Notify) -> list[st
 
 
 def _id_column(
-    table: Table, options: ReadOptions, all_values: Callable[[str], Iterable[Any]], notify: Notify
+    table: Table, options: ReadOptions, all_values: Callable[[str], Iterable[object]], notify: Notify
 ) -> str | None:
     if options.id_column == "":
         return None
-    if found := _matching(table.columns, [options.id_column] if options.id_column else _ID_NAMES):
+    found = _matching(table.columns, [options.id_column] if options.id_column else _ID_NAMES)
+    if found:
         return found[0]
     for name in [] if options.id_column else _matching(table.columns, _POSSIBLE_ID_NAMES):
         if not _repeats(all_values(name)):
@@ -117,7 +122,7 @@ def _id_column(
     return None
 
 
-def _repeats(values: Iterable[Any]) -> bool:
+def _repeats(values: Iterable[object]) -> bool:
     seen = SeenIds()
     return any(seen.add(cell_text(value), "") is not None for value in values if not is_blank(value))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 from textsim.document import Document, Source
 from textsim.errors import InputError
@@ -15,7 +14,9 @@ from textsim.io.tables.table import Table, is_blank
 def row_documents(
     read_tables: Callable[[], list[Table]], name: str, source: Source | None, options: ReadOptions, notify: Notify
 ) -> Iterator[Document]:
-    def all_values(column: str) -> Iterator[Any]:
+    """Make a document of each row that has text. `read_tables` may be called again, to check a column of ids."""
+
+    def all_values(column: str) -> Iterator[object]:
         return (row.get(column) for table in read_tables() for _, row in table.rows)
 
     tables = read_tables()
@@ -42,10 +43,11 @@ def row_documents(
                 continue
             if id and not id.isspace():
                 id = prefix + id
-                if (first := seen.add(id, location)) is not None:
+                first = seen.add(id, location)
+                if first is not None:
                     raise _repeated_id_error(id, first, location, table.sheet is not None and not prefix)
             else:
-                # A running number changes in every row below an inserted one, so it is no part of the content.
+                # A running number changes in every row below an inserted one, so it is left out of the hash.
                 cells = [row[column] for column in row if column not in counters] if counters else [*row.values()]
                 id = content_ids.next_for(f"{text}\0{cells}")
                 if expects_ids:

@@ -25,7 +25,7 @@ class Header(NamedTuple):
     names: list[str]  # "" for a column without one
 
 
-def find_header(rows: Sequence[Sequence[Any]], known_keys: set[str]) -> Header | None:
+def find_header(rows: Sequence[Sequence[object]], known_keys: set[str]) -> Header | None:
     """Find the header among a table's first rows. In doubt there is none, so that no row is lost."""
     width = max(map(len, rows), default=0)
     grid = [[" ".join(cell_text(cell).split()) for cell in row] + [""] * (width - len(row)) for row in rows]
@@ -41,7 +41,7 @@ def find_header(rows: Sequence[Sequence[Any]], known_keys: set[str]) -> Header |
 
 
 def _find_anchor(grid: Grid, known_keys: set[str]) -> int | None:
-    """One row of the header. It has more cells than any title above it."""
+    """Find one row of the header, or None. It has more filled cells than any row above it."""
     counts = [_filled(row) for row in grid]
     widest_yet = [number for number, count in enumerate(counts) if count > max(counts[:number], default=0)]
     if not widest_yet:
@@ -73,7 +73,7 @@ def _cells_below(grid: Grid, number: int, column: int) -> list[str]:
 
 
 def _header_evidence(grid: Grid, number: int) -> int:
-    """The columns in which a row stands out from the rows below, less those in which it is one of them."""
+    """Score a row as a header: +1 for each cell that is unlike those below it, and -1 for each that is data."""
     evidence = 0
     for column, cell in enumerate(grid[number]):
         below = _cells_below(grid, number, column)
@@ -134,9 +134,13 @@ def _filled(row: list[str]) -> int:
 
 
 def grid_table(
-    grid: Iterator[list[Any]], options: ReadOptions, place: str = "row", separator: str = "", sheet: str | None = None
+    grid: Iterator[Sequence[object]],
+    options: ReadOptions,
+    place: str = "row",
+    separator: str = "",
+    sheet: str | None = None,
 ) -> Table:
-    """Name the cells of each row, whose location is `place` and its number."""
+    """Find a grid's header, and name the cells of the rows below it. A row's location is `place` and its number."""
     blank_rows, head = _read_head(grid)
     header = find_header(head, known_keys(options))
     notices = []
@@ -155,7 +159,7 @@ def grid_table(
 
 
 def whole_grid_rows(
-    grid: Iterator[list[Any]], wanted: Set[str], options: ReadOptions, place: str = "row"
+    grid: Iterator[Sequence[object]], wanted: Set[str], options: ReadOptions, place: str = "row"
 ) -> Iterator[tuple[str, Row]]:
     """Every cell of the rows at some locations, also those beyond the header, under the header's own spelling."""
     blank_rows, head = _read_head(grid)
@@ -173,7 +177,7 @@ def whole_grid_rows(
             yield f"{place} {number}", dict(zip(columns, cells, strict=False))
 
 
-def _read_head(grid: Iterator[list[Any]]) -> tuple[int, list[list[Any]]]:
+def _read_head(grid: Iterator[Sequence[object]]) -> tuple[int, list[Sequence[object]]]:
     """The number of blank rows at the top, and the first rows after them."""
     blank_rows = 0
     for cells in grid:
@@ -188,7 +192,7 @@ def _column_names(names: list[str]) -> list[str]:
 
 
 def _named_rows(
-    numbered: Iterator[tuple[int, list[Any]]], columns: list[str], unnamed: list[str], place: str, separator: str
+    numbered: Iterator[tuple[int, Sequence[Any]]], columns: list[str], unnamed: list[str], place: str, separator: str
 ) -> Iterator[tuple[str, Row]]:
     width = len(columns)
     for number, cells in numbered:

@@ -13,21 +13,68 @@ from textsim.errors import InputError
 
 _FIGURE = re.compile(r"[\s(₩$+-]*\d(?:[\d\s.,:/%()+-]|(?<=\d)(?:[TZ]|[eE](?=[+-]\d)))*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-Row = dict[str, Any]
-
 _SAMPLE_ROWS = 1000
 
+# A lone surrogate (half an emoji, left by a program that cut a text short) cannot be stored as UTF-8.
+SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+DECODER = json.JSONDecoder(parse_constant=lambda _: None, parse_float=lambda text: plain(float(text)), strict=False)
 
-def is_blank(value: Any) -> bool:
+Row = dict[str, Any]
+
+
+class Table(NamedTuple):
+    """A table or a sheet, whose rows can be iterated once."""
+
+    columns: list[str]
+    sample: list[Row]  # the first rows, which `rows` gives too
+    rows: Iterator[tuple[str, Row]]  # each with its location
+    sheet: str | None  # set only where a file has several
+    notices: Sequence[str]
+
+
+def table_of(
+    rows: Iterator[tuple[str, Row]], columns: Iterable[str] = (), sheet: str | None = None, notices: Sequence[str] = ()
+) -> Table:
+    """Make a table from located rows. Its columns are `columns`, and any others that the first rows have."""
+    head = list(islice(rows, _SAMPLE_ROWS))
+    sample = [row for _, row in head]
+    return Table(list(dict.fromkeys(chain(columns, *sample))), sample, chain(head, rows), sheet, notices)
+
+
+def as_row(value: object, location: str) -> Row:
+    """A JSON value as a row. A string is a row with only a text."""
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, str):
+        return {"text": value}
+    raise InputError(
+        f'{location} is neither an object nor a string. Write each document as {{"text": "..."}}; '
+        "for one array of them, pass --format json."
+    )
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Make column names distinct by numbering the repeats: 이름, 이름 2."""
+    unique: dict[str, None] = {}
+    for name in names:
+        candidate, count = name, 1
+        while candidate in unique:
+            count += 1
+            candidate = f"{name} {count}"
+        unique[candidate] = None
+    return list(unique)
+
+
+def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def is_figure(value: Any) -> bool:
+def is_figure(value: object) -> bool:
     """Whether a cell is a number, a date or a time, rather than words."""
     return _FIGURE.fullmatch(value) is not None if isinstance(value, str) else isinstance(value, int | float)
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     """A cell as a text or an id. A list or an object gives its values, one a line."""
     if isinstance(value, str):
         return value
@@ -38,15 +85,15 @@ def cell_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def words_in(value: Any) -> str:
-    """Like `cell_text`, without the figures."""
+def words_in(value: object) -> str:
+    """Like `cell_text`, but without numbers, dates and times."""
     if isinstance(value, list | dict):
         return "\n".join(filter(None, map(words_in, value.values() if isinstance(value, dict) else value)))
     return value if isinstance(value, str) and value.strip() and not is_figure(value) else ""
 
 
-def plain(value: Any) -> Any:
-    """The nearest value that JSON and UTF-8 can hold."""
+def plain(value: object) -> Any:
+    """Convert a value to the nearest one that JSON and UTF-8 can hold."""
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", str(value))
     if value is None or type(value) in (int, bool):
@@ -64,47 +111,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode("utf-8", "backslashreplace")
     return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
-
-
-class Table(NamedTuple):
-    columns: list[str]
-    sample: list[Row]  # the first rows, which `rows` gives too
-    rows: Iterator[tuple[str, Row]]  # each with its location
-    sheet: str | None  # set only where a file has several
-    notices: Sequence[str]
-
-
-def table_of(
-    rows: Iterator[tuple[str, Row]], columns: Iterable[str] = (), sheet: str | None = None, notices: Sequence[str] = ()
-) -> Table:
-    head = list(islice(rows, _SAMPLE_ROWS))
-    sample = [row for _, row in head]
-    return Table(list(dict.fromkeys(chain(columns, *sample))), sample, chain(head, rows), sheet, notices)
-
-
-def unique_names(names: Iterable[str]) -> list[str]:
-    """Number the repeats, so that no column hides another."""
-    unique: dict[str, None] = {}
-    for name in names:
-        candidate, count = name, 1
-        while candidate in unique:
-            count += 1
-            candidate = f"{name} {count}"
-        unique[candidate] = None
-    return list(unique)
-
-
-# Half an emoji, left by a program that cut a text short, cannot be stored as UTF-8.
-SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-DECODER = json.JSONDecoder(parse_constant=lambda _: None, parse_float=lambda text: plain(float(text)), strict=False)
-
-
-def as_row(value: Any, location: str) -> Row:
-    if isinstance(value, dict):
-        return value
-    if isinstance(value, str):
-        return {"text": value}
-    raise InputError(
-        f'{location} is neither an object nor a string. Write each document as {{"text": "..."}}; '
-        "for one array of them, pass --format json."
-    )

@@ -108,7 +108,7 @@ class Package:
             self.remove(each.part)
 
     def set_content_type(self, part: str, content_type: str) -> None:
-        """Also forgets the types of the parts that were removed."""
+        """Set a part's content type, and drop the types of the parts that were removed."""
         types = self.parse("[content_types].xml")
         for each in types.findall("{*}Override"):
             name = _part_name(each.get("PartName"))

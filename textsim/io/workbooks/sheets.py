@@ -58,8 +58,8 @@ class SheetEditor:
         self.removed_strings: set[int] = set()
 
     def edit(self) -> None:
-        heirs = self._merge_heirs() if self._cut else {}
-        self._package.rewrite(self._part, "row", lambda rows: self._kept_rows(rows, heirs), self._edit_rest)
+        receivers = self._merge_receivers() if self._cut else {}
+        self._package.rewrite(self._part, "row", lambda rows: self._kept_rows(rows, receivers), self._edit_rest)
         for _, kind, part in self._package.relations(self._part):
             if kind == "vmlDrawing":  # often not well-formed XML
                 with self._package.open(part) as file:
@@ -70,9 +70,9 @@ class SheetEditor:
                 self._move_references(root)
                 self._package.write(part, root)
 
-    def _merge_heirs(self) -> dict[str, int]:
-        """A merged cell has its value in its first row. For each that loses that row, the row that takes the value."""
-        heirs = {}
+    def _merge_receivers(self) -> dict[str, int]:
+        """A merged cell has its value in its first row. If that row is removed, find the row that gets the value."""
+        receivers = {}
         for element in self._package.stream(self._part, "row", "mergeCell"):
             area = element.get("ref", "")
             rows = row_numbers(area)
@@ -80,10 +80,10 @@ class SheetEditor:
                 kept = [row for row in range(rows[0], rows[-1] + 1) if row not in self._cut]
                 # If no kept document shares the cell, it is the dropped document's own, and may be its very text.
                 if any(map(self._is_document, kept)):
-                    heirs[area.partition(":")[0]] = kept[0]
-        return heirs
+                    receivers[area.partition(":")[0]] = kept[0]
+        return receivers
 
-    def _kept_rows(self, rows: Iterator[Element], heirs: dict[str, int]) -> Iterator[Element]:
+    def _kept_rows(self, rows: Iterator[Element], receivers: dict[str, int]) -> Iterator[Element]:
         inherited: dict[int, list[Element]] = {}
         for number, row in numbered_rows(rows):
             for absent in sorted(each for each in inherited if each < number):  # an empty row is not in the file
@@ -93,8 +93,8 @@ class SheetEditor:
                 continue
             self.removed_strings.update(_string_numbers(row))
             for cell in row:
-                if cell.get("r") in heirs:
-                    inherited.setdefault(heirs[cell.get("r")], []).append(copy.deepcopy(cell))
+                if cell.get("r") in receivers:
+                    inherited.setdefault(receivers[cell.get("r")], []).append(copy.deepcopy(cell))
 
     def _moved_row(self, number: int, row: Element, inherited: list[Element]) -> Element:
         if inherited:
