@@ -6,11 +6,12 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 import textsim
+from textsim.choices import Split, TokenizerName
 from textsim.cli.output import complain, counted, progress_bar
 from textsim.errors import InputError
 from textsim.runtime.memory import return_freed_arrays
@@ -61,14 +62,14 @@ reading_options = _bundle(
     ("--text-column", {"multiple": True, "help": "A table's column with the text. Repeat it to join several."}),
     ("--id-column", {"help": "A table's column with the ids."}),
     ("--prefix-ids/--no-prefix-ids", {"default": None, "help": "Put each file's path before its ids."}),
-    ("--split", {"type": click.Choice(["file", "line", "paragraph"]), "help": "What a document is, outside tables."}),
+    ("--split", {"type": click.Choice(get_args(Split)), "help": "What a document is, outside tables."}),
     ("--encoding", {"help": "Needed only beyond UTF-8, CP949 and UTF-16."}),
     ("--format", {"help": "The format of standard input (-), or of a file with another suffix."}),
     ("--exclude", {"multiple": True, "metavar": "GLOB", "help": "Leave out files or folders."}),
 )
 analysis_options = _bundle(
     "analysis",
-    ("--tokenizer", {"type": click.Choice(["okt", "whitespace", "char"]), "help": "How to cut text.  [default: okt]"}),
+    ("--tokenizer", {"type": click.Choice(get_args(TokenizerName)), "help": "How to cut text.  [default: okt]"}),
     ("--tags", {"help": "content (the default), all, or Okt's tags such as Noun,Verb."}),
     ("--stem/--no-stem", {"default": None, "help": "Give verbs and adjectives in dictionary form, as by default."}),
     ("--user-words", {"type": WORD_LIST, "help": "Words to keep whole, one a line."}),
