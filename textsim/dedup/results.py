@@ -47,7 +47,10 @@ class Dropped(NamedTuple):
 class Tally(NamedTuple):
     """The grouped documents other than one of each group, whichever of them are dropped.
 
-    `identical` and `copies` are the kinds that `drop="copies"` records, and `similar` are the rest.
+    Attributes:
+        identical: How many `drop="copies"` records as identical.
+        copies: How many it records as copies.
+        similar: How many others there are.
     """
 
     identical: int
