@@ -47,7 +47,7 @@ def _words_with_openings(codes: Array, openings: Array) -> tuple[Array, Array]:
     kept, places = np.empty(len(codes), np.uint32), np.empty(len(codes), np.int32)
     size, word_start, previous, is_wanted = 0, 0, 0, False
     for place in range(len(codes)):
-        code = np.int64(codes[place])
+        code = int(codes[place])
         kept[np.uint64(size)], places[np.uint64(size)] = code, place
         is_wanted |= singles[_slot(code, 0)] | pairs[_slot(previous, code)]
         size, previous = size + 1, code

@@ -14,7 +14,7 @@ from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, kernel
 from textsim.search.impacts import ImpactIndex
 from textsim.search.scoring import BM25, log_count
-from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, MORPHS, Postings
+from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, MORPHS, NUMBER_MASK, Postings
 from textsim.vectors.weights import add_exactly, bm25_idf
 
 UNKNOWN = -1
@@ -173,3 +173,47 @@ def weigh_queries(
         channels[:entry],
         frequencies[:entry],
     )
+
+
+@kernel
+def _tokens(postings: Postings, terms: Array, is_chosen: Array, queries: Array, bounds: Array) -> Array:
+    """The numbers of the terms from `terms[0]` up to `terms[1]` in each chosen document, as often as it has them.
+
+    `queries` gives each chosen document's place. `bounds` come as zeros, two more than those.
+    """
+    start, end = postings.bounds[terms[0]], postings.bounds[terms[1]]
+    size = 0
+    for member in postings.members[start:end]:
+        size += is_chosen[member]
+    entries, size = np.empty(size + 1, np.int64), 0
+    for entry in range(start, end):
+        entries[np.uint64(size)] = entry
+        size += is_chosen[postings.members[np.uint64(entry)]]
+    for entry in entries[:size]:
+        bounds[queries[postings.members[entry]] + 2] += postings.counts[entry]
+    for query in range(2, len(bounds)):
+        bounds[query] += bounds[query - 1]
+    tokens, term = np.empty(bounds[-1], np.int32), terms[0]
+    for entry in entries[:size]:
+        while postings.bounds[term + 1] <= entry:
+            term += 1
+        cursor = queries[postings.members[entry]] + 1
+        for _ in range(postings.counts[entry]):
+            tokens[bounds[cursor]] = postings.keys[term] & NUMBER_MASK
+            bounds[cursor] += 1
+    return tokens
+
+
+def weigh_documents(index: ImpactIndex, measure: int, numbers: Array, with_bigrams: bool) -> WeightedQueries:
+    """Some distinct documents of the index as queries. Their terms come from the postings, so no text is analysed."""
+    is_chosen, queries = np.zeros(index.slots, np.uint8), np.zeros(index.slots, np.int32)
+    is_chosen[numbers], queries[numbers] = 1, np.arange(len(numbers))
+
+    def tokens_in(channel: int) -> tuple[Array, Array]:
+        terms = np.searchsorted(index.postings.keys, [channel << CHANNEL_SHIFT, channel + 1 << CHANNEL_SHIFT])
+        bounds = np.zeros(len(numbers) + 2, np.int64)
+        return _tokens(index.postings, terms, is_chosen, queries, bounds), bounds[:-1]
+
+    morphs, pairs = tokens_in(MORPHS), tokens_in(BIGRAMS) if with_bigrams else NO_BIGRAMS[:2]
+    term_ids = np.arange(morphs[0].max(initial=0) + 1, dtype=np.int64)
+    return weigh_queries(index, measure, *morphs, *pairs, term_ids, False, NOWHERE_ELSE)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.batches import text_batches
-from textsim.analysis.bigrams import NO_BIGRAMS
 from textsim.analysis.folding import folding
 from textsim.choices import METRICS
 from textsim.document import Document
@@ -19,7 +18,7 @@ from textsim.engine.query.spellcheck import Corrector
 from textsim.engine.read.reader import Reader
 from textsim.engine.read.vectors import vector_state
 from textsim.engine.session import Session
-from textsim.runtime.compiler import Array, kernel
+from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads
 from textsim.search.docsets import bit_mask
 from textsim.search.explain import Explanation
@@ -28,9 +27,8 @@ from textsim.search.ranker import LexicalRanker
 from textsim.search.results import Hit, Hits, Rankings, corrections_among
 from textsim.search.scoring import BM25, RANKINGS
 from textsim.search.topk import Ranking, query_ranges, rank, rank_range
-from textsim.search.weights import NOWHERE_ELSE, analyze_queries, weigh_queries
+from textsim.search.weights import analyze_queries, weigh_documents
 from textsim.validation import check_choice, check_count
-from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, MORPHS, NUMBER_MASK, Postings
 from textsim.where.conditions import Condition, parse_where
 
 # A model of terms knows little that BM25 does not, so it mainly orders what BM25 leaves tied or does not find.
@@ -142,52 +140,13 @@ def find_ids(reader: Reader, queries: Iterable[Query], request: Request) -> Rank
     return Rankings([ids for part in parts for ids in part.ids], [scores for part in parts for scores in part.scores])
 
 
-@kernel
-def _tokens(postings: Postings, terms: Array, is_chosen: Array, queries: Array, bounds: Array) -> Array:
-    """The numbers of the terms from `terms[0]` up to `terms[1]` in each chosen document, as often as it has them.
-
-    `queries` gives each chosen document's place. `bounds` come as zeros, two more than those.
-    """
-    start, end = postings.bounds[terms[0]], postings.bounds[terms[1]]
-    size = 0
-    for member in postings.members[start:end]:
-        size += is_chosen[member]
-    entries, size = np.empty(size + 1, np.int64), 0
-    for entry in range(start, end):
-        entries[np.uint64(size)] = entry
-        size += is_chosen[postings.members[np.uint64(entry)]]
-    for entry in entries[:size]:
-        bounds[queries[postings.members[entry]] + 2] += postings.counts[entry]
-    for query in range(2, len(bounds)):
-        bounds[query] += bounds[query - 1]
-    tokens, term = np.empty(bounds[-1], np.int32), terms[0]
-    for entry in entries[:size]:
-        while postings.bounds[term + 1] <= entry:
-            term += 1
-        cursor = queries[postings.members[entry]] + 1
-        for _ in range(postings.counts[entry]):
-            tokens[bounds[cursor]] = postings.keys[term] & NUMBER_MASK
-            bounds[cursor] += 1
-    return tokens
-
-
 def rank_stored(reader: Reader, numbers: Array, request: Request, parts: Array | None = None) -> Ranking:
     """What a search for the text of each of these distinct documents finds, itself included.
 
     With `parts`, a number for every document, each finds only those of its own part, whatever the request's conditions.
     """
-    index, slots = reader.postings.whole(reader.connection, request.measure), len(reader.snapshot.live)
-    is_chosen, queries = np.zeros(slots, np.uint8), np.zeros(slots, np.int32)
-    is_chosen[numbers], queries[numbers] = 1, np.arange(len(numbers))
-
-    def tokens_in(channel: int) -> tuple[Array, Array]:
-        terms = np.searchsorted(index.postings.keys, [channel << CHANNEL_SHIFT, channel + 1 << CHANNEL_SHIFT])
-        bounds = np.zeros(len(numbers) + 2, np.int64)
-        return _tokens(index.postings, terms, is_chosen, queries, bounds), bounds[:-1]
-
-    morphs, pairs = tokens_in(MORPHS), tokens_in(BIGRAMS) if reader.uses_bigrams(request.measure) else NO_BIGRAMS[:2]
-    term_ids = np.arange(morphs[0].max(initial=0) + 1, dtype=np.int64)
-    weighed = weigh_queries(index, request.measure, *morphs, *pairs, term_ids, False, NOWHERE_ELSE)
+    index = reader.postings.whole(reader.connection, request.measure)
+    weighed = weigh_documents(index, request.measure, numbers, reader.uses_bigrams(request.measure))
     if parts is None or len(numbers) == 0:
         return rank(index, weighed, request.k, reader.allowed(request.conditions))
     starts = np.flatnonzero(np.diff(parts[numbers], prepend=-1)).tolist()
