@@ -9,9 +9,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from tests.search.reference import METRICS
 from textsim import Document, Index, TextsimError
-from textsim.engine.read.word_list import sum_words
 from textsim.engine.write import batches as intake
 from textsim.engine.write import segments
+from textsim.store.words import read_words
 
 WORDS = ["사과를", "사과", "포도", "먹었다", "전기", "자전거", "전기자전거", "물", "Ab", "15", "!", "\ud83d"]
 QUERIES = ["사과 포도 먹다", "전기자전거 ab 물"]
@@ -24,7 +24,7 @@ batches = st.lists(st.builds(Document, ids, texts, metadata), max_size=4, unique
 
 def words_of(index):
     with index._session.reading() as reader:
-        lines, counts = sum_words(reader.connection, reader.state.segments)
+        lines, counts = read_words(reader.connection, reader.state.segments)
     return Counter(dict(zip(lines.split("\n")[:-1], counts.tolist(), strict=True)))
 
 
@@ -71,7 +71,7 @@ class History(RuleBasedStateMachine):
         for metric in METRICS:
             assert index.search_many(QUERIES, 99, metric) == fresh.search_many(QUERIES, 99, metric)
         assert index.search_many(QUERIES, 2, where={"lot": 1}) == fresh.search_many(QUERIES, 2, where={"lot": 1})
-        assert words_of(index) == words_of(fresh)
+        assert (words_of(index), index.info()["terms"]) == (words_of(fresh), fresh.info()["terms"])
 
     def teardown(self):
         self.index.check()

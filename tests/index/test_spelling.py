@@ -6,7 +6,7 @@ import pytest
 
 import textsim
 from textsim.engine.read import word_list
-from textsim.engine.read import word_list as summing
+from textsim.store import words as stored_words
 
 TEXTS = [
     "떡볶이가 정말 맵다",
@@ -64,10 +64,11 @@ def test_completions_are_written_words_and_never_bigrams_or_stems(index):
     assert index.complete("가상") == index.complete("굽") == []
 
 
-@pytest.mark.parametrize("large", [0, 600, 10**9])
-def test_words_follow_adds_replacements_and_deletes(large, monkeypatch):
-    monkeypatch.setattr(word_list, "_LARGE_BYTES", large)
-    monkeypatch.setattr(summing, "_WORDS_A_SHARE", 4)
+@pytest.mark.parametrize("few", [0, 4, 10**9])
+def test_words_follow_adds_replacements_and_deletes(few, monkeypatch):
+    monkeypatch.setattr(word_list, "_FEW_CHANGES", few)
+    monkeypatch.setattr(stored_words, "_PART_BYTES", 30)
+    monkeypatch.setattr(stored_words, "_WORDS_A_SHARE", 4)
     chance, words = random.Random(0), ["김치", "감자", "김밥", "김장", "기차", "가지", "고기", "구두", "김치전"]
     live = {str(row): " ".join(chance.choices(words, k=3)) for row in range(20)}
     index = index_of(live.values())
@@ -83,6 +84,31 @@ def test_words_follow_adds_replacements_and_deletes(large, monkeypatch):
         assert index.complete("ㄱ", 3) == fresh.complete("ㄱ", 3)
         assert index.suggest("감치", 2) == fresh.suggest("감치", 2)
         assert index.complete("구", 1) == fresh.complete("구", 1)
+
+
+@pytest.mark.parametrize("tokenizer", ["okt", "whitespace"])
+def test_lookups_after_another_handles_changes_are_a_fresh_builds_with_no_new_base(path, tokenizer, monkeypatch):
+    """The words differ in case, and some are others in the wrong keyboard layout."""
+    words = ["김치", "rlacl", "rlaclx", "김밥", "Apple", "apple", "APPLE", "apply", "메ㅔㅣㄷ", "기차", "rl"]
+    analyzer, chance, live = textsim.Analyzer(tokenizer), random.Random(1), {}
+    with textsim.Index(path, analyzer) as writer, textsim.Index(path) as index:
+        writer.add(["바다"] * 30 + words)
+        index.suggest("바다")
+        base = index._session._commit.spellings._base
+        live = {document.id: document.text for document in writer}
+        for _ in range(60):
+            id = str(chance.randrange(30, 30 + len(words)))
+            if id in live and chance.random() < 0.7:
+                writer.delete([id])
+                del live[id]
+            else:
+                live[id] = " ".join(chance.choices(words, k=2))
+                writer.add([{"id": id, "text": live[id]}])
+            fresh = index_of(live.values(), analyzer=analyzer)
+            for typed in ["rlacl", "김치", "rla", "ㄱ", "aple", "app", "메ㅔ"]:
+                assert index.suggest(typed, 2) == fresh.suggest(typed, 2)
+                assert index.complete(typed, 2) == fresh.complete(typed, 2)
+        assert index._session._commit.spellings._base is base
 
 
 @pytest.mark.parametrize("metric", ["bm25", "cosine", "jaccard", "weighted_jaccard"])

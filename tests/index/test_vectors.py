@@ -97,7 +97,7 @@ def test_a_function_must_be_passed_again_and_be_the_same(path):
     with textsim.Index(path, encoder=encode) as index:
         assert index.search(PETS[1], 1, "dense")[0].id == "1"
     connection = sqlite3.connect(path)
-    assert connection.execute("SELECT count(*) FROM vectors").fetchone() == (3,)
+    assert connection.execute("SELECT count(vector) FROM vectors").fetchone() == (3,)
     connection.close()
 
 

@@ -9,7 +9,6 @@ import pytest
 from tests.index.test_vectors import encode
 from textsim import Analyzer, Index, TextsimError
 from textsim.choices import METRICS
-from textsim.engine.read import word_list
 
 TRIALS = 150
 PIECES = [
@@ -82,8 +81,7 @@ def test_a_long_run_of_spaces_after_a_date_takes_linear_time(index):
     assert index.search("김치", where={"x": f"2024-1-5{' ' * 1_000_000}x"}) == []
 
 
-def test_a_bad_limit_is_named_after_words_were_lost(monkeypatch):
-    monkeypatch.setattr(word_list, "_LARGE_BYTES", 500)
+def test_a_bad_limit_is_named_after_words_were_lost():
     index = Index()
     index.add([f"김치 {chr(0xAC00 + row) * 3}" for row in range(100)])
     index.delete(["0"])

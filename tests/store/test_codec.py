@@ -1,10 +1,8 @@
-from itertools import pairwise
-
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textsim.store.postings import BLOCK_BYTES, decode_payloads, encode_payloads, read_records, write_records
+from textsim.store.postings import BLOCK_BYTES, decode_payloads, encode_payloads, pack_postings, read_records
 from textsim.vectors.counts import Postings
 
 DOCUMENTS = 20_000
@@ -16,7 +14,8 @@ def encoded(postings):
     members = np.array([member for row in postings.values() for member in sorted(row)], np.uint32)
     counts = np.array([row[member] for row in postings.values() for member in sorted(row)], np.int32)
     payloads = encode_payloads(Postings(np.array(list(postings), np.int64), bounds, members, counts))
-    return write_records(payloads, np.argsort(payloads.keys))
+    blocks, first_keys = pack_postings([payloads])
+    return np.frombuffer(bytearray().join(blocks), np.uint8), blocks, first_keys
 
 
 def decoded(data):
@@ -26,9 +25,7 @@ def decoded(data):
         return None
     bounds = np.concatenate([[0], np.cumsum(records.sizes)])
     into = Postings(records.keys, bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.int32))
-    if not decode_payloads(
-        records, np.arange(len(records.keys)), bounds[:-1], np.arange(DOCUMENTS, dtype=np.uint32), into
-    ):
+    if not decode_payloads(records, np.arange(len(records.keys)), bounds[:-1], 0, DOCUMENTS, into):
         return None
     return {
         key: dict(zip(into.members[start:end].tolist(), into.counts[start:end].tolist(), strict=True))
@@ -47,10 +44,10 @@ def test_the_bytes_are_those_of_the_format():
 
 def test_each_block_stands_alone():
     postings = {key: dict.fromkeys(range(0, DOCUMENTS, key), 1) for key in range(1, 40)}
-    data, bounds, first_keys = encoded(postings)
-    blocks = [decoded(data[start:end]) for start, end in pairwise(bounds)]
-    assert len(blocks) > 3
-    assert np.diff(bounds)[:-1].min() >= BLOCK_BYTES
+    _, parts, first_keys = encoded(postings)
+    blocks = [decoded(np.frombuffer(part, np.uint8)) for part in parts]
+    assert 3 < len(blocks) < len(postings)
+    assert all(len(part) <= BLOCK_BYTES or len(block) == 1 for part, block in zip(parts, blocks, strict=True))
     assert list(map(min, blocks)) == first_keys.tolist()
     assert {key: row for block in blocks for key, row in block.items()} == postings
 

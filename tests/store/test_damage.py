@@ -2,17 +2,13 @@
 
 import contextlib
 import random
-import shutil
 import sqlite3
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.store.sample import READINGS, answers, build
-from textsim import Analyzer, Index, TextsimError
-
-FORMAT_1 = Path(__file__).with_name("format-1.db")
+from textsim import Index, TextsimError
 
 
 def run_sql(path, script):
@@ -30,18 +26,6 @@ def refusals(path, expected):
         except TextsimError:
             count += 1
     return count
-
-
-def test_an_index_of_format_1_still_opens(path, monkeypatch):
-    """The fixture is what `build` gave when the format was made. It is read as it is, with no rebuild."""
-    shutil.copy(FORMAT_1, path)
-    version = Index(path)._session.state().analyzer_version
-    monkeypatch.setattr(Analyzer, "version", lambda _: version)
-    assert answers(path) == answers(build(path.with_name("new.db")))
-    assert path.read_bytes() == FORMAT_1.read_bytes()
-    with Index(path) as index:
-        index.add(["새 문서"])
-        index.check()
 
 
 def test_flipped_bytes(path):
@@ -114,7 +98,9 @@ def test_edited_documents_are_refused_until_a_rebuild_accepts_them(path, change)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("PRAGMA user_version = 2", "format 2.*Upgrade"),
+        ("PRAGMA user_version = 3", "format 3.*Upgrade"),
+        ("PRAGMA user_version = 1", "settings were altered"),
+        ("UPDATE state SET salt = 1", "settings were altered"),
         ("UPDATE state SET content = replace(content, 'okt', 'char')", "settings were altered"),
         ("PRAGMA application_id = 0; PRAGMA journal_mode = WAL", "another program's database"),
         ("PRAGMA application_id = 7", "another program's database"),

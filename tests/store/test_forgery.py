@@ -11,6 +11,7 @@ import pytest
 
 from tests.store.sample import READINGS, build
 from textsim import Index, TextsimError
+from textsim.store import terms
 from textsim.store.arrays import write_parts
 from textsim.store.schema import read_state
 
@@ -39,7 +40,20 @@ def altered(data, chance):
 
 
 @pytest.mark.parametrize(
-    "name", ["rows", "places", "ids", "lengths", "live", "first_keys", "postings", "words", "word_counts"]
+    "name",
+    [
+        "rows",
+        "places",
+        "ids",
+        "lengths",
+        "live",
+        "first_keys",
+        "postings",
+        "words",
+        "word_digests",
+        "term_hashes",
+        "term_counts",
+    ],
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_forged_array_gives_an_answer_or_a_clear_error(path, name):
@@ -47,7 +61,7 @@ def test_a_forged_array_gives_an_answer_or_a_clear_error(path, name):
     for _ in range(TRIALS):
         path.write_bytes(original)
         with contextlib.closing(sqlite3.connect(path)) as connection, connection:
-            segments = {segment.number: segment for segment in read_state(connection, "").segments}
+            segments = {segment.number: segment for segment in [*read_state(connection, "").segments, terms._HOLDER]}
             parts = connection.execute("SELECT segment, part, data FROM arrays WHERE name = ?", [name]).fetchall()
             number, part, data = chance.choice(parts)
             write_parts(connection, segments[number], name, [altered(data, chance)], part)

@@ -172,8 +172,7 @@ def test_a_read_only_index_can_be_searched(monkeypatch, file_mode, folder_mode):
             with pytest.raises(TextsimError, match="cannot be written"), Index(path) as index:
                 index.add(["새 문서"])
             monkeypatch.setattr(analyzer, "ANALYZER_VERSION", 999)
-            with pytest.raises(TextsimError, match="rebuilding it failed"):
-                Index(path).search("물가")
+            assert Index(path).search("물가")  # from a private copy, which is rebuilt
         assert os.listdir(folder) == ["index.db"]
 
 

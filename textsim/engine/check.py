@@ -4,14 +4,14 @@ import numpy as np
 
 from textsim.engine.read.reader import Reader
 from textsim.engine.read.vectors import Encoders
-from textsim.engine.read.word_list import sum_words
 from textsim.engine.write.batches import field_texts, rows_of
 from textsim.engine.write.columns import check_columns
 from textsim.errors import DamagedIndexError
 from textsim.store.database import first_page_fault
-from textsim.store.documents import fetch_rows, rows_in_order
+from textsim.store.documents import fetch_rows, find_rows, rows_in_order
 from textsim.store.schema import SegmentEntry
 from textsim.store.vectors import read_model
+from textsim.store.words import join_words, read_words, sum_words
 from textsim.vectors.counts import CHANNEL_SHIFT, count_tokens
 
 
@@ -29,8 +29,6 @@ def check_index(reader: Reader) -> None:
     if reader.state.vectors:
         read_model(connection)
         Encoders().vectors(connection, reader.state, reader.snapshot)
-    if sum_words(connection, reader.state.segments).counts.min(initial=1) < 0:
-        raise DamagedIndexError("a word has a negative count")
 
 
 def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
@@ -39,10 +37,11 @@ def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
     directory = snapshot.directory(connection)
     live = np.flatnonzero(snapshot.live).astype(np.int32)
     documents = fetch_rows(connection, directory.rows[live].tolist())
-    channels = []
+    channels, words = [], []
     for texts in field_texts(rows_of(documents), reader.state.fields):
         analysis, known = reader.analyzer.analyze(texts), reader.postings.vocabulary(connection)
         vocabulary, numbers, bounds = analysis.terms
+        words.append(analysis.words())
         if any(term not in known for term in vocabulary):
             raise DamagedIndexError("a term is missing from its table")
         channels.append((np.array([known[term] for term in vocabulary], np.int32)[numbers], bounds))
@@ -51,9 +50,12 @@ def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
         count_tokens(numbers | channel << CHANNEL_SHIFT, bounds, live, by_text=False)
         for channel, (numbers, bounds) in enumerate(channels)
     ]
-    found = snapshot.postings(connection)
+    found, ids = snapshot.postings(connection), [document.id for document in documents]
     agreements = (
-        directory.ids_of(live) == [document.id for document in documents],
+        directory.ids_of(live) == ids,
+        list(find_rows(connection, ids).values()) == directory.rows[live].tolist(),
+        segment.tokens == tuple(len(numbers) for numbers, _ in channels),
+        not sum_words(join_words(words, [read_words(connection, [segment])])).lines,
         np.array_equal(snapshot.lengths(connection)[:, live], [np.diff(bounds) for _, bounds in channels]),
         np.array_equal(
             np.repeat(found.keys, np.diff(found.bounds)),

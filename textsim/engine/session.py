@@ -2,10 +2,11 @@
 
 import contextlib
 import logging
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.document import Document
@@ -14,9 +15,9 @@ from textsim.engine.write.writer import Writer
 from textsim.errors import DamagedIndexError, InputError, StorageError
 from textsim.store.database import Database
 from textsim.store.documents import count_documents
-from textsim.store.schema import FORMAT, State, create_tables, read_revision, read_state, write_state
+from textsim.store.schema import CHANNEL_KINDS, FORMAT, State, create_tables, read_revision, read_state, write_state
 from textsim.store.sources import known_files
-from textsim.store.terms import count_terms, reset_terms
+from textsim.store.terms import reset_terms
 from textsim.validation import check_number
 from textsim.vectors.counts import MOST_FIELDS
 
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 _SMALL_BYTES = 8_000_000
 
 
-def check_fields(fields: Any) -> dict[str, float] | None:
+def check_fields(fields: object) -> dict[str, float] | None:
+    """The caller's weighted fields, in order of name."""
     if fields is None:
         return None
     if not isinstance(fields, Mapping) or not all(isinstance(name, str) and name != "text" for name in fields):
@@ -34,6 +36,26 @@ def check_fields(fields: Any) -> dict[str, float] | None:
     if len(fields) >= MOST_FIELDS:
         raise InputError(f"An index searches at most {MOST_FIELDS - 1} fields beside the text. Join some of them.")
     return {name: check_number(fields[name], f"The weight of {name!r}", 0, 1000) for name in sorted(fields)}
+
+
+def _is_current(state: State, analyzer: Analyzer) -> bool:
+    """Whether this version would derive the same from the stored text."""
+    is_same_layout = state.format == FORMAT and tuple(state.channel_kinds) == CHANNEL_KINDS
+    return is_same_layout and state.analyzer_version == analyzer.version()
+
+
+def _require_all_listed(connection: Connection, state: State) -> None:
+    """Only a rebuild that the user asks for may accept documents that were added or removed outside textsim."""
+    if count_documents(connection) != sum(segment.live for segment in state.segments):
+        raise DamagedIndexError("its segments do not list its documents")
+
+
+class _Copy(NamedTuple):
+    """A private copy, brought up to date, of an index that is out of date and cannot be written."""
+
+    revision: str  # of the original
+    process: int  # a temporary file must not be used across a fork
+    session: "Session"
 
 
 class Session:
@@ -44,6 +66,7 @@ class Session:
     ) -> None:
         self.database, self.analyzer, self.fields, self.settings = database, analyzer, fields, settings
         self._commit: Commit | None = None
+        self._copy: _Copy | None = None
 
     @property
     def batch_share(self) -> float:
@@ -51,6 +74,7 @@ class Session:
         return 0.25 if self.database.spills else 1
 
     def state(self) -> State | None:
+        """The latest commit's, or None before the first."""
         with self.database.reading() as connection:
             return read_state(connection, self.database.name) if connection else None
 
@@ -71,21 +95,49 @@ class Session:
                         yield Reader(nothing, Commit(nothing, state, analyzer, self.settings, None))
                     return
                 analyzer = self.analyzer_for(state)
-                if analyzer.version() == state.analyzer_version:
+                if _is_current(state, analyzer):
                     commit = self._commit = Commit(connection, state, analyzer, self.settings, commit)
+                    self._copy = None
                     yield Reader(connection, commit)
                     return
-            try:
-                with self.writing():
-                    pass  # opening a writer brings the terms up to date
-            except StorageError as error:
-                raise StorageError(
-                    f"Another version of textsim or konlpy built this index, and rebuilding it failed: {error}"
-                ) from error
+            copy = self._copy
+            if copy and (copy.revision, copy.process) == (state.revision, os.getpid()):
+                with copy.session.reading() as reader:
+                    yield reader
+                return
+            self._bring_up_to_date()
+
+    def _bring_up_to_date(self) -> None:
+        """Migrate or rebuild the index or, if it cannot be written, a private copy of it."""
+        try:
+            with self.writing():
+                return  # opening a writer does it
+        except DamagedIndexError:
+            raise
+        except StorageError as error:
+            refusal = error
+        with self.database.reading() as connection:
+            state = read_state(connection, self.database.name) if connection else None
+            if connection is None or state is None or _is_current(state, self.analyzer_for(state)):
+                return  # another process has done it meanwhile
+            logging.getLogger("textsim").warning("%s Reading a temporary copy, updated for this version.", refusal)
+            private = Database(None, self.database.timeout, spills=True)
+            private.copy_from(connection)
+        session = Session(private, self.analyzer, self.fields, self.settings)
+        with session.writing():
+            pass
+        self._copy = _Copy(state.revision, os.getpid(), session)
 
     @contextlib.contextmanager
-    def writing(self, rebuild_with: tuple[Analyzer | None, dict[str, float] | None] | None = None) -> Iterator[Writer]:
-        """One atomic change. `rebuild_with` first remakes the index, under a new analyzer or new fields if given."""
+    def writing(
+        self, rebuild_with: tuple[Analyzer | None, dict[str, float] | None] | None = None, sweep: bool = False
+    ) -> Iterator[Writer]:
+        """One atomic change. An index from another version is first brought up to date, as part of it.
+
+        Args:
+            rebuild_with: First remake the index, under a new analyzer or new fields if given.
+            sweep: Leave no blank rows.
+        """
         self.state()  # refuse another program's file before switching its journal
         with self.database.writing() as connection:
             state = read_state(connection, self.database.name)
@@ -96,16 +148,22 @@ class Session:
             new_analyzer, new_fields = rebuild_with or (None, None)
             analyzer = new_analyzer or self.analyzer_for(state)
             writer = Writer(connection, state, analyzer, self.batch_share)
-            if outdated := analyzer.version() != state.analyzer_version:
-                logging.getLogger("textsim").warning("Rebuilding %s for this version's analyser.", self.database.name)
-            if outdated or rebuild_with:
+            has_new_terms = bool(rebuild_with) or analyzer.version() != state.analyzer_version
+            if not (_is_current(state, analyzer) or self.database.spills):
+                logging.getLogger("textsim").warning("Rebuilding %s for this version.", self.database.name)
+            if rebuild_with or not _is_current(state, analyzer):
+                if not rebuild_with:
+                    _require_all_listed(connection, state)
+                if state.format < FORMAT:
+                    writer.migrate()
                 writer.rebuild(analyzer, state.fields if new_fields is None else new_fields, bool(rebuild_with))
             yield writer
+            writer.settle()
             if state.vectors or self.settings.encoders.given is not None:
                 from textsim.engine.write.vectors import update_vectors  # it loads SciPy
 
-                update_vectors(connection, state, self.settings.encoders, analyzer, outdated or bool(rebuild_with))
-            writer.finish(merge=not self.database.spills)
+                update_vectors(connection, state, self.settings.encoders, analyzer, has_new_terms)
+            writer.finish(merge=not self.database.spills, sweep=sweep or bool(rebuild_with))
         if rebuild_with:
             self.analyzer, self.fields, self._commit = new_analyzer or self.analyzer, None, None
 
@@ -132,10 +190,10 @@ class Session:
             raise
 
     def compact(self) -> None:
+        """Rewrite the index at its smallest."""
         self.require_index()
-        with self.writing() as writer:
-            if count_documents(writer.connection) != sum(segment.live for segment in writer.state.segments):
-                raise DamagedIndexError("its segments do not list its documents")
+        with self.writing(sweep=True) as writer:
+            _require_all_listed(writer.connection, writer.state)
             writer.rebuild(writer.analyzer, writer.state.fields)
         self.database.vacuum()
 
@@ -146,7 +204,7 @@ class Session:
             self.database.make_way_for_writers()
         with self.reading() as reader:
             documents = reader.stream(reader.directory.in_order())
-            if streamed:
+            if streamed and self._copy is None:  # a copy has one connection, which other threads wait for
                 yield from documents
             rest = list(documents)
         yield from rest
@@ -177,7 +235,10 @@ class Session:
         """This needs no analyzer, so it works on any index."""
         with self.database.reading() as connection:
             state = read_state(connection, self.database.name) if connection else None
-            files, terms = (len(known_files(connection)), count_terms(connection)) if connection and state else (0, 0)
+            files = terms = 0
+            if connection and state:  # in any format
+                files = len(known_files(connection))
+                terms = connection.execute("SELECT count(term) FROM terms").fetchone()[0]
         state = state or State((self.analyzer or Analyzer()).settings(), "", self.fields or {})
         return {
             "path": self.database.path and str(self.database.path),
@@ -186,7 +247,7 @@ class Session:
             "files": files,
             "segments": sum(segment.live > 0 for segment in state.segments),
             "bytes": self.database.size(),
-            "format": FORMAT,
+            "format": state.format,
             "analyzer": state.analyzer,
             "fields": state.fields,
             "vectors": state.vectors
@@ -198,5 +259,7 @@ class Session:
         self._commit = None
 
     def close(self) -> None:
+        """Release the file, and what has been read of it."""
         self.database.close()
+        self._copy = None
         self.forget()

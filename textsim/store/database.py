@@ -213,6 +213,11 @@ class Database:
         with self.reading() as connection:
             return connection.serialize() if connection and content_bytes(connection) else None
 
+    def copy_from(self, source: Connection) -> None:
+        """Replace the content with what another database's open transaction sees."""
+        with self._writer() as connection:
+            source.backup(connection)
+
     @contextlib.contextmanager
     def reading(self) -> Iterator[Connection | None]:
         """One consistent state, or None if the file does not exist."""

@@ -1,8 +1,6 @@
 """The table of documents, and the ids that bare strings get.
 
-Rows are only ever appended, and one that goes is blanked where it stands. Deleting it, or letting it grow, would make
-SQLite move its neighbours, and that leaves copies of them in the free space of pages, where `secure_delete` never
-comes.
+Rows are only appended and blanked, as `blanking` explains. A document is found by a keyed hash of its id.
 """
 
 import functools
@@ -20,12 +18,12 @@ from xxhash import xxh3_64_intdigest
 from textsim.document import Document, Entry, Source, altered_error, stored_metadata
 from textsim.errors import DamagedIndexError, InputError, UnknownIdError
 from textsim.runtime.compiler import Array
-from textsim.store.database import content_bytes
-from textsim.store.schema import CHECKSUM_BITS, State, checksum
+from textsim.store.blanking import blank_rows
+from textsim.store.schema import CHECKSUM_BITS, State, checksum, keyed_hashes, read_salt
 from textsim.store.sources import claimed_error, forget_unused_files, number_source
-from textsim.store.sql import as_text, insert_rows, where_in
+from textsim.store.sql import Cell, as_text, insert_rows, where_in
 
-_MOST_ROW_BYTES = 16000  # what a row has beyond this is on pages of its own, which blanking frees
+_EXACT_DIGITS, _KEPT_DIGITS, _MOST_DIGITS = 6, 3, 12  # of a retired number
 # The text comes as bytes, which its checksum needs: encoding it again would take as long as fetching it.
 _COLUMNS = "row, id, CAST(text AS BLOB), metadata, path, location, checksum"
 _TABLES = "documents LEFT JOIN sources USING (source)"
@@ -35,35 +33,17 @@ _FETCHED_AT_ONCE = 200
 _source = functools.lru_cache(maxsize=64)(Source)  # the documents of a file share one
 
 
-def delete_documents(connection: Connection, state: State, rows: Sequence[int]) -> None:
-    """Blank rows, and delete the names of files that have no others."""
-    sources = {source for (source,) in where_in(connection, "SELECT DISTINCT source FROM documents WHERE row IN", rows)}
-    blank_rows(connection, state, rows)
+def delete_documents(connection: Connection, rows: Sequence[int]) -> None:
+    """Blank rows, and erase the names of files that have no others."""
+    select = "SELECT DISTINCT coalesce(source, former_source) FROM documents WHERE row IN"
+    sources = {source for (source,) in where_in(connection, select, rows)} - {None}
+    blank_rows(connection, "documents", rows)
     forget_unused_files(connection, list(sources))
 
 
-def blank_rows(connection: Connection, state: State, rows: Sequence[int]) -> None:
-    size = " + ".join(f"coalesce(length(CAST({name} AS BLOB)), 0)" for name in ("id", "text", "metadata", "location"))
-    sizes = where_in(connection, f"SELECT sum(min({size} + 24, {_MOST_ROW_BYTES})) FROM documents WHERE row IN", rows)
-    state.blank_bytes += sum(total for (total,) in sizes)
-    names = ("id", "text", "metadata", "source", "location", "whole_row", "checksum", "place")
-    list(
-        where_in(connection, f"UPDATE documents SET {', '.join(f'{name} = NULL' for name in names)} WHERE row IN", rows)
-    )
-
-
-def sweep_documents(connection: Connection, state: State, always: bool = False) -> None:
-    """Once blank rows hold a fifth of the file, free every page of the table, which wipes it, and fill it afresh."""
-    if always or state.blank_bytes * 5 > content_bytes(connection):
-        for statement in (
-            "DELETE FROM documents WHERE id IS NULL",  # makes room for the copy
-            "CREATE TABLE textsim_sweep AS SELECT * FROM documents ORDER BY row",
-            "DELETE FROM documents",
-            "INSERT INTO documents SELECT * FROM textsim_sweep",
-            "DROP TABLE textsim_sweep",
-        ):
-            connection.execute(statement)
-        state.blank_bytes = 0
+def _retired_as(number: str) -> str:
+    """A long number, such as a phone number, could be found by trying hashes. It retires all that begin as it does."""
+    return number if len(number) <= _EXACT_DIGITS else number[:_KEPT_DIGITS].ljust(len(number), "9")
 
 
 def take_numbers(connection: Connection, state: State, count: int, reserved: set[str]) -> list[str]:
@@ -75,17 +55,29 @@ def take_numbers(connection: Connection, state: State, count: int, reserved: set
         state.next_number += len(offered)
         if only_numbered:
             return offered
-        used = reserved.intersection(offered)
-        for table in ("documents", "retired_numbers"):
-            used.update(id for (id,) in where_in(connection, f"SELECT id FROM {table} WHERE id IN", offered))
-        ids += [id for id in offered if id not in used]
+        used, marks = find_rows(connection, offered), keyed_hashes(state.salt, map(_retired_as, offered))
+        select = "SELECT hash FROM retired_numbers WHERE hash IN"
+        retired = {mark for (mark,) in where_in(connection, select, list(set(marks)))}
+        pairs = zip(offered, marks, strict=True)
+        ids += [id for id, mark in pairs if id not in reserved and id not in used and mark not in retired]
+        if marks[-1] in retired:
+            state.next_number = int(_retired_as(offered[-1])) + 1
     return ids
 
 
-def retire_numbers(connection: Connection, state: State, ids: Sequence[str]) -> None:
-    """Remember the deleted ids that a bare string could otherwise be given one day."""
-    numbers = [id for id in ids if id.isascii() and id.isdecimal() and len(id) < 13 and int(id) >= state.next_number]
-    insert_rows(connection, "retired_numbers", {"id": numbers}, "ON CONFLICT DO NOTHING")
+def retire_numbers(connection: Connection, state: State, ids: Iterable[str]) -> None:
+    """Remember, by their hashes, the deleted ids that a bare string could otherwise be given one day."""
+    numbers = (id for id in ids if id.isascii() and id.isdecimal() and len(id) <= _MOST_DIGITS)
+    retired = {_retired_as(id) for id in numbers if int(id) >= state.next_number and id == str(int(id))}
+    if retired:
+        insert_rows(
+            connection, "retired_numbers", {"hash": keyed_hashes(state.salt, retired)}, "ON CONFLICT DO NOTHING"
+        )
+
+
+def ids_of_rows(connection: Connection, rows: Sequence[int]) -> Iterator[str]:
+    """In no particular order, and not verified."""
+    return (str(as_text(id)) for (id,) in where_in(connection, "SELECT id FROM documents WHERE row IN", rows))
 
 
 @dataclass
@@ -179,7 +171,8 @@ def fetch_rows(connection: Connection, rows: Sequence[int]) -> list[Document]:
 
 def fetch_documents(connection: Connection, ids: Sequence[str]) -> list[Document]:
     """An id that is not there raises KeyError."""
-    found = {as_text(cells[1]): cells for cells in where_in(connection, f"{_SELECT} WHERE id IN", ids)}
+    hashes = keyed_hashes(read_salt(connection), ids)
+    found = {as_text(cells[1]): cells for cells in where_in(connection, f"{_SELECT} WHERE id_hash IN", hashes)}
     return _documents(list(map(found.__getitem__, ids)))
 
 
@@ -239,10 +232,26 @@ def reseal_documents(connection: Connection) -> int:
     return len(seals)
 
 
+def rehash_ids(connection: Connection, state: State) -> int:
+    """Give each document the hash of its id, and return how many had another: their rows may have grown."""
+    cursor, wrong = connection.execute("SELECT id, id_hash, row FROM documents WHERE id IS NOT NULL"), []
+    for cells in iter(lambda: cursor.fetchmany(10_000), []):
+        hashes = keyed_hashes(state.salt, (str(as_text(id)) for id, _, _ in cells))
+        wrong += [(right, row) for right, (_, stored, row) in zip(hashes, cells, strict=True) if right != stored]
+    _release_ids(connection, [row for _, row in wrong])
+    if connection.executemany("UPDATE OR IGNORE documents SET id_hash = ? WHERE row = ?", wrong).rowcount < len(wrong):
+        raise DamagedIndexError("two documents were given the same id outside textsim", repairable=False)
+    return len(wrong)
+
+
+def _release_ids(connection: Connection, rows: Sequence[int]) -> None:
+    list(where_in(connection, "UPDATE documents SET id_hash = NULL WHERE row IN", rows))
+
+
 class Stored(NamedTuple):
     rows: list[int]
     places: list[int]  # in the order of insertion: the row that each id had first
-    replaced: dict[int, Document]  # by row
+    replaced: list[int]  # rows that no id leads to any more. The caller must erase them
 
 
 def store_documents(connection: Connection, state: State, new: DocumentBatch, first_row: int) -> Stored:
@@ -251,37 +260,41 @@ def store_documents(connection: Connection, state: State, new: DocumentBatch, fi
     sources: dict[Source | None, int] = {
         source: number_source(connection, source) for source in dict.fromkeys(new.sources) if source
     }
-    optional: dict[str, Sequence[Any]] = {
+    optional: dict[str, Sequence[Cell]] = {
         "metadata": new.metadata,
         "source": list(map(sources.get, new.sources)),
         "location": new.locations,
         "whole_row": new.whole_rows,
     }
     paths = [source and source.path for source in new.sources]
-    columns: dict[str, Sequence[Any]] = {"row": rows, "id": new.ids, "text": new.texts}
+    hashes = keyed_hashes(state.salt, new.ids)
+    columns: dict[str, Sequence[Cell]] = {"row": rows, "id": new.ids, "text": new.texts, "id_hash": hashes}
     columns |= {"checksum": _checksums(new.ids, _utf8(new.texts), new.metadata, paths, new.locations)}
     columns |= {name: column for name, column in optional.items() if any(column)}
-    if insert_rows(connection, "documents", columns, "ON CONFLICT (id) DO NOTHING") == len(rows):
-        return Stored(rows, rows, {})
+    if insert_rows(connection, "documents", columns, "ON CONFLICT (id_hash) DO NOTHING") == len(rows):
+        return Stored(rows, rows, [])
 
-    holders, places = find_rows(connection, new.ids), rows.copy()
-    refused = [number for number, id in enumerate(new.ids) if holders[id] != rows[number]]
-    old_rows = [holders[new.ids[number]] for number in refused]
-    old_places = dict(where_in(connection, "SELECT row, coalesce(place, row) FROM documents WHERE row IN", old_rows))
-    replaced = dict(zip(old_rows, fetch_rows(connection, old_rows), strict=True))
-    for number, old_row, row in zip(refused, old_rows, _take_rows(state, len(refused)), strict=True):
-        source, old = new.sources[number], replaced[old_row]
-        if source and old.source and source.path != old.source.path:
-            raise claimed_error(old.id, source.path, old.source.path)
-        if old_row >= first_row or old_row not in old_places:
-            raise InputError(f"The id {old.id!r} is given twice. Give each document its own id.")
-        rows[number], places[number] = row, old_places.pop(old_row)
-    blank_rows(connection, state, old_rows)
-    columns["place"] = places
+    held = f"SELECT id_hash, row, id, coalesce(place, row), path, coalesce(source, former_source) FROM {_TABLES}"
+    holders = {cells[0]: cells[1:] for cells in where_in(connection, f"{held} WHERE id_hash IN", hashes)}
+    refused = [number for number, id_hash in enumerate(hashes) if holders[id_hash][0] != rows[number]]
+    places, former_sources, replaced = rows.copy(), [None] * len(rows), set()
+    for number, row in zip(refused, _take_rows(state, len(refused)), strict=True):
+        id, source = new.ids[number], new.sources[number]
+        old_row, old_id, places[number], old_path, old_source = holders[hashes[number]]
+        if as_text(old_id) != id:
+            raise DamagedIndexError(f"the id {id!r} leads to another document")
+        if source and old_path is not None and source.path != as_text(old_path):
+            raise claimed_error(id, source.path, as_text(old_path))
+        if old_row >= first_row or old_row in replaced:
+            raise InputError(f"The id {id!r} is given twice. Give each document its own id.")
+        replaced.add(old_row)
+        rows[number], former_sources[number] = row, None if source else old_source
+    _release_ids(connection, list(replaced))
+    columns |= {"place": places, "former_source": former_sources}
     insert_rows(
         connection, "documents", {name: [column[number] for number in refused] for name, column in columns.items()}
     )
-    return Stored(rows, places, replaced)
+    return Stored(rows, places, list(replaced))
 
 
 def _take_rows(state: State, count: int) -> list[int]:
@@ -290,7 +303,11 @@ def _take_rows(state: State, count: int) -> list[int]:
 
 
 def find_rows(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
-    return {as_text(id): row for id, row in where_in(connection, "SELECT id, row FROM documents WHERE id IN", ids)}
+    """The row of each of these ids that is there."""
+    hashes = keyed_hashes(read_salt(connection), ids)
+    cells = where_in(connection, "SELECT id, row FROM documents WHERE id_hash IN", hashes)
+    found = {as_text(id): row for id, row in cells}
+    return {id: found[id] for id in ids if id in found}
 
 
 def require_rows(connection: Connection, ids: Sequence[str]) -> list[int]:

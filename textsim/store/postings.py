@@ -6,6 +6,7 @@ is `2 x (gap since the previous document) + (count > 1)`, followed by the count 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -14,13 +15,13 @@ import numpy as np
 from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array, inline, kernel
 from textsim.runtime.threads import map_threads
-from textsim.store.arrays import read_array, read_parts
-from textsim.store.schema import SegmentEntry
+from textsim.store.arrays import put_parts, read_array, read_parts, write_array
+from textsim.store.schema import Buffer, SegmentEntry
 from textsim.vectors.counts import Postings
 
-BLOCK_BYTES = 8192  # a block closes at the first record's end past this; one query reads one block for each term
+BLOCK_BYTES = 4000  # a longer block is one record. A query reads one block for each term, and four fill a page
 _LONGEST_VARINT = 5
-GONE = np.uint32(0xFFFFFFFF)
+_NO_KEY = 2**63 - 1  # the first key of empty blocks at the end
 _WORTH_THREADS = 1_000_000  # postings
 
 
@@ -60,6 +61,7 @@ def _take(data: Array, position: int, end: int) -> tuple[int, int]:
 
 @kernel
 def encode_payloads(postings: Postings) -> Payloads:
+    """Each term's postings as bytes."""
     data = np.empty(len(postings.members) * 2 * _LONGEST_VARINT, np.uint8)
     sizes, bounds = np.empty(len(postings.keys), np.int64), np.empty(len(postings.keys) + 1, np.int64)
     position = bounds[0] = 0
@@ -76,15 +78,12 @@ def encode_payloads(postings: Postings) -> Payloads:
 
 
 @kernel
-def write_records(payloads: Payloads, order: Array) -> tuple[Array, Array, Array]:
-    """The records of the terms in `order`, with the bounds of the blocks and the first key of each."""
+def write_records(payloads: Payloads, order: Array) -> tuple[Array, Array]:
+    """The records of the terms in `order`, and their bounds."""
     data = np.empty(len(payloads.data) + len(order) * 3 * _LONGEST_VARINT, np.uint8)
-    bounds, first_keys = np.empty(len(order) + 1, np.int64), np.empty(len(order), np.int64)
-    position = blocks = 0
-    for term in order:
-        if blocks == 0 or position - bounds[blocks - 1] >= BLOCK_BYTES:
-            bounds[blocks], first_keys[blocks] = position, payloads.keys[term]
-            blocks += 1
+    bounds = np.empty(len(order) + 1, np.int64)
+    position = bounds[0] = 0
+    for record, term in enumerate(order):
         payload = payloads.data[payloads.starts[term] : payloads.ends[term]]
         position = _put(data, position, payloads.keys[term])
         position = _put(data, position, payloads.sizes[term])
@@ -93,8 +92,35 @@ def write_records(payloads: Payloads, order: Array) -> tuple[Array, Array, Array
         for offset in range(len(payload)):
             target[offset] = payload[offset]
         position += len(payload)
-    bounds[blocks] = position
-    return data[:position], bounds[: blocks + 1], first_keys[:blocks]
+        bounds[record + 1] = position
+    return data[:position], bounds
+
+
+@kernel
+def _block_openers(bounds: Array) -> Array:
+    """The first record of each block."""
+    openers, count = np.empty(len(bounds), np.int64), 0
+    for record in range(len(bounds) - 1):
+        if count == 0 or bounds[record + 1] - bounds[openers[count - 1]] > BLOCK_BYTES:
+            openers[count] = record
+            count += 1
+    return openers[:count]
+
+
+def _cut(data: Array, starts: Array) -> list[Buffer]:
+    return [data.data[start:end] for start, end in pairwise([*starts.tolist(), len(data)])]
+
+
+def pack_postings(channels: Sequence[Payloads]) -> tuple[list[Buffer], Array]:
+    """The blocks of a new segment, and the first key of each. Channels share no block."""
+    blocks, first_keys = [], []
+    for payloads in channels:
+        order = np.argsort(payloads.keys)
+        data, bounds = write_records(payloads, order)
+        openers = _block_openers(bounds)
+        blocks += _cut(data, bounds[openers])
+        first_keys.append(payloads.keys[order[openers]])
+    return blocks, np.concatenate(first_keys)
 
 
 @kernel
@@ -117,8 +143,11 @@ def read_records(data: Array) -> tuple[Payloads, bool]:
 
 
 @kernel
-def decode_payloads(payloads: Payloads, records: Array, targets: Array, numbering: Array, into: Postings) -> bool:
-    """Write the postings of `records[i]` from the place `targets[i]` on, and say whether they were sound."""
+def decode_payloads(payloads: Payloads, records: Array, targets: Array, first: int, slots: int, into: Postings) -> bool:
+    """Write the postings of `records[i]` from the place `targets[i]` on, and say whether they were sound.
+
+    The segment has `slots` positions, and its documents are numbered from `first` on.
+    """
     for chosen, record in enumerate(records):
         position, end, target = payloads.starts[record], payloads.ends[record], targets[chosen]
         document = 0
@@ -128,48 +157,69 @@ def decode_payloads(payloads: Payloads, records: Array, targets: Array, numberin
             if step & 1:
                 count, position = _take(payloads.data, position, end)
             document += step >> 1
-            if position > end or document >= len(numbering) or (place > 0 and step < 2) or not 0 < count < 2**31:
+            if position > end or document >= slots or (place > 0 and step < 2) or not 0 < count < 2**31:
                 return False
-            into.members[np.uint64(target + place)] = numbering[np.uint64(document)]
+            into.members[np.uint64(target + place)] = first + document
             into.counts[np.uint64(target + place)] = count
     return True
+
+
+def _malformed(segment: SegmentEntry) -> DamagedIndexError:
+    return DamagedIndexError(f"the postings of segment {segment.number} are malformed")
+
+
+def _blocks_for(first_keys: Array, wanted: Array | range) -> Array:
+    """The blocks that can hold some sorted keys, or a range of whole channels."""
+    if isinstance(wanted, range):
+        return np.arange(*np.searchsorted(first_keys, [wanted.start, wanted.stop]))
+    return np.bincount(first_keys.searchsorted(wanted, "right"))[1:].nonzero()[0]
+
+
+def _read_blocks(connection: Connection, segment: SegmentEntry, blocks: Array) -> Payloads:
+    records, sound = read_records(np.frombuffer(read_parts(connection, segment, "postings", blocks.tolist()), np.uint8))
+    if not sound:
+        raise _malformed(segment)
+    return records
 
 
 def _records(connection: Connection, segment: SegmentEntry, wanted: Array | range) -> Payloads:
     """The records of the blocks that can hold the wanted keys."""
     first_keys = read_array(connection, segment, "first_keys", "<i8")
-    if isinstance(wanted, range):  # whole channels, which share no block
-        blocks = np.arange(*np.searchsorted(first_keys, [wanted.start, wanted.stop]))
-    else:
-        blocks = np.flatnonzero(np.bincount(np.searchsorted(first_keys, wanted, side="right"))) - 1
-    data = read_parts(connection, segment, "postings", blocks[blocks >= 0].tolist())
-    records, sound = read_records(np.frombuffer(data, np.uint8))
-    if not sound or (isinstance(wanted, range) and records.keys.max(initial=0) >= wanted.stop):
-        raise DamagedIndexError(f"the postings of segment {segment.number} are malformed")
+    records = _read_blocks(connection, segment, _blocks_for(first_keys, wanted))
+    if isinstance(wanted, range) and records.keys.max(initial=0) >= wanted.stop:
+        raise _malformed(segment)
     return records
 
 
 @kernel
-def _close_gaps(postings: Postings) -> int:
-    """Drop the postings of documents that are gone, and return how many are left."""
-    size = start = 0
-    for term in range(len(postings.keys)):
-        end = postings.bounds[term + 1]
-        for place in range(start, end):
-            member = postings.members[np.uint64(place)]
-            postings.members[np.uint64(size)], postings.counts[np.uint64(size)] = (
-                member,
-                postings.counts[np.uint64(place)],
-            )
-            size += member != GONE
-        start, postings.bounds[term + 1] = end, size
-    return size
+def _match_keys(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """The places in each of two sorted arrays of the keys that both have."""
+    room = min(len(keys), len(wanted))
+    in_keys, in_wanted = np.empty(room, np.int64), np.empty(room, np.int64)
+    place = count = 0
+    for other in range(len(wanted)):
+        while place < len(keys) and keys[place] < wanted[other]:
+            place += 1
+        if place < len(keys) and keys[place] == wanted[other]:
+            in_keys[count], in_wanted[count] = place, other
+            count += 1
+            place += 1
+    return in_keys[:count], in_wanted[:count]
 
 
-def read_postings(
-    connection: Connection, segments: Sequence[SegmentEntry], numberings: Sequence[Array], wanted: Array | range
-) -> Postings:
-    """The postings of some sorted keys, or of a range of channels, with documents numbered by `numberings` or GONE."""
+def _room_for(keys: Array, sizes: Array) -> Postings:
+    bounds = np.concatenate([[0], np.cumsum(sizes)])
+    return Postings(keys, bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.int32))
+
+
+def read_keys(connection: Connection, segment: SegmentEntry, wanted: Array | range) -> Array:
+    """Those of some sorted keys, or of a range of whole channels, that a live document of the segment has."""
+    keys = _records(connection, segment, wanted).keys
+    return keys if isinstance(wanted, range) else keys[_match_keys(keys, wanted)[0]]
+
+
+def read_postings(connection: Connection, segments: Sequence[SegmentEntry], wanted: Array | range) -> Postings:
+    """The postings of some sorted keys, or a range of whole channels. Documents are numbered through the segments."""
     pieces = [_records(connection, segment, wanted) for segment in segments]
     if isinstance(wanted, range):
         keys = np.sort(np.concatenate([np.zeros(0, np.int64), *(piece.keys for piece in pieces)]))
@@ -177,23 +227,72 @@ def read_postings(
     else:
         keys = wanted
     # Each record gets its own stretch of its term's postings, so that segments can be decoded side by side.
-    sizes, chosen = np.zeros(len(keys), np.int64), []
-    for piece in pieces:
-        terms = np.searchsorted(keys, piece.keys)
-        records = np.flatnonzero(np.append(keys, -1)[terms] == piece.keys)
-        terms = terms[records]
-        chosen.append((records, terms, sizes[terms]))
+    sizes, chosen, first = np.zeros(len(keys), np.int64), [], 0
+    for piece, segment in zip(pieces, segments, strict=True):
+        records, terms = _match_keys(piece.keys, keys)
+        chosen.append((records, terms, sizes[terms], first))
         sizes[terms] += piece.sizes[records]
-    bounds = np.concatenate([[0], np.cumsum(sizes)])
-    postings = Postings(keys, bounds, np.empty(bounds[-1], np.uint32), np.empty(bounds[-1], np.int32))
+        first += segment.documents
+    postings = _room_for(keys, sizes)
 
     def decode(place: int) -> None:
-        records, terms, offsets = chosen[place]
-        if not decode_payloads(pieces[place], records, bounds[terms] + offsets, numberings[place], postings):
-            raise DamagedIndexError(f"the postings of segment {segments[place].number} are malformed")
+        records, terms, offsets, first = chosen[place]
+        targets = postings.bounds[terms] + offsets
+        if not decode_payloads(pieces[place], records, targets, first, segments[place].documents, postings):
+            raise _malformed(segments[place])
 
-    map_threads(decode, range(len(pieces)), None if bounds[-1] > _WORTH_THREADS else 1)
-    if all(segment.live == segment.documents for segment in segments):
-        return postings
-    size = _close_gaps(postings)
-    return Postings(keys, bounds, postings.members[:size], postings.counts[:size])
+    map_threads(decode, range(len(pieces)), None if len(postings.members) > _WORTH_THREADS else 1)
+    return postings
+
+
+@kernel
+def _drop_gone(postings: Postings, live: Array) -> Array:
+    """Drop the postings of documents that are gone, in place, and return the tokens that each term has lost."""
+    lost = np.zeros(len(postings.keys), np.int64)
+    size = start = 0
+    for term in range(len(postings.keys)):
+        end = postings.bounds[term + 1]
+        for place in range(start, end):
+            member, count = postings.members[np.uint64(place)], postings.counts[np.uint64(place)]
+            if live[member]:
+                postings.members[np.uint64(size)], postings.counts[np.uint64(size)] = member, count
+                size += 1
+            else:
+                lost[term] += count
+        start, postings.bounds[term + 1] = end, size
+    return lost
+
+
+def erase_postings(connection: Connection, segment: SegmentEntry, keys: Array, live: Array) -> tuple[Array, int]:
+    """Under some sorted keys, erase the postings of the documents that are not `live`.
+
+    Returns:
+        The keys that are left with no posting, and so are erased too; and the number of tokens that were erased.
+    """
+    first_keys = read_array(connection, segment, "first_keys", "<i8")
+    blocks = _blocks_for(first_keys, keys)
+    records = _read_blocks(connection, segment, blocks)
+    chosen = _match_keys(records.keys, keys)[0]
+    postings = _room_for(records.keys[chosen], records.sizes[chosen])
+    if not decode_payloads(records, chosen, postings.bounds[:-1], 0, len(live), postings):
+        raise _malformed(segment)
+    lost_tokens = int(_drop_gone(postings, live).sum())
+    new, end = encode_payloads(postings), len(records.data)
+    records.sizes[chosen], records.starts[chosen], records.ends[chosen] = new.sizes, end + new.starts, end + new.ends
+    kept = np.flatnonzero(records.sizes)
+    data, bounds = write_records(records._replace(data=np.concatenate([records.data, new.data])), kept)
+    openers = np.searchsorted(records.keys[kept], first_keys[blocks])
+    put_parts(connection, segment, "postings", zip(blocks.tolist(), _cut(data, bounds[openers]), strict=True))
+    emptied = new.keys[new.sizes == 0]
+    if len(emptied):
+        _renew_first_keys(first_keys, blocks, np.append(records.keys[kept], _NO_KEY), openers)
+        write_array(connection, segment, "first_keys", first_keys, "<i8")
+    return emptied, lost_tokens
+
+
+def _renew_first_keys(first_keys: Array, blocks: Array, keys: Array, openers: Array) -> None:
+    """Let no erased key stay as a block's first. An empty block takes the next one's, so that no search ends in it."""
+    first_keys[:-1][first_keys[:-1] == first_keys[1:]] = _NO_KEY  # those that were empty already
+    is_empty = np.diff(openers, append=len(keys) - 1) == 0
+    first_keys[blocks] = np.where(is_empty, _NO_KEY, keys[openers])
+    first_keys[:] = np.minimum.accumulate(first_keys[::-1])[::-1]

@@ -2,7 +2,7 @@
 
 import contextlib
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from sqlite3 import Connection
 from typing import TypeVar
@@ -15,13 +15,22 @@ from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array
 from textsim.store.database import content_bytes
 from textsim.store.documents import fetch_entries
-from textsim.store.postings import GONE, read_postings
+from textsim.store.postings import read_postings
 from textsim.store.schema import SegmentEntry, State
-from textsim.store.segments import SegmentDocuments, no_documents, read_documents, read_lengths, read_live
+from textsim.store.segments import (
+    SegmentDocuments,
+    ids_at,
+    no_documents,
+    read_documents,
+    read_lengths,
+    read_live,
+    rows_at,
+)
 from textsim.vectors.counts import CHANNEL_SHIFT, Postings
 
 Item = TypeVar("Item")
 
+_FEW_POSITIONS = 100  # once more of a segment have been looked up, it is read whole
 _LARGEST_KEPT = 32_000_000  # bytes of the whole database
 _CACHE_KIB = 65_536
 _SHARE_FETCHED, _LEAST_FETCHED, _MOST_FETCHED = 8, 100, 10_000
@@ -87,9 +96,11 @@ class Snapshot:
             if stamp in earlier.spans
         )
         self._documents: dict[str, SegmentDocuments] = {}
-        self._lengths: dict[str, tuple[Array, Array]] = {}
+        self._lengths: dict[str, Array] = {}
+        self._looked_up: dict[str, int] = {}
         if earlier and self.follows:
             self._documents, self._lengths = self.still_here(earlier._documents), self.still_here(earlier._lengths)
+            self._looked_up = self.still_here(earlier._looked_up)
         self._directory: Directory | None = None
 
     def still_here(self, by_stamp: dict[str, Item]) -> dict[str, Item]:
@@ -118,47 +129,57 @@ class Snapshot:
         """For a few documents this is quicker than making the directory."""
         if self._directory is not None:
             return list(self._directory.rows[numbers].tolist())
-        return [documents.rows.item(position) for documents, position in self._locate(connection, numbers)]
+        return self._look_up(connection, numbers, rows_at, lambda documents, position: documents.rows.item(position))
 
     def ids_of(self, connection: Connection, numbers: list[int]) -> list[str]:
         """For a few documents this is quicker than making the directory."""
         if self._directory is not None:
             return self._directory.ids_of(np.array(numbers))
-        return [documents.id_at(position) for documents, position in self._locate(connection, numbers)]
+        return self._look_up(connection, numbers, ids_at, SegmentDocuments.id_at)
 
-    def _locate(self, connection: Connection, numbers: list[int]) -> Iterator[tuple[SegmentDocuments, int]]:
+    def _look_up(
+        self,
+        connection: Connection,
+        numbers: list[int],
+        read: Callable[[Connection, SegmentEntry, list[int]], list[Item]],
+        take: Callable[[SegmentDocuments, int], Item],
+    ) -> list[Item]:
+        """`read` something of each document from its segment's parts, or `take` it from a segment read whole."""
+        by_segment: dict[int, list[int]] = {}
         for number in numbers:
-            place = bisect_right(self.starts, number) - 1
-            yield self.documents(connection, self.segments[place]), number - self.starts[place]
+            by_segment.setdefault(bisect_right(self.starts, number) - 1, []).append(number)
+        found: dict[int, Item] = {}
+        for place, own in by_segment.items():
+            segment, positions = self.segments[place], [number - self.starts[place] for number in own]
+            looked_up = self._looked_up[segment.stamp] = self._looked_up.get(segment.stamp, 0) + len(own)
+            if segment.stamp in self._documents or looked_up > _FEW_POSITIONS:
+                documents = self.documents(connection, segment)
+                items = [take(documents, position) for position in positions]
+            else:
+                items = read(connection, segment, positions)
+            found.update(zip(own, items, strict=True))
+        return [found[number] for number in numbers]
 
-    def _lengths_and_sums(self, connection: Connection, segment: SegmentEntry) -> tuple[Array, Array]:
+    def segment_lengths(self, connection: Connection, segment: SegmentEntry) -> Array:
+        """The number of tokens, by channel and position, as it is stored: read-only uint8, uint16 or uint32."""
         if segment.stamp not in self._lengths:
-            lengths = read_lengths(connection, self.state, segment)
-            self._lengths[segment.stamp] = lengths, lengths.sum(axis=1, dtype=np.int64)
+            self._lengths[segment.stamp] = read_lengths(connection, self.state, segment)
         return self._lengths[segment.stamp]
 
     def lengths(self, connection: Connection) -> Array:
         """The number of tokens, by channel and document."""
-        parts = [self._lengths_and_sums(connection, segment)[0] for segment in self.segments]
+        parts = [self.segment_lengths(connection, segment) for segment in self.segments]
         return np.concatenate([np.zeros((self.state.channels, 0), np.int32), *parts], axis=1, dtype=np.int32)
 
     def count_tokens(self, connection: Connection) -> Array:
-        """In the live documents, by channel."""
-        tokens = np.zeros(self.state.channels, np.int64)
-        for segment, live in self.each_segment():
-            lengths, sums = self._lengths_and_sums(connection, segment)
-            tokens += sums
-            if segment.live < segment.documents:
-                tokens -= lengths[:, np.flatnonzero(~live)].sum(axis=1, dtype=np.int64)
-        return tokens
+        """In the live documents, by channel. Nothing is read for this."""
+        tokens = np.array([[0] * self.state.channels, *(each.tokens for each in self.segments)], np.int64)
+        return np.asarray(tokens.sum(axis=0))
 
     def postings(self, connection: Connection, keys: Array | None = None, channels: int | None = None) -> Postings:
         """The live postings of some sorted keys, or else of the first so many channels, or else of all."""
-        numbering = np.arange(len(self.live), dtype=np.uint32)
-        if self.live_count < len(self.live):
-            numbering[~self.live] = GONE
         wanted = range((channels or self.state.channels) << CHANNEL_SHIFT) if keys is None else keys
-        return read_postings(connection, self.segments, [numbering[span] for span in self.spans.values()], wanted)
+        return read_postings(connection, self.segments, wanted)
 
 
 class DocumentCache:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from textsim.document import Source
 from textsim.errors import ClaimedIdError
+from textsim.store.blanking import blank_rows, request_sweep
+from textsim.store.schema import keyed_hashes, read_salt
 from textsim.store.sql import as_text, execute, where_in
 
 
@@ -16,19 +18,27 @@ class KnownFile(NamedTuple):
 
 
 def number_source(connection: Connection, source: Source) -> int:
-    upsert = (
-        "INSERT INTO sources (path, fingerprint, complete) VALUES (?, ?, 0) "
-        "ON CONFLICT (path) DO UPDATE SET fingerprint = excluded.fingerprint, complete = 0"
-    )
-    execute(connection, upsert, source)
-    return int(execute(connection, "SELECT source FROM sources WHERE path = ?", [source.path]).fetchone()[0])
+    """Note a file as not yet read to its end, and return its number."""
+    [path_hash] = keyed_hashes(read_salt(connection), [source.path])
+    found = connection.execute("SELECT source, fingerprint FROM sources WHERE path_hash = ?", [path_hash]).fetchone()
+    if found is None:
+        insert = "INSERT INTO sources (path, fingerprint, complete, path_hash) VALUES (?, ?, 0, ?)"
+        return execute(connection, insert, [*source, path_hash]).lastrowid or 0
+    number, before = found
+    if _size(source.fingerprint) != _size(as_text(before)):
+        request_sweep(connection, "sources")
+    execute(connection, "UPDATE sources SET fingerprint = ?, complete = 0 WHERE source = ?", [source[1], number])
+    return int(number)
+
+
+def _size(fingerprint: str | None) -> int:
+    return len((fingerprint or "").encode("utf-8", "surrogatepass"))
 
 
 def known_files(connection: Connection) -> dict[str, KnownFile]:
-    known = {}
-    for path, number, fingerprint, complete in connection.execute(
-        "SELECT path, source, fingerprint, complete FROM sources"
-    ):
+    """By path."""
+    known, select = {}, "SELECT path, source, fingerprint, complete FROM sources WHERE path IS NOT NULL"
+    for path, number, fingerprint, complete in connection.execute(select):
         digest, _, options = str(fingerprint).partition(" ")
         known[as_text(path)] = KnownFile(number, digest if complete else None, options)
     return known
@@ -36,7 +46,9 @@ def known_files(connection: Connection) -> dict[str, KnownFile]:
 
 def only_source(connection: Connection) -> Source | None:
     """The one file that every document came from, if it was read to its end."""
-    files = connection.execute("SELECT path, fingerprint, complete FROM sources LIMIT 2").fetchall()
+    files = connection.execute(
+        "SELECT path, fingerprint, complete FROM sources WHERE path IS NOT NULL LIMIT 2"
+    ).fetchall()
     if len(files) != 1 or not files[0][2]:
         return None
     if connection.execute("SELECT 1 FROM documents WHERE source IS NULL AND id IS NOT NULL LIMIT 1").fetchone():
@@ -45,7 +57,9 @@ def only_source(connection: Connection) -> Source | None:
 
 
 def mark_complete(connection: Connection, paths: Sequence[str]) -> None:
-    list(where_in(connection, "UPDATE sources SET complete = 1 WHERE path IN", paths))
+    """Note that these files were read to their ends."""
+    hashes = keyed_hashes(read_salt(connection), paths)
+    list(where_in(connection, "UPDATE sources SET complete = 1 WHERE path_hash IN", hashes))
 
 
 def rows_of_files(connection: Connection, numbers: Sequence[int]) -> list[int]:
@@ -54,13 +68,29 @@ def rows_of_files(connection: Connection, numbers: Sequence[int]) -> list[int]:
 
 def owners_of(connection: Connection, ids: Sequence[str]) -> Iterable[tuple[str, str]]:
     """Each of the ids that belongs to a file, with that file."""
-    rows = where_in(connection, "SELECT id, path FROM documents JOIN sources USING (source) WHERE id IN", ids)
+    select = "SELECT id, path FROM documents JOIN sources USING (source) WHERE id_hash IN"
+    rows = where_in(connection, select, keyed_hashes(read_salt(connection), ids))
     return [(as_text(id), as_text(path)) for id, path in rows]
 
 
-def forget_unused_files(connection: Connection, numbers: Sequence[int]) -> None:
-    unused = "NOT EXISTS (SELECT 1 FROM documents WHERE documents.source = sources.source)"
-    list(where_in(connection, f"DELETE FROM sources WHERE {unused} AND source IN", numbers))
+def forget_unused_files(connection: Connection, numbers: Sequence[int | None]) -> None:
+    """Erase those of some files that have no document left.
+
+    One that `add` has replaced still counts, or the next `sync` would take its file for new and undo that.
+    """
+    unused = " AND ".join(
+        f"NOT EXISTS (SELECT 1 FROM documents WHERE documents.{column} = sources.source)"
+        for column in ("source", "former_source")
+    )
+    found = where_in(
+        connection, f"SELECT source FROM sources WHERE path IS NOT NULL AND {unused} AND source IN", numbers
+    )
+    blank_rows(connection, "sources", [number for (number,) in found])
+
+
+def disown_replacements(connection: Connection, numbers: Sequence[int]) -> None:
+    """The documents that `add` put in the place of these files' own no longer count as theirs."""
+    list(where_in(connection, "UPDATE documents SET former_source = NULL WHERE former_source IN", numbers))
 
 
 def claimed_error(id: str, path: str, owner: str) -> ClaimedIdError:

@@ -31,13 +31,13 @@ class LabelledMatrix(NamedTuple):
 def _live_terms(postings: Postings, vocabulary: dict[str, int]) -> tuple[list[str], Array]:
     """The terms of the live documents in sorted order, and their places in the postings."""
     used = np.flatnonzero(postings.bounds[1:] > postings.bounds[:-1])
-    by_number, terms = np.full(len(vocabulary), -1), sorted(vocabulary)  # terms are numbered from 0, without gaps
-    numbers = postings.keys[used]  # in rising order
-    if len(used) and not 0 <= numbers[0] <= numbers[-1] < len(terms):
+    terms, keys = sorted(vocabulary), np.append(postings.keys[used], -1)  # the keys are in rising order
+    numbers = np.fromiter(map(vocabulary.__getitem__, terms), np.int64, len(terms))
+    places = np.searchsorted(keys[:-1], numbers)
+    is_used = keys[places] == numbers
+    if np.count_nonzero(is_used) != len(used):
         raise DamagedIndexError("a term was removed outside textsim")
-    by_number[numbers] = used
-    places = by_number[np.fromiter(map(vocabulary.__getitem__, terms), np.int64, len(terms))]
-    return terms if len(used) == len(terms) else list(compress(terms, (places >= 0).tolist())), places[places >= 0]
+    return terms if is_used.all() else list(compress(terms, is_used.tolist())), used[places[is_used]]
 
 
 @kernel

@@ -24,7 +24,7 @@ from textsim.store.snapshot import Directory, DocumentCache, Snapshot
 from textsim.where.conditions import Condition
 
 if TYPE_CHECKING:
-    from textsim.engine.read.word_list import Spellings, Tiers
+    from textsim.engine.read.word_list import Spellings
     from textsim.search.dense import Vectors
 
 Key = TypeVar("Key", bound=Hashable)
@@ -76,7 +76,7 @@ class Commit:
         self.documents = DocumentCache(self.snapshot)
         self.masks = _Memo[tuple[Condition, ...], Array](_MASKS_KEPT)
         self.corrections = _Memo[str, str | None](_CORRECTIONS_KEPT)
-        self.word_tiers: Tiers = dict(earlier.word_tiers) if earlier else {}
+        self.earlier_spellings: Spellings | None = (earlier.spellings or earlier.earlier_spellings) if earlier else None
         self.spellings: Spellings | None = None
         self.vectors: list[Vectors] | None = None
 
@@ -163,8 +163,9 @@ class Reader:
             from textsim.engine.read.word_list import Spellings  # most one-shot queries never need it
 
             commit.spellings = Spellings(
-                self.connection, self.state.segments, bool(self.analyzer.fold), commit.word_tiers
+                self.connection, self.state.segments, bool(self.analyzer.fold), commit.earlier_spellings
             )
+            commit.earlier_spellings = None
         return commit.spellings
 
     def corrections(

@@ -102,8 +102,9 @@ class Encoders:
     def encoder(self, connection: Connection, state: State, analyzer: Analyzer) -> CheckedEncoder:
         """The encoder of this commit's vectors."""
         about, loaded = vector_state(state), self._loaded
-        if loaded is None or loaded[0] != about["stamp"]:
-            loaded = self._loaded = about["stamp"], load_encoder(connection, about, self.given, analyzer)
+        version = f"{about['stamp']} {about['erased_words']}"
+        if loaded is None or loaded[0] != version:
+            loaded = self._loaded = version, load_encoder(connection, about, self.given, analyzer)
         return loaded[1]
 
     def vectors(self, connection: Connection, state: State, snapshot: Snapshot) -> "list[Vectors]":

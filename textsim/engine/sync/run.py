@@ -244,5 +244,6 @@ class _Run:
         connection = self._writer.connection
         stale = [row for row in sources.rows_of_files(connection, numbers) if not self._writer.wrote(row)]
         self._writer.delete(stale)
+        sources.disown_replacements(connection, numbers)
         sources.forget_unused_files(connection, numbers)  # also one whose documents `add` has all replaced
         self._report.removed += len(stale)

@@ -1,7 +1,7 @@
 """Make segments: analyse a batch of documents into one, and merge those of like size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -9,19 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.codepoints import LINE_BREAK
-from textsim.analysis.pipeline import Analysis
-from textsim.analysis.spans import gather_groups
-from textsim.engine.read.word_list import sum_words
+from textsim.analysis.tokenizers import Words
 from textsim.engine.write.columns import merge_columns, split_metadata
 from textsim.runtime.compiler import Array, kernel
 from textsim.store.arrays import delete_arrays
 from textsim.store.columns import PendingColumn, write_columns
 from textsim.store.postings import Payloads, encode_payloads
 from textsim.store.schema import SegmentEntry, State
-from textsim.store.segments import WordCounts, segment_documents, write_segment
+from textsim.store.segments import segment_documents, write_segment
 from textsim.store.snapshot import Snapshot
-from textsim.vectors.counts import CHANNEL_SHIFT, Postings, count_tokens
+from textsim.store.words import join_words, pack_words, read_words
+from textsim.vectors.counts import CHANNEL_SHIFT, NUMBER_MASK, Postings, count_tokens
 
 _FAN_IN = 6
 _SMALLEST_TIER_BYTES = 4096
@@ -34,11 +32,23 @@ class PendingField(NamedTuple):
     bigrams: Payloads
 
 
-class PendingSegment(NamedTuple):
+class AnalyzedFields(NamedTuple):
+    """The counts of a batch of documents."""
+
     order: Array  # for each position in the segment, the document's place in the batch
+    positions: Array  # the other way round
+    lengths: Array  # [channel, position]
+    fields: list[PendingField]
+    words: Words
+
+
+class PendingSegment(NamedTuple):
+    """All of a segment that can be worked out without the database, and so in any thread."""
+
+    order: Array
     lengths: Array
     fields: list[PendingField]
-    words: list[WordCounts]
+    word_parts: list[bytes]
     columns: list[PendingColumn]
 
 
@@ -60,20 +70,16 @@ def segment_order(distinct_terms: Array) -> tuple[Array, Array]:
     return order, positions
 
 
-def word_counts(analysis: Analysis, sign: int = 1) -> WordCounts:
-    """Sorted by their last bytes. In the order of the text, they would spell it out after it has been deleted."""
-    words = analysis.words()
-    data = np.frombuffer(bytearray(words.lines, "utf-8", "surrogatepass"), np.uint8)
-    bounds = np.concatenate([[0], np.flatnonzero(data == LINE_BREAK) + 1])
-    endings = data[bounds[1:] - 2].astype(np.uint16) << 8 | data[np.maximum(bounds[1:] - 3, bounds[:-1])]
-    order = np.argsort(endings, kind="stable").astype(np.int32)
-    lines = gather_groups(data, bounds, order, np.array([0, len(order)]))[0]
-    return WordCounts(lines.tobytes(), sign * words.counts[order])
-
-
 def analyze_segment(
     analyzer: Analyzer, field_texts: Sequence[Sequence[str]], metadata: Sequence[str | None]
 ) -> PendingSegment:
+    """From a batch's texts, by field, and its metadata as JSON."""
+    order, positions, lengths, fields, words = analyze_fields(analyzer, field_texts)
+    return PendingSegment(order, lengths, fields, pack_words(words), split_metadata(metadata, positions))
+
+
+def analyze_fields(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> AnalyzedFields:
+    """Count the keys and words of a batch's texts, by field. Writing and erasing both learn a text's keys here."""
     lengths, fields, words = [], list[PendingField](), []
     for texts in field_texts:
         analysis = analyzer.analyze(texts)
@@ -81,7 +87,7 @@ def analyze_segment(
         if not fields:
             order, positions = segment_order(_distinct_counts(numbers, bounds, len(vocabulary)))
         bigrams = analysis.bigrams()[:2] if analyzer.bigrams else (numbers[:0], np.zeros_like(bounds))
-        words.append(word_counts(analysis))
+        words.append(analysis.words())
         del analysis  # the largest arrays, and sorting needs room
         channels = (numbers, bounds), bigrams
         lengths += [np.diff(channel_bounds)[order] for _, channel_bounds in channels]
@@ -89,16 +95,27 @@ def analyze_segment(
             encode_payloads(count_tokens(tokens, ends, positions, by_text=False)) for tokens, ends in channels
         )
         fields.append(PendingField(vocabulary, morphs, pairs))
-    return PendingSegment(order, np.array(lengths, np.int32), fields, words, split_metadata(metadata, positions))
+    return AnalyzedFields(order, positions, np.array(lengths, np.int32), fields, join_words(words))
+
+
+def keyed_channels(fields: Sequence[PendingField], numbers_of: Callable[[Sequence[str]], Array]) -> list[Payloads]:
+    """Each channel's postings under the keys that they are stored by. `numbers_of` gives the numbers of terms."""
+    channels = []
+    for vocabulary, morphs, bigrams in fields:
+        channels += [morphs._replace(keys=numbers_of(vocabulary)[morphs.keys]), bigrams]
+    return _in_channels(channels)
+
+
+def _in_channels(channels: Sequence[Payloads]) -> list[Payloads]:
+    return [each._replace(keys=each.keys | channel << CHANNEL_SHIFT) for channel, each in enumerate(channels)]
 
 
 def _due(segments: Sequence[SegmentEntry]) -> list[SegmentEntry]:
+    """Segments to merge into one: a full tier of like size, or one that has lost most of its documents."""
     tiers: dict[int, list[SegmentEntry]] = {}
     for segment in segments:
         if segment.live * 2 < segment.documents:
-            # What is left of a large one is many words, which cancel only against those of its like.
-            is_large = not segment.live and segment.size >= _FULL_BYTES // _FAN_IN
-            return [each for each in segments if not each.live] if is_large else [segment]
+            return [segment]
         if segment.size < _FULL_BYTES:
             tier = tiers.setdefault(int(math.log(max(segment.size / _SMALLEST_TIER_BYTES, 1), _FAN_IN)), [])
             tier.append(segment)
@@ -108,6 +125,7 @@ def _due(segments: Sequence[SegmentEntry]) -> list[SegmentEntry]:
 
 
 def merge_segments(connection: Connection, state: State) -> None:
+    """Merge for as long as any segments are due."""
     while due := _due(state.segments):
         snapshot = Snapshot(connection, state, due)
         directory = snapshot.directory(connection)
@@ -129,20 +147,18 @@ def merge_segments(connection: Connection, state: State) -> None:
             snapshot.lengths(connection)[:, kept],
         )
         columns = merge_columns(connection, snapshot, positions)
-        lines, counts = sum_words(connection, due)
+        word_parts = pack_words(read_words(connection, due))
         state.segments = [segment for segment in state.segments if segment not in due]
         delete_arrays(connection, due)
-        if len(kept) or len(counts):
-            write_segment(
-                connection, state, listed, channels, [WordCounts(lines.encode("utf-8", "surrogatepass"), counts)]
-            )
-            write_columns(connection, state, columns)
+        write_segment(connection, state, listed, _in_channels(channels), word_parts)
+        write_columns(connection, state, columns)
 
 
 def _renumbered(postings: Postings, first_term: int, end_term: int, positions: Array) -> Postings:
-    """Spell some terms' postings out as tokens and count them again, which puts them in their new order."""
+    """Spell one channel's postings out as tokens and count them again, which puts them in their new order."""
     bounds = postings.bounds[first_term : end_term + 1]
     counts = postings.counts[bounds[0] : bounds[-1]]
     tokens = np.repeat(positions[postings.members[bounds[0] : bounds[-1]]], counts)
     token_bounds = np.concatenate([[0], np.cumsum(counts)])[bounds - bounds[0]]
-    return count_tokens(tokens, token_bounds, postings.keys[first_term:end_term].astype(np.int32), by_text=True)
+    numbers = (postings.keys[first_term:end_term] & NUMBER_MASK).astype(np.int32)
+    return count_tokens(tokens, token_bounds, numbers, by_text=True)

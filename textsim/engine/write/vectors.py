@@ -18,6 +18,7 @@ from textsim.engine.read.vectors import CheckedEncoder, Encoders, checked_vector
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import stream_threads, thread_count
 from textsim.store import vectors as tables
+from textsim.store.blanking import clear_table
 from textsim.store.documents import fetch_entries
 from textsim.store.schema import State
 from textsim.store.snapshot import Snapshot
@@ -36,10 +37,11 @@ def start_vectors(connection: Connection, state: State, encoder: EncoderLike | N
     if is_storable(encoder):
         model = _fitted(connection, state, encoder)
         probe = CheckedEncoder(model).probe()
-        tables.create_vectors(connection, *model.to_arrays())
+        settings, arrays = model.to_arrays()
     else:
         probe = CheckedEncoder(encoder).probe()
-        tables.create_vectors(connection, {}, {"probe": probe})
+        settings, arrays = {}, {"probe": probe}
+    tables.create_vectors(connection, settings, arrays)
     name = getattr(encoder, "__qualname__", type(encoder).__name__)
     state.vectors = {
         "encoder": name,
@@ -47,6 +49,8 @@ def start_vectors(connection: Connection, state: State, encoder: EncoderLike | N
         "dimensions": len(probe),
         "stamp": uuid.uuid4().hex,
         "next_row": 0,
+        "fitted_with": tables.fitted_with(settings, arrays),
+        "erased_words": 0,
     }
 
 
@@ -64,6 +68,7 @@ def update_vectors(
         start_vectors(connection, state, encoders.given)
     elif was_rebuilt and (state.vectors["is_stored"] or encoders.given is not None):
         state.vectors.update({"next_row": 0, "stamp": uuid.uuid4().hex})
+        clear_table(connection, "vectors")
     about = vector_state(state)
     encoder = functools.partial(encoders.encoder, connection, state, analyzer)  # a delete needs none
     model = encoder().encoder if about["next_row"] == 0 and about["is_stored"] and has_documents else None

@@ -11,30 +11,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.document import Document
-from textsim.engine.write.batches import batched, field_texts, rows_of, whole_batches
-from textsim.engine.write.segments import PendingSegment, analyze_segment, merge_segments, word_counts
+from textsim.engine.write.batches import field_texts, whole_batches
+from textsim.engine.write.erasure import Eraser
+from textsim.engine.write.segments import PendingSegment, analyze_segment, keyed_channels, merge_segments
 from textsim.errors import InputError
 from textsim.runtime.threads import stream_threads
 from textsim.store import documents as stored
-from textsim.store.arrays import delete_arrays
-from textsim.store.columns import erase_values, write_columns
-from textsim.store.documents import delete_documents, retire_numbers, sweep_documents, take_numbers
-from textsim.store.schema import State, write_state
-from textsim.store.segments import WordCounts, no_documents, read_live, retire_rows, segment_documents, write_segment
+from textsim.store.blanking import clear_table, request_sweep, sweep_tables, wipe_free_pages
+from textsim.store.columns import write_columns
+from textsim.store.documents import retire_numbers, take_numbers
+from textsim.store.migration import migrate_tables
+from textsim.store.schema import CHANNEL_KINDS, State, write_state
+from textsim.store.segments import segment_documents, write_segment
 from textsim.store.sql import savepoint
-from textsim.store.terms import number_terms, reset_terms
+from textsim.store.terms import find_terms, number_terms, reset_terms
 from textsim.validation import LONGEST_TEXT, check_text
-from textsim.vectors.counts import CHANNEL_SHIFT
 
 _Unanalyzed = tuple[list[list[str]], list[str | None]]  # a batch's texts by field, and its metadata
 
 
 class Writer:
+    """Changes the tables and `state` together. The transaction must end with `settle` and then `finish`."""
+
     def __init__(self, connection: Connection, state: State, analyzer: Analyzer, batch_share: float) -> None:
         self.connection, self.state, self.analyzer, self.batch_share = connection, state, analyzer, batch_share
         self._first_row = state.next_row
-        self._live_before = {segment.stamp: segment.live for segment in state.segments}
+        self._eraser = Eraser(connection, state)
+        self._was_undone = False
 
     def add(self, batches: Iterable[stored.DocumentBatch], note_ids: Callable[[list[str]], object] = len) -> int:
         """Add or replace documents, and return how many. This thread does the SQL while others analyse."""
@@ -60,16 +63,14 @@ class Writer:
             ids, (rows, places, replaced) = waiting.popleft()
             count += len(rows)
             replaced_rows += replaced
-            self._write(pending, ids, rows, places, self._lost_words(list(replaced.values())))
-        retire_rows(self.connection, self.state, replaced_rows)
+            self._write(pending, ids, rows, places)
+        self._eraser.erase(replaced_rows, self.analyzer)
         return count
 
     def delete(self, rows: Sequence[int]) -> None:
-        retire_rows(self.connection, self.state, rows)
-        for documents in batched(stored.stream_rows(self.connection, rows)):
-            retire_numbers(self.connection, self.state, [document.id for document in documents])
-            write_segment(self.connection, self.state, no_documents(0), [], self._lost_words(documents))
-        delete_documents(self.connection, self.state, rows)
+        """Erase the documents in some distinct rows."""
+        retire_numbers(self.connection, self.state, stored.ids_of_rows(self.connection, rows))
+        self._eraser.erase(rows, self.analyzer)
 
     def wrote(self, row: int) -> bool:
         """Whether this transaction wrote a row."""
@@ -84,13 +85,19 @@ class Writer:
                 yield
         except InputError:
             vars(self.state).update(before)
+            self._was_undone = True
             raise
+
+    def migrate(self) -> None:
+        """Bring an older format's tables up to date. `rebuild` must follow."""
+        self._eraser.model_words.note_terms(migrate_tables(self.connection, self.state))
 
     def rebuild(self, analyzer: Analyzer, fields: dict[str, float], accept_altered: bool = False) -> None:
         """Remake the terms and every segment from the stored text."""
         self.analyzer, self.state.fields, self.state.segments = analyzer, fields, []
         self.state.analyzer, self.state.analyzer_version = analyzer.settings(), analyzer.version()
-        delete_arrays(self.connection)
+        self.state.channel_kinds = list(CHANNEL_KINDS)
+        clear_table(self.connection, "arrays")
         reset_terms(self.connection)
         rows, places = stored.rows_in_order(self.connection).T
         self._first_row = self.state.next_row = max(self.state.next_row, int(rows.max(initial=-1)) + 1)
@@ -112,22 +119,31 @@ class Writer:
         start = 0
         for pending in self._analyzed(texts()):
             part = slice(start, start := start + len(pending.order))
-            self._write(pending, waiting.popleft(), rows[part], places[part], [])
+            self._write(pending, waiting.popleft(), rows[part], places[part])
         altered = stored.reseal_documents(self.connection) if is_altered else 0
         if altered:
             logging.getLogger("textsim").warning(
                 "%d document(s) altered outside textsim are kept as they are.", altered
             )
-        if altered or self.state.blank_bytes:
-            sweep_documents(self.connection, self.state, always=True)
+        if altered + (stored.rehash_ids(self.connection, self.state) if accept_altered else 0):
+            request_sweep(self.connection, "documents")
 
-    def finish(self, merge: bool) -> None:
+    def settle(self) -> None:
+        """After the last change to the documents, erase the terms and the model's words that none has any more."""
+        if self._eraser.needs_rebuild:
+            self._eraser.model_words.note_terms(find_terms(self.connection))
+            self.rebuild(self.analyzer, self.state.fields)
+        else:
+            self._eraser.finish()
+        self._eraser.model_words.erase()
+
+    def finish(self, merge: bool, sweep: bool) -> None:
+        """Merge the segments that are due if `merge`, leave no blank rows if `sweep`, and write the state."""
         if merge:
             merge_segments(self.connection, self.state)
-        for segment in self.state.segments:
-            if segment.live < self._live_before.get(segment.stamp, segment.documents):
-                erase_values(self.connection, self.state, segment, read_live(self.connection, segment))
-        sweep_documents(self.connection, self.state)
+        sweep_tables(self.connection, always=sweep)
+        if self._was_undone:
+            wipe_free_pages(self.connection)
         write_state(self.connection, self.state)
 
     def _analyzed(self, batches: Iterable[_Unanalyzed]) -> Iterator[PendingSegment]:
@@ -138,25 +154,13 @@ class Writer:
             numbers = iter(take_numbers(self.connection, self.state, bare, set(ids) - {""}))
             ids[:] = [id or next(numbers) for id in ids]
 
-    def _lost_words(self, documents: list[Document]) -> list[WordCounts]:
-        fields = field_texts(rows_of(documents), self.state.fields) if documents else []
-        return [word_counts(self.analyzer.analyze(texts), sign=-1) for texts in fields]
-
-    def _write(
-        self, pending: PendingSegment, ids: list[str], rows: ArrayLike, places: ArrayLike, lost_words: list[WordCounts]
-    ) -> None:
-        channels = []
-        for vocabulary, morphs, bigrams in pending.fields:
-            channels += [morphs._replace(keys=number_terms(self.connection, vocabulary)[morphs.keys]), bigrams]
-        channels = [
-            payloads._replace(keys=payloads.keys | channel << CHANNEL_SHIFT)
-            for channel, payloads in enumerate(channels)
-        ]
+    def _write(self, pending: PendingSegment, ids: list[str], rows: ArrayLike, places: ArrayLike) -> None:
+        channels = keyed_channels(pending.fields, lambda terms: number_terms(self.connection, terms))
         id_text = "\0".join([*map(ids.__getitem__, pending.order.tolist()), ""])
         id_bytes = np.frombuffer(bytearray(id_text, "utf-8", "surrogatepass"), np.uint8)
         ordered = np.array(rows, np.int64)[pending.order]
         listed = segment_documents(
             ordered, ordered if places is rows else np.array(places, np.int64)[pending.order], id_bytes, pending.lengths
         )
-        write_segment(self.connection, self.state, listed, channels, pending.words + lost_words)
+        write_segment(self.connection, self.state, listed, channels, pending.word_parts)
         write_columns(self.connection, self.state, pending.columns)
