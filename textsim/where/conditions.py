@@ -70,7 +70,7 @@ class Findings(NamedTuple):
         return Findings(Survey.merge(*(part.survey for part in parts)), spelled)
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
     """An operand as the lowest and highest key that it covers: a month covers all its moments."""
 
     reading: NumberReading | DateReading
@@ -78,6 +78,19 @@ class _Span(NamedTuple):
     high: Number
     offset: int | None = None  # of a date's time zone
     measure: str = ""  # of a number
+
+    def size_of(self, shape: Shape) -> int | None:
+        """What the amounts of a shape's cells are multiplied by to give keys. None if they do not compare."""
+        if not isinstance(self.reading, NumberReading) or shape.unit is None:
+            return None
+        measure, size = self.reading.measure(shape.unit)
+        return size if measure == self.measure else None
+
+
+def slice_for(relation: str, start: int, end: int) -> slice:
+    """Which of some sorted keys stand in a relation to an operand that equals those from `start` up to `end`."""
+    ranges = {"<": slice(start), "<=": slice(end), ">": slice(end, None), ">=": slice(start, None)}
+    return ranges.get(relation, slice(start, end))
 
 
 @dataclasses.dataclass
@@ -89,11 +102,11 @@ class _Cells:
     starts: list[int] = dataclasses.field(default_factory=list)  # for each cell, one for each order
     offsets: list[int | None] = dataclasses.field(default_factory=list)  # likewise
 
-    def keys(self, shape: Shape, span: _Span) -> Sequence[Number]:
+    def keys(self, shape: Shape, span: Span) -> Sequence[Number]:
         """A key for each cell, or none at all if these cells cannot be compared with the span."""
         if isinstance(span.reading, NumberReading):
-            measure, size = span.reading.measure(shape.unit or "")
-            if shape.unit is None or measure != span.measure:
+            size = span.size_of(shape)
+            if size is None:
                 return []
             return self.amounts if size == 1 else [multiply(amount, size) for amount in self.amounts]
         choice = span.reading.choice(shape)
@@ -149,22 +162,20 @@ class ValueIndex:
                 flags[self._codes[self._spelled_as(operand)]] = True
             span = _span(condition, operand, findings)
             if span is not None:
-                flags[self._codes[self._matching(condition.relation, operand, span)]] = True
+                flags[self._codes_within(condition.relation, operand, span)] = True
         return ~flags if condition.relation == "!=" else flags
 
     def _spelled_as(self, operand: Operand) -> list[int]:
         return [place for spelling in operand.spellings for place in self._by_spelling.get(spelling, ())]
 
-    def _matching(self, relation: str, operand: Operand, span: _Span) -> Array | list[int]:
+    def _codes_within(self, relation: str, operand: Operand, span: Span) -> Array:
         keys, places = self._arranged(span)
-        start, end = bisect_left(keys, span.low), bisect_right(keys, span.high)
-        if relation in _RANGES:
-            return {"<": places[:start], "<=": places[:end], ">": places[end:], ">=": places[start:]}[relation]
-        if isinstance(span.reading, NumberReading) and operand.is_code:
-            return [place for place in places[start:end].tolist() if not _is_code(self._items[place])]
-        return places[start:end]
+        places = places[slice_for(relation, bisect_left(keys, span.low), bisect_right(keys, span.high))]
+        if relation not in _RANGES and isinstance(span.reading, NumberReading) and operand.is_code:
+            return self._codes[[place for place in places.tolist() if not _is_code(self._items[place])]]
+        return self._codes.take(places)
 
-    def _arranged(self, span: _Span) -> tuple[list[Number], Array]:
+    def _arranged(self, span: Span) -> tuple[list[Number], Array]:
         """The keys in rising order, with their items' places. A float array could not tell long numbers apart."""
         way = span.reading, span.offset, span.measure
         arrangement = self._arrangements.get(way)
@@ -238,7 +249,7 @@ def _is_code(value: object) -> bool:
     return isinstance(value, str) and _CODE.fullmatch(value) is not None
 
 
-def _span(condition: Condition, operand: Operand, findings: Findings) -> _Span | None:
+def _span(condition: Condition, operand: Operand, findings: Findings) -> Span | None:
     """How the column and the operand are read together. None if only spelling can make them equal."""
     survey, shape = findings.survey, operand.cell.shape
     if operand.cell == TEXT or not survey.examples:
@@ -251,7 +262,7 @@ def _span(condition: Condition, operand: Operand, findings: Findings) -> _Span |
     return _equal_number_span(condition, operand, survey)
 
 
-def _date_span(condition: Condition, operand: Operand, findings: Findings) -> _Span | None:
+def _date_span(condition: Condition, operand: Operand, findings: Findings) -> Span | None:
     survey, cell = findings.survey, operand.cell
     is_spelled = operand.text in findings.spelled  # then it may be a code, such as 10-11-12, in a column of codes
     if not is_spelled:
@@ -261,13 +272,13 @@ def _date_span(condition: Condition, operand: Operand, findings: Findings) -> _S
     reading = survey.date_reading
     period = reading.period(cell) or Survey({cell.shape: operand.text}).date_reading.period(cell)
     if period is not None:
-        return _Span(reading, period.start, period.end - 1, period.offset)
+        return Span(reading, period.start, period.end - 1, period.offset)
     if is_spelled:
         return None
     raise _misfit(condition, operand, f"it may be {' or '.join(cell.shape.orders)}. Write it as 2024-03-02")
 
 
-def _number_span(condition: Condition, operand: Operand, survey: Survey) -> _Span:
+def _number_span(condition: Condition, operand: Operand, survey: Survey) -> Span:
     if survey.kind == "date" and any(shape.unit is None for shape in survey.examples):
         example = min(survey.examples.values())
         raise _misfit(condition, operand, f"the field has dates such as {example!r}. Give a date such as 2024-03-02")
@@ -281,7 +292,7 @@ def _number_span(condition: Condition, operand: Operand, survey: Survey) -> _Spa
     return _point(reading, operand)
 
 
-def _equal_number_span(condition: Condition, operand: Operand, survey: Survey) -> _Span:
+def _equal_number_span(condition: Condition, operand: Operand, survey: Survey) -> Span:
     """Cells that are no numbers, or are in another unit, are simply not equal."""
     reading, unit, has_text = survey.number_reading, operand.cell.shape.unit or "", TEXT.shape in survey.examples
     if survey.units.keys() == {""} and _has_one_size(unit):
@@ -293,9 +304,9 @@ def _equal_number_span(condition: Condition, operand: Operand, survey: Survey) -
     return _point(reading, operand)
 
 
-def _point(reading: NumberReading, operand: Operand) -> _Span:
+def _point(reading: NumberReading, operand: Operand) -> Span:
     key = reading.key(operand.cell) or 0
-    return _Span(reading, key, key, measure=reading.measure(operand.cell.shape.unit or "")[0])
+    return Span(reading, key, key, measure=reading.measure(operand.cell.shape.unit or "")[0])
 
 
 def _has_one_size(unit: str) -> bool:

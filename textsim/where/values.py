@@ -62,7 +62,7 @@ class Cell(NamedTuple):
 
 _shape = lru_cache(maxsize=1024)(Shape)  # a large column has few shapes, and its cells share them
 TEXT = Cell(Shape())
-_BARE_NUMBER = Shape("")
+BARE_NUMBER = Shape("")
 _CERTAIN_DATE = Shape(orders=(CERTAIN,), suggests_date=True)
 
 
@@ -82,7 +82,7 @@ def read_cell(value: object) -> Cell | None:
     if isinstance(value, int | float):
         if 1900 <= value < 10**14 and value == int(value):  # it may be 2024 or 20240302
             return _read_digits(str(int(value)))
-        return None if isinstance(value, float) and math.isnan(value) else Cell(_BARE_NUMBER, value)
+        return None if isinstance(value, float) and math.isnan(value) else Cell(BARE_NUMBER, value)
     if isinstance(value, datetime.date):
         return Cell(_CERTAIN_DATE, 0, (period_of(value),))
     return None if value is None else TEXT
@@ -95,7 +95,7 @@ def _read_text(text: str) -> Cell | None:
         return _read_digits(text)
     # The usual spellings, which need none of the work below.
     if _GROUPED_DIGITS.fullmatch(text):
-        return Cell(_BARE_NUMBER, int(text.replace(",", "")))
+        return Cell(BARE_NUMBER, int(text.replace(",", "")))
     period = read_iso_date(text)
     if period is not None:
         return Cell(_CERTAIN_DATE, 0, (period,))
@@ -112,7 +112,12 @@ def _read_text(text: str) -> Cell | None:
 def _read_digits(digits: str) -> Cell:
     if _DATE_DIGITS.fullmatch(digits):
         return _cell("", int(digits), read_dates(digits), digits)
-    return Cell(_BARE_NUMBER, int(digits))
+    return Cell(BARE_NUMBER, int(digits))
+
+
+def date_like_integers(lines: str) -> list[int]:
+    """Those of some integers, a line each, that may be dates. `read_cell` gives all others the shape BARE_NUMBER."""
+    return list(map(int, re.findall(rf"\n({_DATE_DIGITS.pattern})(?=\n)", f"\n{lines}")))
 
 
 def _cell(unit: str | None, amount: Number, dates: Dates | None, text: str) -> Cell:

@@ -18,10 +18,11 @@ from textsim.store.schema import SegmentEntry
 from textsim.store.segments import read_rows
 from textsim.store.snapshot import Snapshot
 from textsim.where.conditions import Condition, Findings, ValueIndex
+from textsim.where.integers import IntegerIndex
 
 _FETCHED_AT_ONCE = 100  # documents with long values
 _ANSWERS_KEPT = 16  # for each field of a segment
-_FEW_VALUES = 200  # so few are parsed sooner than searched
+_FEW_VALUES = 200  # so few are simply parsed, whatever the condition
 _WORDS_SEARCHED = 32  # after so many, parsing all of a column's values pays
 _CODES_COMPARED = 8  # up to so many, comparing each with the codes is quicker than looking every code up
 
@@ -53,7 +54,8 @@ class _Field:
     @cached_property
     def index(self) -> ValueIndex:
         self._words_left = 0
-        return ValueIndex(self.values)
+        is_worth_trying = self._line_count > _FEW_VALUES and not self._long_values
+        return (IntegerIndex.from_lines(self._lines) if is_worth_trying else None) or ValueIndex(self.values)
 
     def passing(self, condition: Condition, findings: Findings) -> Array:
         """Whether each document meets the condition. Callers must not change the result."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from textsim.analysis.spans import number_spans, spell_spans
 from textsim.errors import DamagedIndexError
-from textsim.runtime.compiler import Array, kernel
+from textsim.runtime.compiler import Array, inline, kernel
 from textsim.store import columns as stored
 from textsim.store.columns import IN_DOCUMENT, NO_VALUE, RARE_NAMES, RARE_VALUES, Codes, Heading, PendingColumn, Values
 from textsim.store.documents import fetch_metadata
@@ -23,6 +23,7 @@ from textsim.store.snapshot import Snapshot
 LONGEST_VALUE = 256  # bytes of JSON. A longer value is kept only in its document
 FEWEST_DOCUMENTS, LEAST_SHARE = 16, 1 / 64  # of a segment, for a field to get a column of its own
 _DENSE_SHARE = 1 / 3
+_BLOCK = 32  # bytes
 _QUOTE, _BACKSLASH, _COLON, _COMMA, _SPACE, _N, _LINE_BREAK = b'"\\:, n\n'
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_LIST, _CLOSE_LIST = b"{}[]"
 
@@ -44,25 +45,44 @@ class _Entries(NamedTuple):
         return self.take(np.argsort(self.fields.astype(np.min_scalar_type(len(self.names))), kind="stable"))
 
 
+@inline
+def _closing_quote(data: Array, opening: int) -> int:
+    """Where a JSON string ends, or else the data."""
+    at = opening + 1
+    while True:
+        while at + _BLOCK <= len(data):  # the compiler tests a block in a few instructions
+            quotes = 0
+            for offset in range(_BLOCK):
+                quotes |= data[np.uint64(at + offset)] == _QUOTE
+            if quotes:
+                break
+            at += _BLOCK
+        while at < len(data) and data[np.uint64(at)] != _QUOTE:
+            at += 1
+        backslashes = 0
+        while data[np.uint64(at - backslashes - 1)] == _BACKSLASH:
+            backslashes += 1
+        if at == len(data) or backslashes % 2 == 0:
+            return at
+        at += 1
+
+
 @kernel
 def _find_members(data: Array) -> Array:
     """A row for each member of some JSON objects: its object's number, and the spans of its key and its value.
 
-    `data` is IN_DOCUMENT, and then the objects with zero bytes between them. A value that is long, or has white space
+    `data` is IN_DOCUMENT, and then the objects, each after a zero byte. A value that is long, or has white space
     between its parts, gets the span of IN_DOCUMENT.
     """
     members = np.empty((len(data) // 3, 5), np.int32)
     count = document = depth = key_start = key_end = start = 0  # `start` is 0 outside a value
-    at, is_spaced = len(IN_DOCUMENT), False
+    at, is_spaced = len(IN_DOCUMENT) + 1, False
     while at < len(data):
         byte = data[np.uint64(at)]
-        if byte == _QUOTE:
-            opening = at
-            at += 1
-            while at < len(data) and data[np.uint64(at)] != _QUOTE:
-                at += 1
-                if data[np.uint64(at - 1)] == _BACKSLASH:
-                    at += 1
+        if _COMMA < byte < _COLON:  # part of a number
+            pass
+        elif byte == _QUOTE:
+            opening, at = at, _closing_quote(data, at)
             if not start:
                 key_start, key_end = opening, at + 1
         elif byte == _COLON and depth == 1:
@@ -102,7 +122,8 @@ def _line_spans(lines: bytes) -> tuple[Array, Array]:
 
 def _entries_of(metadata: Sequence[str | None]) -> _Entries:
     """By field. As for a JSON parser, the last of two equal keys counts. A null is no entry."""
-    data = _as_array(IN_DOCUMENT + "\0".join([text or "" for text in metadata]).encode("utf-8", "surrogatepass"))
+    encoded = [text.encode("utf-8", "surrogatepass") if text else b"" for text in metadata]
+    data = _as_array(b"\0".join([IN_DOCUMENT, *encoded]))
     documents, key_starts, key_ends, starts, ends = _find_members(data).T
     keys, key_lines = _distinct(data, key_starts, key_ends)
     names: dict[str, int] = {}
