@@ -21,6 +21,8 @@ RARE_NAMES, RARE_VALUES = 0, 1  # the numbers of the shared columns
 NO_VALUE = b"null"  # the value of code 0, and of a code that was erased
 IN_DOCUMENT = b"{}"  # stands for a value that must be read from its document
 _VALUES_A_PART = 1024  # erasing a value rewrites only its part
+_LINE_BREAK = ord("\n")
+_HEADING_TYPES = [(int, name, int, int, int, bool) for name in (str, type(None))]
 
 
 class Heading(NamedTuple):
@@ -85,8 +87,17 @@ def from_lines(lines: bytes) -> list[object]:
         DamagedIndexError: If a line is not one value.
     """
     values = _parse_list(b"[%b]" % lines[:-1].replace(b"\n", b","))
-    require_sound(len(values) == lines.count(b"\n"))
+    require_sound(len(values) == count_lines(lines))
     return values
+
+
+def count_lines(lines: bytes) -> int:
+    """On a long text, numpy is several times quicker than `bytes.count`."""
+    return (
+        lines.count(b"\n")
+        if len(lines) < 4096
+        else int(np.count_nonzero(np.frombuffer(lines, np.uint8) == _LINE_BREAK))
+    )
 
 
 def _parse_list(data: bytes | bytearray) -> list[object]:
@@ -119,7 +130,7 @@ def write_columns(connection: Connection, state: State, columns: Sequence[Pendin
     segment, size = state.segments[-1], 0
     _write_headings(connection, segment, [column.heading for column in columns])
     for heading, (lines, counts), (codes, positions) in columns:
-        line_ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1
+        line_ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == _LINE_BREAK) + 1
         bounds = [0, *line_ends[_VALUES_A_PART - 1 : -1 : _VALUES_A_PART].tolist(), len(lines)]
         value_parts = [counts.astype(_count_type(heading)).tobytes(), *(lines[a:b] for a, b in pairwise(bounds))]
         code_bytes = codes.astype(_narrow(heading.values - 1)).tobytes()
@@ -146,15 +157,12 @@ def read_headings(connection: Connection, segment: SegmentEntry) -> list[Heading
     return headings
 
 
-_HEADING_TYPES = [(int, name, int, int, int, bool) for name in (str, type(None))]
-
-
 def read_values(connection: Connection, segment: SegmentEntry, heading: Heading) -> Values:
     parts = range(1 + -(-heading.values // _VALUES_A_PART))
     data, dtype = read_parts(connection, segment, f"values_{heading.number}", parts), np.dtype(_count_type(heading))
     start = heading.values * dtype.itemsize
     lines = bytes(memoryview(data)[start:])
-    require_sound(lines.count(b"\n") == heading.values and lines.startswith(b"null\n") and lines.endswith(b"\n"))
+    require_sound(count_lines(lines) == heading.values and lines.startswith(b"null\n") and lines.endswith(b"\n"))
     return Values(lines, np.frombuffer(data[:start], dtype))
 
 

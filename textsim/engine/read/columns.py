@@ -12,7 +12,7 @@ import numpy as np
 from textsim.document import stored_metadata
 from textsim.runtime.compiler import Array
 from textsim.store import columns as stored
-from textsim.store.columns import IN_DOCUMENT, NO_VALUE, Codes, Heading, RareFields, Values
+from textsim.store.columns import IN_DOCUMENT, NO_VALUE, Codes, RareFields, Values
 from textsim.store.documents import fetch_metadata
 from textsim.store.schema import SegmentEntry
 from textsim.store.segments import read_rows
@@ -42,7 +42,7 @@ class _Field:
 
     def __init__(self, lines: bytes, searchable: int, long_values: list[object], codes: Array) -> None:
         self._lines, self._searchable, self._long_values, self.codes = lines, searchable, long_values, codes
-        self._line_count = lines.count(b"\n")
+        self._line_count = stored.count_lines(lines)
         self.value_count = self._line_count + len(long_values)
         self._words_left = _WORDS_SEARCHED if searchable > _FEW_VALUES else 0
         self._answers: dict[tuple[Condition, object], Array] = {}
@@ -80,19 +80,24 @@ class _Field:
 
     def _possibly_spelled(self, words: Iterable[str]) -> tuple[list[int], list[object]]:
         """The codes and values of all that may equal one of some words, found without parsing the others."""
-        lines, found = self._lines, dict[int, bytes]()
-        for needle in map(stored.to_json, words):
-            code = end = 0
-            while (at := lines.find(needle, end)) >= 0:
-                code += lines.count(b"\n", end, at)
-                end = lines.index(b"\n", at)
-                found[code] = lines[lines.rfind(b"\n", 0, at) + 1 : end + 1]
+        lines = self._lines
+        found = {code: line for word in words for code, line in _lines_with(lines, stored.to_json(word))}
         start = len(lines) - 1
         for code in reversed(range(self._searchable, self._line_count)):
             start, end = lines.rfind(b"\n", 0, start), start
             found[code] = lines[start + 1 : end + 1]
         codes = [*found, *range(self._line_count, self.value_count)]
         return codes, stored.from_lines(b"".join(found.values())) + self._long_values
+
+
+def _lines_with(lines: bytes, part: bytes) -> Iterator[tuple[int, bytes]]:
+    """The number and the bytes of each line that holds `part`."""
+    number, end, at = 0, 0, lines.find(part)
+    while at >= 0:
+        number += stored.count_lines(lines[end:at])
+        end = lines.index(b"\n", at)
+        yield number, lines[lines.rfind(b"\n", 0, at) + 1 : end + 1]
+        at = lines.find(part, end)
 
 
 def _look_up(flags: Array, codes: Array) -> Array:
@@ -133,7 +138,7 @@ class _Segment:
         return self._values[name]
 
     def _codes(self, connection: Connection, name: str) -> Codes:
-        heading: Heading | None = self._common.get(name)
+        heading = self._common.get(name)
         return stored.read_codes(connection, self.entry, heading) if heading else self._rare_column(connection, name)[1]
 
     def _rare_fields(self, connection: Connection) -> RareFields:
@@ -154,13 +159,13 @@ class _Segment:
         """The field, position and value of all that the columns of some fields leave to the live documents."""
         wanted = defaultdict[int, list[str]](list)
         for name in names:
-            lines = self.values(connection, name).lines
-            if _has_long_values(lines):
-                codes, positions = self._codes(connection, name)
-                (entries,) = np.array([line == IN_DOCUMENT for line in lines.split(b"\n")])[codes].nonzero()
-                holders = entries if positions is None else positions[entries]
-                for position in holders[self._live[holders]].tolist():
-                    wanted[position].append(name)
+            with_brace = _lines_with(self.values(connection, name).lines, IN_DOCUMENT[:1])
+            long_codes = [code for code, line in with_brace if line[:-1] == IN_DOCUMENT]
+            codes, positions = self._codes(connection, name)
+            entries = np.flatnonzero(np.isin(codes, long_codes))
+            holders = entries if positions is None else positions[entries]
+            for position in holders[self._live[holders]].tolist():
+                wanted[position].append(name)
         if not wanted:
             return
         rows = read_rows(connection, self.entry)
@@ -176,7 +181,7 @@ class _Segment:
             lines, counts = self.values(connection, name)
             codes = self._codes(connection, name).dense(self.entry.documents)
             long_values: list[object] = []
-            if _has_long_values(lines):
+            if IN_DOCUMENT[:1] in lines and IN_DOCUMENT in lines:  # one byte is far quicker to rule out
                 codes, code_of = codes.astype(np.uint32), dict[object, int]()
                 for _, position, value in self.long_values(connection, [name]):
                     key = value if type(value) is str else (repr(value),)
@@ -205,10 +210,6 @@ class _Segment:
                 self._findings.clear()
             self._findings[condition] = findings
         return findings
-
-
-def _has_long_values(lines: bytes) -> bool:
-    return IN_DOCUMENT[0] in lines and b"\n%b\n" % IN_DOCUMENT in lines  # one byte is far quicker to rule out
 
 
 class Columns:
