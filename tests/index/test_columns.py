@@ -192,6 +192,13 @@ def test_a_word_is_found_without_parsing_every_value(monkeypatch):
     assert sorted(filtered(index, {"name": "회원00007님"})) == ["m7", "nfd"]
 
 
+def test_short_values_beside_a_huge_one():
+    index, bodies = Index(), [f'{number} "\\' + "가" * 20_000 + "\\" for number in range(20)]
+    index.add({"text": "사과", "a": 1, "body": body, "none": None, "z": [number]} for number, body in enumerate(bodies))
+    assert filtered(index, {"a": 1, "z": 7}) == filtered(index, {"body": bodies[7]}) == ["7"]
+    assert {field: facet.distinct for field, facet in index.facets().items()} == {"a": 1, "body": 20, "z": 20}
+
+
 @pytest.mark.parametrize("metadata", [lambda n: {f"key{n}": n}, lambda n: {"body": f"{n} {'가' * 1000}"}])
 def test_many_keys_and_long_values_add_little(tmp_path, metadata):
     with Index(path := tmp_path / "index.db") as index:

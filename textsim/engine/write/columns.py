@@ -23,7 +23,7 @@ from textsim.store.snapshot import Snapshot
 LONGEST_VALUE = 256  # bytes of JSON. A longer value is kept only in its document
 FEWEST_DOCUMENTS, LEAST_SHARE = 16, 1 / 64  # of a segment, for a field to get a column of its own
 _DENSE_SHARE = 1 / 3
-_BLOCK = 32  # bytes
+_BLOCK, _LARGE_BYTES = 32, 32_000
 _QUOTE, _BACKSLASH, _COLON, _COMMA, _SPACE, _N, _LINE_BREAK = b'"\\:, n\n'
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_LIST, _CLOSE_LIST = b"{}[]"
 
@@ -120,10 +120,22 @@ def _line_spans(lines: bytes) -> tuple[Array, Array]:
     return np.concatenate([[0], ends + 1])[:-1], ends
 
 
+def _encoded(text: str | None) -> bytes:
+    """A document's metadata in UTF-8. If it is large, its long values go now, before the batch is copied."""
+    encoded = text.encode("utf-8", "surrogatepass") if text else b""
+    if len(encoded) < _LARGE_BYTES:
+        return encoded
+    data = b"\0".join([IN_DOCUMENT, encoded])
+    members = _find_members(_as_array(data))
+    if len(members) * LONGEST_VALUE > len(encoded):  # there is little to gain
+        return encoded
+    spans = members[:, 1:].tolist()
+    return b"{%b}" % b",".join(data[key:key_end] + b":" + data[start:end] for key, key_end, start, end in spans)
+
+
 def _entries_of(metadata: Sequence[str | None]) -> _Entries:
     """By field. As for a JSON parser, the last of two equal keys counts. A null is no entry."""
-    encoded = [text.encode("utf-8", "surrogatepass") if text else b"" for text in metadata]
-    data = _as_array(b"\0".join([IN_DOCUMENT, *encoded]))
+    data = _as_array(b"\0".join([IN_DOCUMENT, *map(_encoded, metadata)]))
     documents, key_starts, key_ends, starts, ends = _find_members(data).T
     keys, key_lines = _distinct(data, key_starts, key_ends)
     names: dict[str, int] = {}
