@@ -1,5 +1,9 @@
 """A small index with a history, and everything that a reader can get from one."""
 
+import contextlib
+import os
+import subprocess
+
 from tests.search.reference import METRICS
 from textsim import Index
 
@@ -32,3 +36,19 @@ READINGS = [
 def answers(path):
     with Index(path) as index:
         return [read(index) for read in READINGS]
+
+
+def stored_bytes(path):
+    """The file with its log. Another process reads them, as closing a file here would release SQLite's locks on it."""
+    return subprocess.run(["cat", *path.parent.glob(f"{path.name}*")], capture_output=True, check=True).stdout
+
+
+@contextlib.contextmanager
+def without_privileges():
+    """Root can write anywhere."""
+    user = os.geteuid()
+    os.seteuid(user or 65534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)

@@ -32,6 +32,18 @@ def exit_code(function, meanwhile=lambda child: None):
     return child.exitcode
 
 
+def kill_at_statement(last):
+    """Have this process killed before one of the SQL statements to come."""
+    steps, connect = itertools.count(), database.Connections.connect
+
+    def traced(self, mode):
+        connection = connect(self, mode)
+        connection.set_trace_callback(lambda _: next(steps) == last and os.kill(os.getpid(), signal.SIGKILL))
+        return connection
+
+    database.Connections.connect = traced
+
+
 def changed(path, change):
     with Index(path) as index:
         change(index)
@@ -49,14 +61,7 @@ def test_a_kill_before_any_statement(path, trial):
     change, original, states = trial
 
     def change_until(last):
-        steps, connect = itertools.count(), database.Connections.connect
-
-        def traced(self, mode):
-            connection = connect(self, mode)
-            connection.set_trace_callback(lambda _: next(steps) == last and os.kill(os.getpid(), signal.SIGKILL))
-            return connection
-
-        database.Connections.connect = traced
+        kill_at_statement(last)
         changed(path, change)
 
     outcomes = []

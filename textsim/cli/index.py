@@ -146,7 +146,7 @@ def rebuild(index_path: Path | None, fields: options.Fields, analysis: options.G
 @options.index_option
 @options.json_option
 def compact(index_path: Path | None, as_json: bool) -> None:
-    """Remove the terms of deleted documents, and shrink the file."""
+    """Give back the room that deleted documents took."""
     index = options.open_index(index_path)
     before = index.info()["bytes"]
     with working("Compacting"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textsim.io.paths import folder_identity, given_name, is_gone, is_same_file, source_folders, spelling_key
-from textsim.store.sources import KnownFile
+from textsim.store.sources import KnownFile, folders_above
 from textsim.validation import PathName
 
 _MOST_TWINS = 8  # of files with the same bytes, so that thousands of them do not take quadratic time
@@ -100,7 +100,7 @@ def _recognised_folders(
     relative path, and then its documents have the ids of the old ones.
     """
     vanished = {old: mark for old, mark in earlier.items() if not os.path.lexists(Path(old))}
-    by_identity = {folder_identity(folder): folder for folder in _folders_above(found)} if vanished else {}
+    by_identity = {folder_identity(folder): folder for folder in folders_above(found)} if vanished else {}
     pairs = {}
     for (old, mark), (folder, given) in product(vanished.items(), folders.items()):
         new = by_identity.get(mark["identity"]) if mark["identity"] else None
@@ -124,26 +124,16 @@ def _has_moved(old: str, new: str, known: Iterable[str]) -> bool:
 def _emptied(lost: Iterable[str], remaining: Iterable[str], folders: tuple[str, ...]) -> dict[str, list[str]]:
     """A mount point whose drive is not mounted looks just like a folder whose files were all deleted."""
     emptied: dict[str, list[str]] = {}
-    occupied = _folders_above(remaining)
+    occupied = folders_above(remaining)
     for path in lost:
-        outermost_first = sorted(_folders_above([path]) - occupied, key=len)
+        outermost_first = sorted(folders_above([path]) - occupied, key=len)
         folder = next((each for each in outermost_first if each.startswith(folders)), None)
         if folder is not None and os.path.isdir(folder):
             emptied.setdefault(folder, []).append(path)
     return emptied
 
 
-def _folders_above(paths: Iterable[str]) -> set[str]:
-    folders: set[str] = set()
-    for path in paths:
-        parent = os.path.dirname(path)
-        while os.path.join(parent, "") not in folders:
-            folders.add(os.path.join(parent, ""))
-            parent = os.path.dirname(parent)
-    return folders
-
-
 def marks_in_use(marks: Mapping[str, FolderMark], known: Iterable[str]) -> dict[str, FolderMark]:
     """The marks of those folders that still have a file in the index."""
-    occupied = _folders_above(known)
+    occupied = folders_above(known)
     return {folder: mark for folder, mark in marks.items() if folder in occupied}

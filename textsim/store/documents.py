@@ -33,12 +33,12 @@ _FETCHED_AT_ONCE = 200
 _source = functools.lru_cache(maxsize=64)(Source)  # the documents of a file share one
 
 
-def delete_documents(connection: Connection, rows: Sequence[int]) -> None:
-    """Blank rows, and erase the names of files that have no others."""
+def delete_documents(connection: Connection, rows: Sequence[int]) -> list[str]:
+    """Blank rows, forget the files that have no others, and return their paths."""
     select = "SELECT DISTINCT coalesce(source, former_source) FROM documents WHERE row IN"
     sources = {source for (source,) in where_in(connection, select, rows)} - {None}
     blank_rows(connection, "documents", rows)
-    forget_unused_files(connection, list(sources))
+    return forget_unused_files(connection, list(sources))
 
 
 def _retired_as(number: str) -> str:

@@ -85,6 +85,7 @@ class State:
     next_segment: int = 0
     vectors: VectorState | None = None
     reading_options: dict[str, str] = field(default_factory=dict)  # by folder, or by file that was empty or bad
+    hidden_options: dict[str, str] = field(default_factory=dict)  # the same by hash, for paths that were erased
     folders: dict[str, dict[str, str]] = field(default_factory=dict)  # how to know each indexed folder after a move
     segments: list[SegmentEntry] = field(default_factory=list)
     format: int = FORMAT  # of the tables. An older one must be migrated before anything but this state is read

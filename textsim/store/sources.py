@@ -1,5 +1,6 @@
-"""The table of the files that documents came from."""
+"""The files that documents came from, and the erasing of their paths."""
 
+import os
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from textsim.document import Source
 from textsim.errors import ClaimedIdError
 from textsim.store.blanking import blank_rows, request_sweep
-from textsim.store.schema import keyed_hashes, read_salt
+from textsim.store.schema import State, keyed_hashes, read_salt
 from textsim.store.sql import as_text, execute, where_in
 
 
@@ -73,8 +74,8 @@ def owners_of(connection: Connection, ids: Sequence[str]) -> Iterable[tuple[str,
     return [(as_text(id), as_text(path)) for id, path in rows]
 
 
-def forget_unused_files(connection: Connection, numbers: Sequence[int | None]) -> None:
-    """Erase those of some files that have no document left.
+def forget_unused_files(connection: Connection, numbers: Sequence[int | None]) -> list[str]:
+    """Erase those of some files that have no document left, and return their paths, for `hide_paths`.
 
     One that `add` has replaced still counts, or the next `sync` would take its file for new and undo that.
     """
@@ -82,10 +83,55 @@ def forget_unused_files(connection: Connection, numbers: Sequence[int | None]) -
         f"NOT EXISTS (SELECT 1 FROM documents WHERE documents.{column} = sources.source)"
         for column in ("source", "former_source")
     )
-    found = where_in(
-        connection, f"SELECT source FROM sources WHERE path IS NOT NULL AND {unused} AND source IN", numbers
-    )
-    blank_rows(connection, "sources", [number for (number,) in found])
+    select = f"SELECT source, path FROM sources WHERE path IS NOT NULL AND {unused} AND source IN"
+    found = dict(where_in(connection, select, numbers))
+    blank_rows(connection, "sources", list(found))
+    return [str(as_text(path)) for path in found.values()]
+
+
+def folders_above(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of the paths, at any depth. Each ends in a separator."""
+    folders: set[str] = set()
+    for path in paths:
+        parent = os.path.dirname(path)
+        while os.path.join(parent, "") not in folders:
+            folders.add(os.path.join(parent, ""))
+            parent = os.path.dirname(parent)
+    return folders
+
+
+def hidden_name(state: State, path: str) -> str:
+    """The key of a path in `State.hidden_options`."""
+    return str(keyed_hashes(state.salt, [path])[0])
+
+
+def hide_paths(connection: Connection, state: State, forgotten: Iterable[str]) -> None:
+    """Erase from the state the paths of forgotten files, and of the folders that they have left without a file.
+
+    What is still on the disk may be indexed again, so its reading options are kept under a hash of its path.
+    """
+    paths = set(forgotten)
+    paths |= folders_above(paths)
+    if state.hidden_options:  # a sync names a path again when it gives it options
+        paths.update(path for path in state.reading_options if hidden_name(state, path) in state.hidden_options)
+    for path in paths.intersection([*state.reading_options, *state.folders]):
+        state.hidden_options.pop(hidden_name(state, path), None)
+        if not _holds_a_file(connection, state, path):
+            state.folders.pop(path, None)
+            record = state.reading_options.pop(path, None)
+            if record is not None and os.path.lexists(path):
+                state.hidden_options[hidden_name(state, path)] = record
+
+
+def _holds_a_file(connection: Connection, state: State, path: str) -> bool:
+    """Whether the path is that of a known file, or of a folder above one."""
+    if not path.endswith(os.sep):
+        found = connection.execute("SELECT 1 FROM sources WHERE path_hash = ?", keyed_hashes(state.salt, [path]))
+    else:
+        start = path.encode("utf-8", "surrogatepass")
+        select = "SELECT 1 FROM sources WHERE substr(CAST(path AS BLOB), 1, ?) = ? LIMIT 1"
+        found = connection.execute(select, (len(start), start))
+    return bool(found.fetchall())
 
 
 def disown_replacements(connection: Connection, numbers: Sequence[int]) -> None:

@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from textsim.engine.pruning import Absences, FolderMark, find_absences
 from textsim.io import ReadOptions
 from textsim.io.paths import File, digest_of
-from textsim.store.sources import KnownFile
+from textsim.store.schema import State
+from textsim.store.sources import KnownFile, folders_above, hidden_name
 
 
 class Survey(NamedTuple):
@@ -25,16 +26,34 @@ class Memory(NamedTuple):
     """What an index remembers of earlier syncs. A record is `ReadOptions.record`: reading options as text."""
 
     known: dict[str, KnownFile]
-    options: dict[str, str]  # records for folders, and for files that were empty or bad when last read
-    folders: dict[str, FolderMark]
+    state: State  # it has the records of folders, and of files that were empty or bad when last read
 
-    def records(self) -> dict[str, str]:
-        """The record of each known file and folder, by path."""
-        return {path: file.options for path, file in self.known.items()} | self.options
+    def options_of(self, path: str) -> str | None:
+        """The state's record for a path, which it may know only by its hash."""
+        state = self.state
+        record = state.reading_options.get(path)
+        return state.hidden_options.get(hidden_name(state, path)) if record is None and state.hidden_options else record
 
-    def formatted(self) -> set[str]:
-        """The paths that were read with an explicit format, and so count whatever their suffix."""
-        return {path for path, record in self.records().items() if record and _from_record(record).format}
+    def records(self, found: Collection[str] = ()) -> dict[str, str]:
+        """The record of each known file and folder, by path. Erased paths are known again if they are `found`."""
+        asked = [*found, *folders_above(found)] if self.state.hidden_options else []
+        hidden = {path: self.options_of(path) for path in asked}
+        return (
+            {path: record for path, record in hidden.items() if record is not None}
+            | {path: file.options for path, file in self.known.items()}
+            | self.state.reading_options
+        )
+
+
+class Formatted:
+    """The paths that were read with an explicit format, and so count whatever their suffix."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self._records = memory, memory.records()
+
+    def __contains__(self, path: object) -> bool:
+        record = self._records.get(str(path)) or self._memory.options_of(str(path))
+        return bool(record and _from_record(record).format)
 
 
 _from_record = functools.lru_cache(maxsize=64)(ReadOptions.from_record)
@@ -48,10 +67,10 @@ def survey_files(
     `folders` are those that the caller named, each ending in a separator. The `given` options override those that are
     remembered, which follow a file or folder that has moved.
     """
-    known, remembered = memory.known, memory.records()
-    digests = _digests(files) if known else {}
     found = {file.source_path for file in files if file.source_path}
-    absences = find_absences(found, digests, known, folders, memory.folders)
+    known, remembered = memory.known, memory.records([*found, *folders])
+    digests = _digests(files) if known else {}
+    absences = find_absences(found, digests, known, folders, memory.state.folders)
     remembered = {new: remembered[old] for old, new in absences.respelled.items()} | remembered
     for old, new in absences.renamed.items():
         carried = {new + path.removeprefix(old): record for path, record in remembered.items() if path.startswith(old)}

@@ -11,7 +11,7 @@ from typing import Any
 
 from textsim.engine.pruning import Absences, FolderMark, mark_folders, marks_in_use
 from textsim.engine.session import Session
-from textsim.engine.sync.plan import Memory, survey_files
+from textsim.engine.sync.plan import Formatted, Memory, survey_files
 from textsim.engine.write.batches import row_parts, whole_batches
 from textsim.engine.write.writer import Writer
 from textsim.errors import ClaimedIdError, InputError
@@ -70,8 +70,8 @@ def sync_files(
     given = {name: getattr(checked, name) for name, value in options.items() if value is not None}
     with session.reading() as reader:
         is_written = reader.is_written
-        memory = Memory(sources.known_files(reader.connection), reader.state.reading_options, reader.state.folders)
-    listing = find_files(paths, exclude, checked.format, memory.formatted())
+        memory = Memory(sources.known_files(reader.connection), reader.state)
+    listing = find_files(paths, exclude, checked.format, Formatted(memory))
     folders = mark_folders(paths)
     due, unchanged, absences, folder_options = survey_files(listing.files, folders, given, memory)
     report = SyncReport(
@@ -82,7 +82,7 @@ def sync_files(
         to_prune -= _spare_emptied(absences, folders, report)
     report.pruned = sorted(to_prune.union(absences.respelled))
     report.missing = [path for path in absences.gone if path not in to_prune]
-    has_new_options = is_written and any(memory.options.get(path) != each for path, each in folder_options.items())
+    has_new_options = is_written and any(memory.options_of(path) != each for path, each in folder_options.items())
     if due or report.pruned or has_new_options:
         with contextlib.suppress(_NoChangeError), session.writing() as writer:
             _Run(writer, due, report, progress, checked).run()
@@ -154,12 +154,14 @@ class _Run:
 
         Those of any other file are stored with its documents.
         """
-        remembered, known = self._writer.state.reading_options, sources.known_files(self._writer.connection)
+        state = self._writer.state
+        remembered, known = state.reading_options, sources.known_files(self._writer.connection)
         for file, options in self._due.items():
             path = file.source_path
             if path:
                 if options.record == (known[path].options if path in known else ""):
                     remembered.pop(path, None)
+                    state.hidden_options.pop(sources.hidden_name(state, path), None)
                 else:
                     remembered[path] = options.record
 
@@ -244,6 +246,5 @@ class _Run:
         connection = self._writer.connection
         stale = [row for row in sources.rows_of_files(connection, numbers) if not self._writer.wrote(row)]
         self._writer.delete(stale)
-        sources.disown_replacements(connection, numbers)
-        sources.forget_unused_files(connection, numbers)  # also one whose documents `add` has all replaced
+        self._writer.forget_files(numbers)  # also one whose documents `add` has all replaced
         self._report.removed += len(stale)

@@ -46,6 +46,7 @@ class Eraser:
     def __init__(self, connection: Connection, state: State) -> None:
         self._connection, self._state = connection, state
         self._orphans: set[int] = set()  # terms that some segment has lost
+        self.forgotten_paths: list[str] = []
         self.model_words = ModelWords(connection, state)
         # True once a text has given other terms than it was stored with, as it may with a tokenizer function that
         # has been edited. Only a rebuild then removes what is left of it.
@@ -71,7 +72,7 @@ class Eraser:
         threads = analyzer.threads() if len(rows) > _FEW_DOCUMENTS else 1
         for loss in stream_threads(analyze, self._batches(partial), threads):
             self._erase_loss(loss)
-        delete_documents(connection, rows)
+        self.forgotten_paths += delete_documents(connection, rows)
         if state.vectors:
             blank_rows(connection, "vectors", rows)
 

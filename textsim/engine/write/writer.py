@@ -23,6 +23,7 @@ from textsim.store.documents import retire_numbers, take_numbers
 from textsim.store.migration import migrate_tables
 from textsim.store.schema import CHANNEL_KINDS, State, write_state
 from textsim.store.segments import segment_documents, write_segment
+from textsim.store.sources import disown_replacements, forget_unused_files, hide_paths
 from textsim.store.sql import savepoint
 from textsim.store.terms import find_terms, number_terms, reset_terms
 from textsim.validation import LONGEST_TEXT, check_text
@@ -72,6 +73,11 @@ class Writer:
         retire_numbers(self.connection, self.state, stored.ids_of_rows(self.connection, rows))
         self._eraser.erase(rows, self.analyzer)
 
+    def forget_files(self, numbers: Sequence[int]) -> None:
+        """Erase those of some files that have none of their own documents left."""
+        disown_replacements(self.connection, numbers)
+        self._eraser.forgotten_paths += forget_unused_files(self.connection, numbers)
+
     def wrote(self, row: int) -> bool:
         """Whether this transaction wrote a row."""
         return row >= self._first_row
@@ -91,6 +97,7 @@ class Writer:
     def migrate(self) -> None:
         """Bring an older format's tables up to date. `rebuild` must follow."""
         self._eraser.model_words.note_terms(migrate_tables(self.connection, self.state))
+        self._eraser.forgotten_paths += [*self.state.reading_options, *self.state.folders]
 
     def rebuild(self, analyzer: Analyzer, fields: dict[str, float], accept_altered: bool = False) -> None:
         """Remake the terms and every segment from the stored text."""
@@ -129,13 +136,14 @@ class Writer:
             request_sweep(self.connection, "documents")
 
     def settle(self) -> None:
-        """After the last change to the documents, erase the terms and the model's words that none has any more."""
+        """After the last change to the documents, erase the terms, model's words and paths that none has any more."""
         if self._eraser.needs_rebuild:
             self._eraser.model_words.note_terms(find_terms(self.connection))
             self.rebuild(self.analyzer, self.state.fields)
         else:
             self._eraser.finish()
         self._eraser.model_words.erase()
+        hide_paths(self.connection, self.state, self._eraser.forgotten_paths)
 
     def finish(self, merge: bool, sweep: bool) -> None:
         """Merge the segments that are due if `merge`, leave no blank rows if `sweep`, and write the state."""
