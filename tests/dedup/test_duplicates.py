@@ -231,6 +231,12 @@ def test_a_repost_goes_for_the_fuller_text():
     assert index.duplicates(drop="contained", prefer=["0"]).keep == ["0", "2", "3"]
 
 
+def test_the_sentences_of_a_weighted_field_must_be_held_too():
+    answers = ["됩니다.", "안 됩니다.", "됩니다. 7일 안에 보내세요."]
+    index = index_of([{"text": "환불 되나요?", "답변": each} for each in answers], fields={"답변": 2})
+    assert index.duplicates(drop="contained").keep == ["1", "2"]
+
+
 def test_a_title_without_a_text_is_contained_in_nothing():
     assert index_of([{"text": "", "title": title} for title in "가나"]).duplicates(drop="similar").dropped == []
 

@@ -1,6 +1,7 @@
 """The summary that `textsim duplicates` prints."""
 
 import json
+import shlex
 import statistics
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -21,7 +22,12 @@ _LEAST_ROOM = 24  # cells for a text beside its id; with fewer it goes beneath
 _CHAIN_SIZE = 10
 _LOOKS_THE_SAME = 0.95  # from this score on, a reader wonders why both stay
 _CONTEXT, _LONGEST_CHANGE = 6, 12  # characters
-_STEPS = ("the same text", "also the same but for layout", "also wholly held by a fuller text", "also merely similar")
+_STEPS = (
+    "the same text",
+    "also the same but for layout",
+    "also held whole by another text, titles aside",
+    "also merely similar",
+)
 
 
 def print_summary(index: "Index", found: "Duplicates", policy: Mapping[str, Any]) -> None:
@@ -58,7 +64,8 @@ def print_totals(
     if shown:
         listed = ", ".join(f"{count:,} in {field}" for field, count in shown) + ", …" * (len(conflicts) > len(shown))
         click.echo(f"Conflicts: some of the dropped differ from the one kept for them ({listed}).")
-        click.echo(f"To keep those that differ in a field, name it: --within {shown[0][0]}")
+        field = shown[0][0] if shown[0][0].isidentifier() else shlex.quote(shown[0][0])
+        click.echo(f"To keep those that differ in a field, name it: --within {field}")
 
 
 def _members_to_show(group: "Group", dropped: Mapping[str, "Dropped"]) -> list[tuple[str, float, str]]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textsim.analysis.hangul import FIRST_SYLLABLE, SYLLABLE_COUNT
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
@@ -19,13 +20,15 @@ _SYMBOL, _OPENER, _QUOTE, _MARK, _LAUGH, _INVISIBLE, _SPACE, _BREAK, _EDGE, _LET
 _BULLET, _UPPER, _COMPOSES = 1 << 25, 1 << 26, 1 << 27
 _CODE_POINTS, _LISTED = 0x110000, 0x30000  # beyond the listed ones, only variation selectors are layout
 
-_STYLES = {"'": "‘’‚‛‹›", '"': "“”„‟«»「」『』〝〞", "-": "‐‑‒–—―−", "·": "ㆍ‧∙•・⋅․", "~": "∼〜"}
+_STYLES = {"'": "‘’‚‛‹›", '"': "“”„‟«»「」『』〈〉《》〝〞", "-": "‐‑‒–—―−", "·": "ㆍ‧∙•・⋅․", "~": "∼〜", "…": "⋯"}
 _STYLE_OF = {variant: plain for plain, variants in _STYLES.items() for variant in variants}
-_BULLETS = "-*·ㅇ※‣⁃◦⦁○●◯◎◉□■▢▣▪▫◻◼◽◾◇◆◈▷▶▹▸►△▲☞➢➣➤❍❏❑❒❖"
+_BULLETS = "-*·ㅇㅁ〇※‣⁃◦⦁○●◯◎◉□■▢▣▪▫◻◼◽◾◇◆◈▷▶▹▸►△▲☞➢➣➤❍❏❑❒❖"
 _KINDS = {"'\"": _QUOTE, ".,!~…": _MARK, "ㅋㅎㅠㅜ": _LAUGH, "\n\r\v\f\x85\u2028\u2029": _BREAK}
 _BLANK, _STOP, _COMMA, _BANG, _TILDE, _SLASH, _COLON, _EQUALS, _SINGLE, _DOUBLE = map(ord, " .,!~/:='\"")
-_QUESTION, _FULL_STOP, _DASH, _STAR, _IEUNG, _W, _CLOSER = map(ord, "?。-*ㅇw)")
+_QUESTION, _FULL_STOP, _ELLIPSIS, _DASH, _STAR, _W, _CLOSER = map(ord, "?。…-*w)")
+_BOX, _TICKED_BOX, _CIRCLE, _TICKED_CIRCLE = map(ord, "□■○●")
 _RISES, _FINAL_SYLLABLES = (ord("▲"), ord("△")), (ord("다"), ord("요"))
+_LONGEST_ABBREVIATION = 4  # with a capital: No., Mr., Prof.
 _MIX, _OTHER_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
@@ -84,7 +87,8 @@ def _is_invisible(character: str) -> bool:
         return False
     if unicodedata.category(character) == "Cf" and "\u2000" <= character <= "\u206f":
         return True
-    return unicodedata.bidirectional(character) == "BN" or "VARIATION SELECTOR" in unicodedata.name(character, "")
+    name = unicodedata.name(character, "")
+    return unicodedata.bidirectional(character) == "BN" or "VARIATION SELECTOR" in name or "GRAPHEME JOINER" in name
 
 
 def _kind_of(character: str) -> int:
@@ -108,12 +112,16 @@ def _build_tables() -> Arrays:
     accents.update(map(chr, (*range(0x1161, 0x1176), *range(0x11A8, 0x11C3))))  # the later jamo of a syllable
     entries, lower = [], []
     for character, decomposition in zip(characters, parts, strict=True):
-        is_width = decomposition[:1] in (["<wide>"], ["<narrow>"])
+        is_width = decomposition[:1] in (["<wide>"], ["<narrow>"], ["<small>"])
         plain = chr(int(decomposition[1], 16)) if is_width else character
         composed = unicodedata.normalize("NFC", plain)
         plain = _STYLE_OF.get(plain, composed if len(composed) == 1 else plain)
         composes = len(composed) > 1 or plain in accents or unicodedata.combining(plain) > 0
-        flags = _BULLET * (plain in _BULLETS) | _UPPER * plain.isupper() | _COMPOSES * composes
+        flags = (
+            _BULLET * (plain in _BULLETS and character != "\N{MINUS SIGN}")
+            | _UPPER * plain.isupper()
+            | _COMPOSES * composes
+        )
         entries.append(ord(plain) | _kind_of(plain) << _KIND_SHIFT | flags)
         lower.append(ord(character.lower() if len(character.lower()) == 1 else character))
     return {"entries": np.array(entries, np.uint32), "lower": np.array(lower, np.uint32)}
@@ -121,7 +129,7 @@ def _build_tables() -> Arrays:
 
 @loaded_once
 def _listed_tables() -> Arrays:
-    return cached_arrays(f"canonical-{unicodedata.unidata_version}-1", _build_tables)
+    return cached_arrays(f"canonical-{unicodedata.unidata_version}-2", _build_tables)
 
 
 @functools.cache
@@ -181,18 +189,49 @@ def _decode(data: Array, start: int, end: int, table: Array, text: Array) -> boo
 
 
 @helper
+def _has_ticks(text: Array) -> bool:
+    """Whether two lines in a row open with a filled and a hollow box or circle, as the choices of a form do."""
+    place, previous = _skip(text, 1, _SPACE, _BREAK), 0
+    while _kind(text, place) != _EDGE:
+        code = _code(text, place)
+        pair = min(code, previous), max(code, previous)
+        if pair == (_TICKED_BOX, _BOX) or pair == (_CIRCLE, _TICKED_CIRCLE):
+            return True
+        while _kind(text, place) != _BREAK and _kind(text, place) != _EDGE:
+            place += 1
+        place, previous = _skip(text, place, _SPACE, _BREAK), code
+    return False
+
+
+@helper
 def _is_bullet(text: Array, place: int) -> bool:
     """For the first character of a line."""
     code, content = _code(text, place), _skip(text, place + 1, _SPACE, _SPACE)
-    if _is_blank(_kind(text, content)) or _code(text, content) == code:  # a table's cell, or a count
+    kind = _kind(text, content)
+    if _is_blank(kind) or _code(text, content) == code:  # a table's cell, or a count
         return False
-    if code in _RISES and _kind(text, content) == _DIGIT:  # a rise, or a minus in accounts
+    if code in _RISES and kind in (_DIGIT, _SYMBOL, _MARK):  # a rise, or a minus in accounts
         return False
     if content > place + 1:
         return True
-    if code == _IEUNG or text[content] & _BULLET:
+    if code == _DASH or code == _STAR or _kind(text, place) == _LETTER:  # noqa: SIM109
+        return FIRST_SYLLABLE <= _code(text, content) < FIRST_SYLLABLE + SYLLABLE_COUNT
+    return not text[content] & _BULLET
+
+
+@helper
+def _is_range(text: Array, tilde: int) -> bool:
+    """For a single ~. One that is spaced like a comma, or follows a sentence, is a range only between figures."""
+    after = _skip(text, tilde + 1, _SPACE, _BREAK)
+    if _kind(text, after) < _LETTER:
         return False
-    return _kind(text, content) == _LETTER or (code != _DASH and code != _STAR)
+    start = tilde
+    while _kind(text, start - 1) == _LETTER:
+        start -= 1
+    if _kind(text, start - 1) == _DIGIT and _kind(text, after) == _DIGIT and tilde - start <= 2:  # 1월~ 3월
+        return True
+    ends_sentence = _code(text, tilde - 1) in _FINAL_SYLLABLES and tilde - start > 1
+    return _is_blank(_kind(text, tilde - 1)) or not (after > tilde + 1 or ends_sentence)
 
 
 @helper
@@ -202,44 +241,52 @@ def _ends_word(text: Array, start: int, end: int, last: int) -> bool:
     is_loose = _is_blank(_kind(text, start - 1))
     if last in (_EDGE, _MARK, _OPENER) or _code(text, end) == _EQUALS:
         return False
+    if is_single and mark == _TILDE and _is_range(text, start):
+        return False
     if _code(text, start - 1) in _FINAL_SYLLABLES:  # a Korean sentence has ended, however it is spaced
         return True
-    following = _kind(text, _skip(text, end, _SPACE, _BREAK))
-    if is_single and mark == _TILDE and following >= _LETTER:  # a range, unless it is spaced like a comma
-        return _is_blank(after) and not is_loose and not (last == _DIGIT and following == _DIGIT)
     if after == _DIGIT:
         return last != _DIGIT and (mark == _COMMA or not (is_loose or is_single))
     if after == _LATIN:
         return mark == _COMMA or not (is_loose or (is_single and last != _LETTER))
-    is_prefix = _code(text, end) == _SLASH or (is_single and mark == _BANG and (after >= _LETTER or after == _OPENER))
-    return not (is_loose and is_prefix)
+    is_operator = is_single and mark in (_BANG, _TILDE) and not (_is_blank(after) or after in (_QUOTE, _LAUGH))
+    return not (is_loose and (is_operator or _code(text, end) == _SLASH))
 
 
 @helper
 def _ends_sentence(text: Array, start: int, end: int, letters: int) -> bool:
-    """For marks that end a word, so many letters into a sentence. The stops of 가., 12. and 2024. 3. 5. do not."""
-    if _code(text, end - 1) in (_COMMA, _TILDE) and _code(text, start) in (_COMMA, _TILDE):
+    """For marks that end a word, so many letters into a sentence. In doubt it goes on, so that fewer texts hold it."""
+    mark, following = _code(text, start), _skip(text, end, _SPACE, _SPACE)
+    if _code(text, end - 1) in (_COMMA, _TILDE) and mark in (_COMMA, _TILDE):
         return False
-    if not _is_blank(_kind(text, end)):
-        return _code(text, start - 1) in _FINAL_SYLLABLES and _kind(text, end) >= _LETTER
-    if _kind(text, start - 1) == _DIGIT:
-        return letters > 3 and _kind(text, _skip(text, end, _SPACE, _BREAK)) != _DIGIT
-    return letters > 1
+    if _code(text, start - 1) in _FINAL_SYLLABLES and letters > 1:
+        return following > end or _kind(text, end) >= _LETTER
+    if following == end or letters <= 1 or mark == _ELLIPSIS or (mark == _STOP and end > start + 1):
+        return False
+    if mark != _STOP:
+        return True
+    word = start
+    while _kind(text, word - 1) >= _CASED:
+        word -= 1
+    if word == start:  # not after 12, (1) or 2024. 3. 5
+        return _kind(text, start - 1) != _DIGIT and (
+            _kind(text, start - 1) == _LETTER or _kind(text, start - 2) != _DIGIT
+        )
+    is_abbreviation = start - word < (_LONGEST_ABBREVIATION + 1 if text[word] & _UPPER else 2)
+    return not is_abbreviation and _kind(text, following) != _DIGIT
 
 
 @helper
 def _find_url(text: Array, start: int) -> tuple[bool, int]:
     """Whether a URL starts at a letter or digit; and where it ends, or else where the next one might start."""
-    is_url, end = False, start
+    is_url, has_host, end = False, _code(text, start - 1) == _STOP, start
     while _BLANK < _code(text, end) < 0x7F and not is_url:
-        if _code(text, end) == _SLASH and end > start + 1:
-            suffix = end
-            while _kind(text, suffix - 1) == _LATIN:
-                suffix -= 1
-            has_host = suffix > start + 1 and end - suffix > 1 and _code(text, suffix - 1) == _STOP
+        code, is_inside = _code(text, end), _kind(text, end + 1) >= _LETTER
+        if code == _SLASH or (code == _QUESTION and is_inside):
             is_url = has_host or _code(text, end - 1) == _COLON
-        elif _code(text, end) == _STOP and end == start + 3:
+        elif code == _STOP and end == start + 3:
             is_url = _code(text, start) == _code(text, start + 1) == _code(text, start + 2) == _W
+        has_host |= is_inside and (code == _STOP or (code == _COLON and _kind(text, end + 1) == _DIGIT))
         end += 1
     while is_url and not _is_blank(_kind(text, end)):
         end += 1
@@ -250,9 +297,9 @@ def _find_url(text: Array, start: int) -> tuple[bool, int]:
 
 @helper
 def _copy_word(text: Array, start: int, lower: Array, keeps_case: bool, codes: Array, count: int) -> int:
-    """Copy a word whose letters have case, and return its length."""
+    """Copy a word whose letters have case, with any digits in it, and return its length."""
     end, letters, capitals = start, 0, 0
-    while _kind(text, end) >= _CASED or (_code(text, end) == _SINGLE and _kind(text, end + 1) >= _CASED):
+    while _kind(text, end) >= _DIGIT or (_code(text, end) == _SINGLE and _kind(text, end + 1) >= _CASED):
         letters += _kind(text, end) >= _CASED
         capitals += text[end] & _UPPER != 0
         end += 1
@@ -268,6 +315,7 @@ def _reduce(text: Array, lower: Array, codes: Array, ends: Array, count: int) ->
     place, sentence, searched, url_end = 1, count, 0, 0
     last, last_place = _EDGE, 0  # the kind of the latest character that counted, and the place after it
     line, is_quoted = count, False  # `line` is the count at which the line began
+    ticks = -1  # whether the text has any: found out once, if it matters
     while True:
         if text[np.uint64(place)] >> _KIND_SHIFT == _LETTER:  # most of a Korean text: letters and single spaces
             while True:
@@ -283,6 +331,10 @@ def _reduce(text: Array, lower: Array, codes: Array, ends: Array, count: int) ->
             line = count if is_end else line
         elif count == line and text[place] & _BULLET and _is_bullet(text, place):
             line = -1
+            if code in (_TICKED_BOX, _TICKED_CIRCLE):
+                ticks = int(_has_ticks(text)) if ticks < 0 else ticks
+                codes[count] = code
+                count, last = count + ticks, _SYMBOL if ticks else last
         elif kind == _MARK:
             end = _skip(text, place, _MARK, _MARK)
             if place >= url_end and _ends_word(text, place, end, last):

@@ -56,6 +56,12 @@ def heading_of(document: Document, fields: Collection[str]) -> str:
     return json.dumps(document.metadata, sort_keys=True) if document.whole_row else title_of(document, fields)
 
 
+def _body_of(document: Document, fields: Collection[str]) -> str:
+    """The text whose sentences must not be lost. A repost may have a new title, but other fields say something."""
+    others = (cell_text(document.metadata.get(name)) for name in fields if not is_title(name))
+    return "\n".join([document.text, *others])
+
+
 def describe_members(documents: Iterable[Document], fields: Collection[str], with_sentences: bool) -> Members:
     ids, metadata, exact_keys, copy_keys = list[str](), list[dict[str, Any]](), list[bytes](), list[bytes]()
     sizes, is_whole_row = list[int](), list[bool]()
@@ -74,7 +80,8 @@ def describe_members(documents: Iterable[Document], fields: Collection[str], wit
         is_whole_row += [each.whole_row for each in batch]
         letters.append(np.diff(forms.bounds))
         if with_sentences:
-            sentences.append(forms.sentences())
+            bodies = canonical_forms(utf8(_body_of(each, fields) for each in batch)) if fields else forms
+            sentences.append(bodies.sentences())
     arrays = np.array(sizes, np.int64), np.concatenate(letters), np.array(is_whole_row, bool)
     return Members(ids, metadata, exact_keys, copy_keys, *arrays, *map(np.concatenate, zip(*sentences, strict=True)))
 

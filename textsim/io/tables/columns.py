@@ -29,7 +29,7 @@ def column_key(name: str) -> str:
 
 def is_title(name: str) -> bool:
     """Whether a column holds titles, as `title`, `제목` and `기사 제목` do."""
-    return column_key(name).endswith(("title", "제목"))
+    return any(word in column_key(name) for word in ("title", "제목"))
 
 
 def is_row_counter(name: str) -> bool:
