@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.errors import DamagedIndexError
+from textsim.runtime.bits import choose
 from textsim.runtime.compiler import Array, inline, kernel
 from textsim.runtime.threads import map_threads
 from textsim.store.arrays import put_parts, read_array, read_parts, write_array
@@ -150,14 +151,21 @@ def decode_payloads(payloads: Payloads, records: Array, targets: Array, first: i
     """
     for chosen, record in enumerate(records):
         position, end, target = payloads.starts[record], payloads.ends[record], targets[chosen]
-        document = 0
+        document, data = 0, payloads.data
         for place in range(payloads.sizes[record]):
-            step, position = _take(payloads.data, position, end)
-            count = 1
-            if step & 1:
-                count, position = _take(payloads.data, position, end)
+            step = count = 128
+            if position + 1 < end:  # most postings are a byte, or two with the count: read those without a branch
+                step = int(data[np.uint64(position)])
+                count = choose(step & 1 == 1, int(data[np.uint64(position + 1)]), 1)
+            if step | count < 128:
+                position += 1 + (step & 1)
+            else:
+                step, position = _take(data, position, end)
+                count = 1
+                if step & 1:
+                    count, position = _take(data, position, end)
             document += step >> 1
-            if position > end or document >= slots or (place > 0 and step < 2) or not 0 < count < 2**31:
+            if (position > end) | (document >= slots) | ((place > 0) & (step < 2)) | (count < 1) | (count >= 2**31):
                 return False
             into.members[np.uint64(target + place)] = first + document
             into.counts[np.uint64(target + place)] = count
