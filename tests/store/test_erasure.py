@@ -176,7 +176,7 @@ def test_a_file_stays_known_while_a_replacement_of_its_document_lives(path, writ
 def test_a_large_file_that_turned_out_bad_leaves_nothing_in_free_pages(path, write, monkeypatch):
     monkeypatch.setattr(batches, "BATCH_CHARACTERS", 20_000)
     author = Author(0)
-    write("docs/bad.jsonl", "".join(json.dumps(author.document()) + "\n" for _ in range(600)) + "{")
+    write("docs/bad.jsonl", "".join(json.dumps(author.document()) + "\n" for _ in range(3000)) + "{")
     write("docs/good.txt", "포도")
     with Index(path) as index:
         index.delete(index.add(["사과 " * 500_000]))

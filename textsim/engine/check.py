@@ -46,10 +46,8 @@ def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
             raise DamagedIndexError("a term is missing from its table")
         channels.append((np.array([known[term] for term in vocabulary], np.int32)[numbers], bounds))
         channels.append(analysis.bigrams()[:2] if reader.analyzer.bigrams else (numbers[:0], np.zeros_like(bounds)))
-    expected = [
-        count_tokens(numbers | channel << CHANNEL_SHIFT, bounds, live, by_text=False)
-        for channel, (numbers, bounds) in enumerate(channels)
-    ]
+    expected = [count_tokens(numbers, bounds, live, by_text=False) for numbers, bounds in channels]
+    keys = [each.keys | channel << CHANNEL_SHIFT for channel, each in enumerate(expected)]
     found, ids = snapshot.postings(connection), [document.id for document in documents]
     agreements = (
         directory.ids_of(live) == ids,
@@ -59,7 +57,7 @@ def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
         np.array_equal(snapshot.lengths(connection)[:, live], [np.diff(bounds) for _, bounds in channels]),
         np.array_equal(
             np.repeat(found.keys, np.diff(found.bounds)),
-            np.concatenate([np.repeat(each.keys, np.diff(each.bounds)) for each in expected]),
+            np.concatenate([np.repeat(own, np.diff(each.bounds)) for own, each in zip(keys, expected, strict=True)]),
         ),
         np.array_equal(found.members, np.concatenate([each.members for each in expected])),
         np.array_equal(found.counts, np.concatenate([each.counts for each in expected])),

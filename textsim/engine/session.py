@@ -138,7 +138,8 @@ class Session:
             rebuild_with: First remake the index, under a new analyzer or new fields if given.
             sweep: Leave no blank rows.
         """
-        self.state()  # refuse another program's file before switching its journal
+        if not self.database.is_open_for_writing():
+            self.state()  # refuse another program's file before switching its journal
         with self.database.writing() as connection:
             state = read_state(connection, self.database.name)
             if state is None:

@@ -265,6 +265,11 @@ class Database:
                     connection.execute(f"PRAGMA user_version = {version}")
                 self._empty_log(connection)
 
+    def is_open_for_writing(self) -> bool:
+        """Whether this object has written to the database before, and nothing else has changed the file since."""
+        writer = self._connections.writer
+        return writer is not None and (self.location is None or writer.stamp == self._connections.stamp())
+
     def make_way_for_writers(self) -> None:
         """Before a long read of a file: outside WAL mode it would hold up every writer, its own thread's too."""
         if self._connections.writer is None:

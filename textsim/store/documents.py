@@ -50,6 +50,8 @@ def take_numbers(connection: Connection, state: State, count: int, reserved: set
     """Ids for bare strings: the next numbers that no document has or has had."""
     ids: list[str] = []
     only_numbered = state.next_row == state.next_number and not reserved  # every row so far took a number from here
+    if only_numbered and connection.execute("SELECT 1 FROM retired_numbers LIMIT 1").fetchall():
+        only_numbered = False  # skipping retired numbers can make the two counters meet by chance
     while len(ids) < count:
         offered = list(map(str, range(state.next_number, state.next_number + count - len(ids))))
         state.next_number += len(offered)

@@ -13,6 +13,8 @@ from textsim.store.sql import as_text, execute, where_in
 
 
 class KnownFile(NamedTuple):
+    """A file that the index has documents from."""
+
     number: int
     digest: str | None  # of its bytes; None unless the index holds all that the file had
     options: str  # the record of those that it was read with
@@ -64,6 +66,7 @@ def mark_complete(connection: Connection, paths: Sequence[str]) -> None:
 
 
 def rows_of_files(connection: Connection, numbers: Sequence[int]) -> list[int]:
+    """The rows of all documents from these files."""
     return [row for (row,) in where_in(connection, "SELECT row FROM documents WHERE source IN", numbers)]
 
 

@@ -19,6 +19,7 @@ _READ_AT_ONCE = 500
 
 
 def drop_vectors(connection: Connection) -> None:
+    """Remove the vectors and the model, if there are any."""
     for table in ("vectors", "model", "model_settings"):
         connection.execute(f"DROP TABLE IF EXISTS {table}")
     connection.execute("DELETE FROM blanks WHERE name = 'vectors'")
@@ -83,12 +84,14 @@ def read_model(connection: Connection) -> tuple[dict[str, Any], dict[str, Array]
 
 
 def rows_from(connection: Connection, first_row: int) -> list[int]:
+    """The rows of the documents from this row on."""
     return [
         row for (row,) in connection.execute("SELECT row FROM documents WHERE row >= ? AND id IS NOT NULL", [first_row])
     ]
 
 
 def write_vectors(connection: Connection, rows: Sequence[int], vectors: Array) -> None:
+    """Append the vectors of some rising rows, which have none yet."""
     blobs = np.ascontiguousarray(vectors, "<f4").view(f"V{4 * vectors.shape[1]}").ravel().tolist()
     # sqlite3 looks for an adapter for each `bytes`, but not for a bytearray.
     columns: dict[str, Sequence[Cell]] = {
