@@ -151,7 +151,7 @@ def test_similar_delete_compact_check_and_info(run, news):
     assert run("delete", "008", "--json").records == [{"deleted": 1}]
     assert "1. 009" in run("similar", "007").out
     (before,), (after,) = run("info", "--json").records, run("compact", "--json").records
-    assert (before["documents"], before["fields"], before["terms"] > after["terms"]) == (2, {"title": 2}, True)
+    assert (before["documents"], before["fields"], before["terms"]) == (2, {"title": 2}, after["terms"])
     assert run("check", "--json").records == [{"sound": True, "documents": 2}]
     for command, words in {
         "check": "sound",
