@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.worksheet.formula import ArrayFormula
 
+from textsim.errors import InputError
 from textsim.io import ReadOptions, read
 from textsim.io.workbooks.references import Cut, fill, follow_cuts
 from textsim.io.write import TableFile
@@ -161,14 +162,41 @@ def test_a_shared_formula_outlives_its_first_row_and_cells_need_no_address():
     assert list(without(path, [2]).active.values)[1:] == [("b", 1, "=B2*$B$3"), ("c", 1, "=B3*$B$3")]
 
 
-def test_a_formula_that_needs_a_dropped_cell_gives_way_to_its_result():
+def test_a_formula_that_needs_a_dropped_cell_gives_way_to_its_result(caplog):
     with xlsxwriter.Workbook("a.xlsx") as book:
         sheet = book.add_worksheet("민원 표")
         sheet.write_column("A1", ["내용", "가", "나", "다"])
         sheet.write_column("B1", ["번호", 1])
-        sheet.write_formula("B3", "=B2+1", None, 2)
+        sheet.write_formula("B3", "=SUM(B2:C2,1)", None, 2)
         sheet.write_formula("B4", "=B3+1", None, 3)
     assert list(without("a.xlsx", [2]).active.values)[1:] == [("나", 2), ("다", "=B2+1")]
+    assert "B3 of the sheet '민원 표'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("dropped", "formula", "kept"),
+    [
+        (7, "=B3+1", "=7+1"),
+        (-7, "=B2-$B$3^2", "=B2-(-7)^2"),
+        ('큰 "값"', "='민원 표'!B3&A4", '="큰 ""값"""&A3'),
+        (True, "=B3", "=TRUE"),
+        (None, "=B3+1", "=0+1"),
+        ("=B2+1", "=ROUND(B3*2,0)", "=ROUND((B2+1)*2,0)"),
+    ],
+)
+def test_what_a_dropped_cell_held_takes_the_place_of_its_reference(dropped, formula, kept):
+    path = plain_book([["내용", "값"], ["가", 1], ["나", dropped], ["다", formula]])
+    assert without(path, [3]).active["B3"].value == kept
+
+
+@pytest.mark.parametrize(
+    ("dropped", "formula"), [(7, "=ROW(B3)"), (7, "=SUM(B3:C3)"), ("=ROW()", "=B3"), ("=B3", "=B3")]
+)
+def test_a_formula_that_would_be_lost_is_named(dropped, formula):
+    path = plain_book([["내용", "값"], ["가", 1], ["나", dropped], ["다", formula]])
+    with pytest.raises(InputError, match="B4 of the sheet '민원 표'"):
+        without(path, [3])
+    assert not Path("b.xlsx").exists()
 
 
 def test_a_merged_cell_keeps_its_value_for_the_documents_that_share_it():

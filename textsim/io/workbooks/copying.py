@@ -1,5 +1,6 @@
 """A whole .xlsx or .xlsm workbook without some rows."""
 
+import logging
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -10,11 +11,13 @@ from lxml import etree
 
 from textsim.errors import InputError
 from textsim.io.workbooks.parts import Element, Package, discard, local_name, relation_id, sibling_tag
-from textsim.io.workbooks.references import Cut, Cuts, follow_cuts, position
-from textsim.io.workbooks.sheets import SheetEditor, numbered_rows
+from textsim.io.workbooks.references import Cut, Cuts, follow_cuts, is_broken, numbered_rows, position
+from textsim.io.workbooks.removed import RemovedCells, saved_value
+from textsim.io.workbooks.sheets import SheetEditor
 
 _PLAIN_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 _MACRO_TYPE = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
+_LOSSES_SHOWN = 10
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
 
 
@@ -26,15 +29,20 @@ def copy_workbook(path: Path, output: Path, cuts: Mapping[str, Cut], is_document
         output: the copy, which is written in place.
         cuts: the rows to remove, by the name of their sheet.
         is_document: whether the row with this number in this sheet was read as a document.
+
+    Raises:
+        InputError: a formula would be lost, and has no saved value to take its place.
     """
     with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         package = Package(archive, Path(scratch))
         main = _main_part(package)
         folded = {name.casefold(): cut for name, cut in cuts.items()}
+        losses = []
         if cuts:
-            _edit_sheets(package, main, folded, is_document)
+            removed = _removed_cells(Package(archive, Path(scratch)), main, folded)
+            losses += _edit_sheets(package, main, folded, removed, is_document)
             _edit_charts_and_pivots(package, folded)
-        _edit_main(package, main, folded)
+        losses += _edit_main(package, main, folded)
 
         has_macros = output.suffix.lower() == ".xlsm"
         # Excel makes a new calculation chain, and calls a file damaged if the old one names a cell with no formula.
@@ -45,6 +53,13 @@ def copy_workbook(path: Path, output: Path, cuts: Mapping[str, Cut], is_document
                 package.remove_relations(main, {relation.id})
         package.set_content_type(main, _MACRO_TYPE if has_macros else _PLAIN_TYPE)
         package.save(output)
+    if losses:
+        more = f" There are {len(losses) - _LOSSES_SHOWN:,} more." if len(losses) > _LOSSES_SHOWN else ""
+        logging.getLogger("textsim").warning(
+            "Some formulas need a dropped row. Rows are numbered as in the input. %s%s",
+            " ".join(losses[:_LOSSES_SHOWN]),
+            more,
+        )
 
 
 def unsaved_formulas(path: Path, cuts: Mapping[str, Cut]) -> dict[tuple[str, int], dict[int, str]]:
@@ -57,8 +72,7 @@ def unsaved_formulas(path: Path, cuts: Mapping[str, Cut]) -> dict[tuple[str, int
             for number, row in numbered_rows(package.stream(sheets[name], "row")):
                 for formula in row.iter("{*}f") if number in cut else ():
                     cell = formula.getparent()
-                    is_saved = cell.findtext("{*}v") or (cell.get("t") == "str" and cell.find("{*}v") is not None)
-                    if formula.text and not is_saved:
+                    if formula.text and saved_value(cell) is None:
                         found.setdefault((name, number), {})[position(cell.get("r"))[1]] = f"={formula.text}"
     return found
 
@@ -76,12 +90,23 @@ def _sheet_parts(package: Package, main: str) -> dict[str, str]:
     return {sheet.get("name"): parts[relation_id(sheet)] for sheet in sheets if relation_id(sheet) in parts}
 
 
-def _edit_sheets(package: Package, main: str, cuts: Cuts, is_document: Callable[[str, int], bool]) -> None:
+def _removed_cells(package: Package, main: str, cuts: Cuts) -> RemovedCells:
+    sheets = {name.casefold(): part for name, part in _sheet_parts(package, main).items()}
+    strings = next((each.part for each in package.relations(main) if each.kind == "sharedStrings"), None)
+    return RemovedCells(package, sheets, strings, cuts)
+
+
+def _edit_sheets(
+    package: Package, main: str, cuts: Cuts, cells: RemovedCells, is_document: Callable[[str, int], bool]
+) -> list[str]:
+    """Returns a sentence for each formula that could not be kept."""
+    losses = []
     kept: set[int] = set()
     removed: set[int] = set()
     for name, part in _sheet_parts(package, main).items():
-        editor = SheetEditor(package, part, cuts.get(name.casefold(), Cut()), cuts, partial(is_document, name))
+        editor = SheetEditor(package, part, name, cuts, cells, partial(is_document, name))
         editor.edit()
+        losses += editor.losses
         kept |= editor.kept_strings
         removed |= editor.removed_strings
 
@@ -96,6 +121,7 @@ def _edit_sheets(package: Package, main: str, cuts: Cuts, is_document: Callable[
     for relation in package.relations(main):
         if relation.kind == "sharedStrings":
             package.rewrite(relation.part, "si", blanked)
+    return losses
 
 
 def _edit_charts_and_pivots(package: Package, cuts: Cuts) -> None:
@@ -111,16 +137,21 @@ def _edit_charts_and_pivots(package: Package, cuts: Cuts) -> None:
         package.write(part, root)
 
 
-def _edit_main(package: Package, main: str, cuts: Cuts) -> None:
-    root = package.parse(main)
+def _edit_main(package: Package, main: str, cuts: Cuts) -> list[str]:
+    """Returns a sentence for each name that loses its cells."""
+    root, losses = package.parse(main), []
     for folder in root.findall("{*}AlternateContent/*/{*}absPath"):  # where the input was last saved
         discard(folder.getparent().getparent())
     if cuts:
         for name in root.iter("{*}definedName"):
-            name.text = follow_cuts(name.text or "", Cut(), cuts)
+            before = name.text or ""
+            name.text = follow_cuts(before, Cut(), cuts)
+            if is_broken(before, name.text):
+                losses.append(f"The name {name.get('name')!r} now has #REF!.")
         calculation = root.find("{*}calcPr")
         if calculation is None:
             calculation = root.makeelement(sibling_tag(root, "calcPr"))
             [each for each in root if local_name(each) in _BEFORE_CALCULATION][-1].addnext(calculation)
         calculation.set("fullCalcOnLoad", "1")  # a saved total still counts the removed rows
     package.write(main, root)
+    return losses

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
+
+from textsim.io.workbooks.parts import Element
 
 BROKEN = "#REF!"
 
@@ -78,12 +80,21 @@ def position(area: str) -> tuple[int, int]:
     return row + 1, column
 
 
+def sheet_name(prefix: str) -> str:
+    """The casefolded name in a prefix such as `'Sheet 1'!`."""
+    return (prefix[1:-2].replace("''", "'") if prefix.startswith("'") else prefix[:-1]).casefold()
+
+
+def is_broken(before: str, after: str) -> bool:
+    """Whether `follow_cuts` lost one of a formula's references."""
+    return after.count(BROKEN) > before.count(BROKEN)
+
+
 def follow_cuts(formula: str, own: Cut, cuts: Cuts) -> str:
     """The formula once the rows are gone, as Excel would rewrite it. `own` is for references without a sheet."""
 
     def moved(sheet: str, area: str) -> str:
-        name = sheet[1:-2].replace("''", "'") if sheet.startswith("'") else sheet[:-1]
-        cut = cuts.get(name.casefold()) if sheet else own
+        cut = cuts.get(sheet_name(sheet)) if sheet else own
         return (cut.area(area) or BROKEN) if cut else area
 
     return _rewrite(formula, moved)
@@ -103,9 +114,38 @@ def fill(formula: str, down: int, right: int) -> str:
     return _rewrite(formula, lambda sheet, area: _COORDINATE.sub(moved, area))
 
 
+def numbered_rows(rows: Iterator[Element]) -> Iterator[tuple[int, Element]]:
+    """Each row with its number. Every cell gets an address, and every formula is spelled out in its own cell."""
+    number = 0
+    shared: dict[str, tuple[str, int, int]] = {}
+    for row in rows:
+        number = int(row.get("r") or number + 1)
+        address = ""
+        for cell in row.iterchildren("{*}c"):
+            if cell.get("r") is None:
+                cell.set("r", f"{xl_col_to_name(position(address)[1] + 1 if address else 0)}{number}")
+            address = cell.get("r")
+        for formula in row.iter("{*}f"):
+            if formula.get("t") == "shared":  # only the first cell has the text, and its row may be removed
+                column = position(formula.getparent().get("r"))[1]
+                if formula.text:
+                    shared[formula.get("si")] = formula.text, number, column
+                else:
+                    text, first_row, first_column = shared[formula.get("si")]
+                    formula.text = fill(text, number - first_row, column - first_column)
+                for name in ("t", "si", "ref"):
+                    formula.attrib.pop(name, None)
+        yield number, row
+
+
+def replace_references(formula: str, replace: Callable[[re.Match[str]], str]) -> str:
+    """`replace` gets each reference, with the groups `sheet` and `area`."""
+    return _TOKEN.sub(lambda token: replace(token) if token["area"] else token[0], formula)
+
+
 def _rewrite(formula: str, change: Callable[[str, str], str]) -> str:
     def replace(token: re.Match[str]) -> str:
         sheet, area = token["sheet"] or "", token["area"]
-        return sheet + change(sheet, area) if area else token[0]
+        return sheet + change(sheet, area)
 
-    return _TOKEN.sub(replace, formula)
+    return replace_references(formula, replace)

@@ -4,10 +4,19 @@ import copy
 import re
 from collections.abc import Callable, Iterator
 
-from xlsxwriter.utility import xl_col_to_name
-
+from textsim.errors import InputError
 from textsim.io.workbooks.parts import Element, Package, discard, local_name, relation_id, sibling_tag
-from textsim.io.workbooks.references import BROKEN, Cut, Cuts, fill, follow_cuts, position, row_numbers
+from textsim.io.workbooks.references import (
+    Cut,
+    Cuts,
+    fill,
+    follow_cuts,
+    is_broken,
+    numbered_rows,
+    position,
+    row_numbers,
+)
+from textsim.io.workbooks.removed import RemovedCells, saved_value
 
 _FORMULAS = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f", "{*}calculatedColumnFormula", "{*}totalsRowFormula")
 _RULES = ("{*}conditionalFormatting", "{*}dataValidation")
@@ -16,44 +25,32 @@ _SHAPE_ROW = re.compile(rb"(<(?:\w+:)?Row>)\s*(\d+)")
 _SHAPE_ANCHOR = re.compile(rb"(<(?:\w+:)?Anchor>)([^<]+)")
 
 
-def numbered_rows(rows: Iterator[Element]) -> Iterator[tuple[int, Element]]:
-    """Each row with its number. Every cell gets an address, and every formula is spelled out in its own cell."""
-    number = 0
-    shared: dict[str, tuple[str, int, int]] = {}
-    for row in rows:
-        number = int(row.get("r") or number + 1)
-        address = ""
-        for cell in row.iterchildren("{*}c"):
-            if cell.get("r") is None:
-                cell.set("r", f"{xl_col_to_name(position(address)[1] + 1 if address else 0)}{number}")
-            address = cell.get("r")
-        for formula in row.iter("{*}f"):
-            if formula.get("t") == "shared":  # only the first cell has the text, and its row may be removed
-                column = position(formula.getparent().get("r"))[1]
-                if formula.text:
-                    shared[formula.get("si")] = formula.text, number, column
-                else:
-                    text, first_row, first_column = shared[formula.get("si")]
-                    formula.text = fill(text, number - first_row, column - first_column)
-                for name in ("t", "si", "ref"):
-                    formula.attrib.pop(name, None)
-        yield number, row
-
-
 class SheetEditor:
     """Edits one sheet and the parts that belong to it.
 
     Args:
-        cut: its own rows to remove.
-        cuts: those of every sheet, which its formulas may refer to.
+        name: the sheet's name.
+        cuts: the rows to remove from every sheet, which its formulas may refer to.
+        removed: the cells in those rows.
         is_document: whether a row, by its old number, was read as a document.
 
     Attributes:
         kept_strings, removed_strings: the numbers of the shared strings in the rows that stay, and in those that go.
+        losses: a sentence for each formula that could not be kept.
     """
 
-    def __init__(self, package: Package, part: str, cut: Cut, cuts: Cuts, is_document: Callable[[int], bool]) -> None:
-        self._package, self._part, self._cut, self._cuts, self._is_document = package, part, cut, cuts, is_document
+    def __init__(
+        self,
+        package: Package,
+        part: str,
+        name: str,
+        cuts: Cuts,
+        removed: RemovedCells,
+        is_document: Callable[[int], bool],
+    ) -> None:
+        self._package, self._part, self._name, self._is_document = package, part, name, is_document
+        self._cut, self._cuts, self._removed = cuts.get(name.casefold(), Cut()), cuts, removed
+        self.losses: list[str] = []
         self.kept_strings: set[int] = set()
         self.removed_strings: set[int] = set()
 
@@ -106,19 +103,29 @@ class SheetEditor:
         for cell in row.iterchildren("{*}c"):
             cell.set("r", cell.get("r").rstrip("0123456789") + moved)
         for formula in list(row.iter("{*}f")):
-            self._move_formula(formula)
+            self._move_formula(formula, number)
         self.kept_strings.update(_string_numbers(row))
         return row
 
-    def _move_formula(self, formula: Element) -> None:
+    def _move_formula(self, formula: Element, old_row: int) -> None:
         before, cell = formula.text or "", formula.getparent()
         formula.text = follow_cuts(before, self._cut, self._cuts)
         for name in {"ref", "r1", "r2"}.intersection(formula.keys()):
             formula.set(name, self._cut.area(formula.get(name)) or cell.get("r"))
-        # A formula that needs a removed cell would turn into an error, so its result stays in its place.
-        if formula.text.count(BROKEN) > before.count(BROKEN) and cell.findtext("{*}v"):
-            cell.remove(formula)
-            cell.attrib.pop("cm", None)
+        if not is_broken(before, formula.text):
+            return
+        formula.text = follow_cuts(self._removed.written_into(before, self._name), self._cut, self._cuts)
+        if not is_broken(before, formula.text):
+            return
+        place = f"{cell.get('r').rstrip('0123456789')}{old_row} of the sheet {self._name!r}"
+        if saved_value(cell) is None:
+            raise InputError(
+                f"the formula in {place} needs a dropped row and has no saved value, so it would become #REF!. "
+                "Open the workbook in Excel and save it, or change that formula."
+            )
+        self.losses.append(f"The formula in {place} is replaced by its saved value.")
+        cell.remove(formula)
+        cell.attrib.pop("cm", None)
 
     def _edit_rest(self, root: Element) -> None:
         links = set(map(relation_id, root.iter("{*}hyperlink")))
@@ -137,7 +144,11 @@ class SheetEditor:
             self._rebase_rule(rule)
         for formula in root.iter(*_FORMULAS):
             if formula.text:
-                formula.text = follow_cuts(formula.text, self._cut, self._cuts)
+                before, rule = formula.text, next(formula.iterancestors(*_RULES), None)
+                formula.text = follow_cuts(before, self._cut, self._cuts)
+                areas = "" if rule is None else rule.get("sqref") or rule.findtext("{*}sqref") or ""
+                if is_broken(before, formula.text) and self._cut.areas(areas):
+                    self.losses.append(f"The rule for {areas} of the sheet {self._name!r} now has #REF!.")
         if not self._cut:
             return
         if local_name(root) == "table":
