@@ -55,6 +55,14 @@ def test_the_address_holds_the_query_its_measure_filters_and_page(visit, index):
     expect(titles).to_have_text(expected[:10])
 
 
+def test_a_range_takes_a_unit(visit, index):
+    index.add({"id": weight, "text": "오소리", "weight": weight} for weight in ("500g", "700g", "1kg"))
+    page = visit("?q=오소리")
+    page.get_by_label("weight from").fill("0.8kg")
+    page.keyboard.press("Tab")
+    expect(page.locator(".hit h3")).to_have_text(["1kg"])
+
+
 def test_from_a_suggestion_to_the_reasons_the_document_and_its_like_by_keyboard(visit, index):
     page = visit("?q=수딜")
     page.locator("#notices").get_by_role("button", name="수달").press("Enter")

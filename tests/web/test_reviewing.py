@@ -9,12 +9,13 @@ from types import SimpleNamespace
 
 import pytest
 from fastapi import HTTPException
+from fastapi.testclient import TestClient
 from markupsafe import escape
 
 import textsim
 from textsim.errors import InputError
 from textsim.report.html import report_html
-from textsim.web import duplicates, executors
+from textsim.web import create_app, duplicates, executors
 
 
 def review(client, **options):
@@ -91,6 +92,20 @@ def test_a_failed_download_names_no_folder(client, index, monkeypatch):
     monkeypatch.setattr(duplicates, "write_cleaned", fail)
     assert client.post("/api/duplicates/download", json={}).json() == {"detail": "Cannot copy news.jsonl to clean.csv."}
     assert client.post("/api/duplicates/download", json={"format": "source"}).status_code == 410
+
+
+def test_a_source_that_has_changed_or_gone_is_named(tmp_path):
+    (table := tmp_path / "표.csv").write_text("text\n사과\n사과\n", "utf-8")
+    with textsim.Index() as index:
+        index.sync([table])
+        with TestClient(create_app(index), "http://localhost:8000", client=("127.0.0.1", 50000)) as client:
+            for change, said in ((lambda: table.write_text("text\nx\n"), "has changed"), (table.unlink, "is gone")):
+                change()
+                response = client.post("/api/duplicates/download", json={"format": "source"})
+                assert response.status_code == 410
+                assert response.json()["detail"].startswith(f"표.csv {said}")
+                assert "stored documents" in response.json()["detail"]
+                assert "사과" in client.post("/api/duplicates/download", json={"format": "csv"}).text
 
 
 def test_nothing_is_downloaded_from_another_commit_than_was_reviewed(client, index):

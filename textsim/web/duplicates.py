@@ -299,7 +299,11 @@ def _write(index: Index, dropped: list[results.Dropped], asked: Download, folder
     origin, suffix = find_origin(index), f".{asked.format}"
     if asked.format == "source":
         if origin.state != "table" or origin.suffix is None:
-            raise HTTPException(410, "The index is not, or no longer, that of one table. Name a format, such as csv.")
+            fault = {
+                "changed": f"{origin.name} has changed since it was indexed, and cannot be copied. Index it again, or",
+                "gone": f"{origin.name} is gone from where it was indexed, and cannot be copied. Put it back, or",
+            }.get(origin.state, "The documents are not the rows of one table, so there is none to copy. Instead,")
+            raise HTTPException(410, f"{fault} download the stored documents with the format csv, tsv, jsonl or xlsx.")
         suffix = origin.suffix
     paths = write_cleaned(index, dropped, folder / f"clean{suffix}", stored=origin.state != "table", hide_paths=True)
     return paths[asked.part == "dropped"]

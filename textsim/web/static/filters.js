@@ -17,7 +17,7 @@ export function filterControls(fields, current, change) {
     const start = name + relation;
     const value = current().find((each) => each.startsWith(start))?.slice(start.length) ?? "";
     const input = element("input", { ...properties, value, placeholder: label, ariaLabel: `${name} ${label}` });
-    input.onchange = () => change([...current().filter((each) => !each.startsWith(start)), ...(input.value ? [start + input.value] : [])]);
+    input.onchange = () => change([...current().filter((each) => !each.startsWith(start)), ...(input.value.trim() ? [start + input.value] : [])]);
     return input;
   }
 
@@ -27,7 +27,7 @@ export function filterControls(fields, current, change) {
       return element("div.range.date", {}, since, words.since, until, words.until);
     }
     if (kind === "number" && distinct > 2) {
-      const properties = { type: kind, step: "any" };
+      const properties = { type: "text" }; // a number box would refuse 600g or 1.2만 원
       return element("div.range", {}, entry(name, ">=", properties, words.from), entry(name, "<=", properties, words.to));
     }
     if (distinct <= MOST_CHIPS) return element("div.chips", {}, values.map(({ value }) => chip(name, value)));
