@@ -19,6 +19,7 @@ import numpy as np
 
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
+from textsim.where.dates import PART_OF_DATE, YEAR_FIRST
 from textsim.where.quantities import Number, may_be_left_out, measure_of, multiply
 from textsim.where.values import TEXT, Cell, DateReading, NumberReading, Shape, Survey, read_cell, scalar_items
 
@@ -36,6 +37,15 @@ class Operand(NamedTuple):
     cell: Cell  # TEXT unless it may be a number or a date
     is_code: bool
 
+    @property
+    def is_part_of_date(self) -> bool:
+        """Whether it is like 24.03 or 3월 2일: meant as a date if the column has dates, but not readable as one."""
+        return not self.cell.periods and PART_OF_DATE.fullmatch(self.text) is not None
+
+    @property
+    def is_word(self) -> bool:
+        return self.cell == TEXT and not self.is_part_of_date
+
 
 class Condition(NamedTuple):
     """Hashable, so that the documents that pass can be remembered."""
@@ -48,7 +58,7 @@ class Condition(NamedTuple):
     @property
     def needs_findings(self) -> bool:
         """Whether an operand may be a number or a date, so that the whole column decides what it means."""
-        return any(operand.cell != TEXT for operand in self.operands)
+        return not all(operand.is_word for operand in self.operands)
 
     @property
     def words(self) -> list[str] | None:
@@ -136,7 +146,7 @@ class ValueIndex:
 
     def findings(self, condition: Condition, live: Array | None = None) -> Findings:
         """What this part shows. `live` flags the values that some document still has; by default, all."""
-        readable = [operand for operand in condition.operands if operand.cell != TEXT]
+        readable = [operand for operand in condition.operands if not operand.is_word]
         if not readable:
             return Findings(Survey({}), frozenset())
         is_live = np.ones(len(self._items), bool) if live is None else live[self._codes]
@@ -144,7 +154,8 @@ class ValueIndex:
         if any(str(self._items[place]) in condition.ignored for place in examples.values()):
             is_heeded = np.array([str(item) not in condition.ignored for item in self._items])
             examples = self._find_examples(is_live & is_heeded)
-        dates = [each for each in readable if each.cell.periods and condition.relation not in _RANGES]
+        dates = [each for each in readable if each.cell.periods or each.is_part_of_date]
+        dates = [] if condition.relation in _RANGES else dates
         return Findings(
             Survey({shape: str(self._items[place]) for shape, place in examples.items()}),
             frozenset(each.text for each in dates if is_live[self._spelled_as(each)].any()),
@@ -252,7 +263,11 @@ def _is_code(value: object) -> bool:
 def _span(condition: Condition, operand: Operand, findings: Findings) -> Span | None:
     """How the column and the operand are read together. None if only spelling can make them equal."""
     survey, shape = findings.survey, operand.cell.shape
-    if operand.cell == TEXT or not survey.examples:
+    if operand.is_word or not survey.examples:
+        return None
+    if not shape.orders and operand.text not in findings.spelled:
+        _check_is_no_date_column(condition, operand, survey)
+    if operand.cell == TEXT:
         return None
     fits_dates = survey.suggests_dates or (shape.suggests_date and all(each.orders for each in survey.examples))
     if shape.orders and (shape.unit is None or fits_dates):
@@ -260,6 +275,21 @@ def _span(condition: Condition, operand: Operand, findings: Findings) -> Span | 
     if condition.relation in _RANGES:
         return _number_span(condition, operand, survey)
     return _equal_number_span(condition, operand, survey)
+
+
+def _check_is_no_date_column(condition: Condition, operand: Operand, survey: Survey) -> None:
+    """An operand that is no date would find nothing among dates, which must not pass for an answer."""
+    shapes = survey.examples
+    if not survey.suggests_dates or any(shape.unit is not None and not shape.orders for shape in shapes):
+        return
+    only_dates = survey.kind == "date" and any(shape.unit is None for shape in shapes)
+    if operand.is_part_of_date or (only_dates and condition.relation != "!="):
+        example = min(example for shape, example in shapes.items() if shape.orders)
+        raise _misfit(
+            condition,
+            operand,
+            f"the field has dates such as {example!r}. Give a date such as 2024-03-02, or a month such as 2024-03",
+        )
 
 
 def _date_span(condition: Condition, operand: Operand, findings: Findings) -> Span | None:
@@ -279,9 +309,8 @@ def _date_span(condition: Condition, operand: Operand, findings: Findings) -> Sp
 
 
 def _number_span(condition: Condition, operand: Operand, survey: Survey) -> Span:
-    if survey.kind == "date" and any(shape.unit is None for shape in survey.examples):
-        example = min(survey.examples.values())
-        raise _misfit(condition, operand, f"the field has dates such as {example!r}. Give a date such as 2024-03-02")
+    if YEAR_FIRST in operand.cell.shape.orders:
+        survey.check_centuries(condition.field)
     reading, unit, units = survey.as_numbers(condition.field), operand.cell.shape.unit or "", survey.units
     _check_unit_is_given(condition, operand, survey)
     if units.keys() == {""} and _has_one_size(unit):

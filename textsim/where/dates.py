@@ -3,6 +3,7 @@
 import calendar
 import datetime
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 # The orders that a date's parts can be in. A date that can be read in only one way, in any column, is CERTAIN.
@@ -59,6 +60,7 @@ _CERTAIN_FORMS = [
         rf"'?(?P<year>\d\d|\d{{4}}) ?[년年] ?(?P<month>\d\d?) ?[월月](?: ?(?P<day>\d\d?)(?: ?[일日])?{_AFTER_DAY})?",
         rf"(?:{_WEEKDAY},? )?{_MONTH_NAME} (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{{4}}){_AFTER_DAY}",
         rf"(?:{_WEEKDAY},? )?(?P<day>\d\d?)[- ]{_MONTH_NAME}[- ](?P<year>\d\d|\d{{4}}){_AFTER_DAY}",
+        rf"(?:{_WEEKDAY} )?{_MONTH_NAME} (?P<day>\d\d?) {_CLOCK} (?P<year>\d{{4}})",
         rf"{_MONTH_NAME},? (?P<year>\d{{4}})",
     )
 ]
@@ -66,6 +68,18 @@ _CERTAIN_FORMS = [
 _MAY_BE_CERTAIN = re.compile(r"19|20|'|[a-z]{3}|\d+ ?[-/년年a-z]", _FLAGS)
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+Z-]*)?", re.ASCII)
 _TIME_OF_DAY = re.compile(_CLOCK, _FLAGS)
+_HALF_DAY_TIME = re.compile(rf"(?<![\d:])(?=(?:{_HALF_DAY}) ?\d|[\d:]{{1,8}} ?[ap]\.?m\b){_CLOCK}", _FLAGS)
+
+# For finding dates among other words: the forms with a day or a month's name, and signs of a time that is not read.
+_FORMS_IN_TEXT = [_NUMERIC_DAY, *(form for form in _CERTAIN_FORMS if {"name", "day"} & form.groupindex.keys())]
+DATE_IN_TEXT = re.sub(
+    r"\?P<\w+>", "?:", "|".join(each.pattern for each in _FORMS_IN_TEXT if not each.pattern.startswith(_YEAR))
+)
+TIME_WORDS = re.sub(
+    r"\?P<\w+>", "?:", rf"\b{_MONTH_NAME}[ -]\d|\d[ -]{_MONTH_NAME}\b|\d ?시\b|\d ?\w{{1,7}} (?:전|후|ago)\b"
+)
+# Such as 24-03 or 3월 2일, which do not say enough to be read.
+PART_OF_DATE = re.compile(r"'?\d{1,4}(?: ?[-./] ?\d\d?){1,2}\.?|(?:'?\d{1,4} ?[년월일] ?){1,3}")
 
 _Parts = dict[str, str | None]
 
@@ -100,6 +114,31 @@ def read_time_of_day(text: str) -> float | None:
     match = _TIME_OF_DAY.fullmatch(text)
     time = _time(match.groupdict()) if match else None
     return None if time is None else time / (3600 * _SECOND)
+
+
+def on_24_hour_clock(text: str) -> str:
+    """The text with each time such as 오후 3:00 written as 15:00."""
+
+    def rewritten(match: re.Match[str]) -> str:
+        time = _time(match.groupdict())
+        if time is None:
+            return match[0]
+        seconds = f":{match['second']}" if match["second"] else ""
+        zone = (match["zone"] or "") + (match["offset"] or "")
+        return f" {time // (3600 * _SECOND)}:{match['minute'] or '00'}{seconds}{zone}" + " " * match[0].endswith(" ")
+
+    changed, count = _HALF_DAY_TIME.subn(rewritten, text)
+    return " ".join(changed.split()) if count else text
+
+
+def is_korean_order(separator: str, orders: Collection[str]) -> bool:
+    """24.03.02 and 24-03-02 are Korean spellings, which put the year first. Slashes are used in every order."""
+    return YEAR_FIRST in orders and separator in (".", "-")
+
+
+def is_last_century(digits: str) -> bool:
+    """Whether a date that opens with a two-digit year is before 2000."""
+    return int(digits[:2]) >= _CENTURY_PIVOT
 
 
 def _certain(period: Period) -> Dates:
@@ -151,7 +190,7 @@ def _period(parts: _Parts) -> Period | None:
     digits, name, quarter = parts["year"] or "", parts.get("name"), parts.get("quarter")
     year = int(digits)
     if len(digits) == 2:
-        year += 2000 if year < _CENTURY_PIVOT else 1900
+        year += 1900 if is_last_century(digits) else 2000
     first, last = (3 * int(quarter) - 2, 3 * int(quarter)) if quarter else (1, 12)
     if name or parts.get("month"):
         first = last = _MONTHS.index(name.lower()) + 1 if name else int(parts["month"] or 0)

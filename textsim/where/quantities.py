@@ -100,6 +100,11 @@ def measure_of(unit: str) -> tuple[str, int]:
     return _SIZES.get(unit, (unit, 1))
 
 
+def is_known_unit(spelling: str) -> bool:
+    """Whether it is a currency, a percentage or a unit that converts."""
+    return spelling.lower() in _SPELLINGS
+
+
 def may_be_left_out(unit: str) -> bool:
     """Whether a bare number beside this unit is plainly in it. 0.15 beside 15% is not, and nor is 7 beside 7a."""
     return unit not in ("%", "‰") and (unit in _SIZES or not unit.isascii())

@@ -4,12 +4,12 @@
 surveys of its parts merge. The merged survey settles on one reading, or names a cell that stands in the way.
 """
 
+import dataclasses
 import datetime
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
@@ -19,14 +19,17 @@ from textsim.where.dates import (
     YEAR_FIRST,
     Dates,
     Period,
+    is_korean_order,
+    is_last_century,
     period_of,
     read_dates,
     read_iso_date,
     read_time_of_day,
 )
+from textsim.where.phrases import Wording, read_phrase
 from textsim.where.quantities import Number, may_be_left_out, measure_of, multiply, read_quantity
 
-Key = Number | tuple[str | int, ...]
+Key = Number | tuple[str | Number, ...]
 Kind = Literal["number", "date", "text"]
 Scalar = str | int | float  # a bool is an int
 
@@ -36,7 +39,6 @@ _PLACEHOLDER = re.compile(r"[-‐-―]*|#?n/?a|na[nt]|null|none", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _DATE_DIGITS = re.compile(r"(?:19|20)\d\d(?:(?:0[1-9]|1[0-2])(?:\d\d){0,4})?|\d\d(?:0[1-9]|1[0-2])[0-3]\d")
 _GROUPED_DIGITS = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+")
-_DIGIT_RUN = re.compile(r"([0-9]{1,3}(?:,[0-9]{3}){1,12}(?![0-9])|[0-9]{1,40})")
 _DATE_SOONER_THAN_NUMBER = re.compile(r"\d{8,}|\d{4}\.\d\d")
 
 
@@ -47,6 +49,7 @@ class Shape(NamedTuple):
     separator: str = ""
     orders: tuple[str, ...] = ()  # empty if it is no date
     suggests_date: bool = False  # 20240302 does, and 2024 does not
+    wraps: bool = False  # 991231 does: it is late among numbers, and early among dates
 
     @property
     def needs_order(self) -> bool:
@@ -124,7 +127,8 @@ def _cell(unit: str | None, amount: Number, dates: Dates | None, text: str) -> C
     if dates is None:
         return TEXT if unit is None else Cell(_shape(unit), amount)
     suggests_date = unit is None or _DATE_SOONER_THAN_NUMBER.fullmatch(text) is not None
-    return Cell(_shape(unit, dates.separator, dates.orders, suggests_date), amount, dates.periods)
+    wraps = unit == "" and YEAR_FIRST in dates.orders and is_last_century(text)
+    return Cell(_shape(unit, dates.separator, dates.orders, suggests_date, wraps), amount, dates.periods)
 
 
 class NumberReading(NamedTuple):
@@ -169,32 +173,29 @@ class Ordering(NamedTuple):
     def key(self, value: object) -> Key | None:
         """A key that compares with those of the column's other values, or None for a missing value.
 
-        A list counts as its greatest item. Within a text, digits count by their value, so v9 comes before v10.
+        A list counts as its greatest item. Within a text, figures count by their value, so v9 comes before v10.
         """
         keys: list[Key] = []
         for item in scalar_items(value):
             cell = read_cell(item)
-            key = cell and (_text_key(str(item)) if self.reading is None else self.reading.key(cell))
+            key = cell and (read_phrase(str(item)).key if self.reading is None else self.reading.key(cell))
             if key is not None:
                 keys.append(key)
         return max(keys, default=None)
 
 
-def _text_key(text: str) -> Key:
-    parts = _DIGIT_RUN.split(unicodedata.normalize("NFC", text))
-    return tuple(int(part.replace(",", "")) if place % 2 else part for place, part in enumerate(parts))
-
-
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Survey:
     """The shapes of a column's cells. Each has its least cell as an example, whatever order the cells came in."""
 
     examples: Mapping[Shape, str]
+    wording: Wording = dataclasses.field(default=Wording(), compare=False)  # only `keep` needs it
 
     @staticmethod
     def merge(*surveys: "Survey") -> "Survey":
         """The survey of a whole column, from those of its parts."""
-        return _least_examples(pair for each in surveys for pair in each.examples.items())
+        examples = _least_examples(pair for each in surveys for pair in each.examples.items())
+        return Survey(examples, Wording.merge(each.wording for each in surveys))
 
     def __or__(self, other: "Survey") -> "Survey":
         return Survey.merge(self, other)
@@ -210,7 +211,7 @@ class Survey:
     def kind(self) -> Kind:
         """It is "number" or "date" if a range can compare the column, and "text" otherwise."""
         try:
-            reading = self.ordering("").reading
+            reading = self._reading("")
         except InputError:
             return "text"
         return "text" if reading is None else "date" if isinstance(reading, DateReading) else "number"
@@ -219,11 +220,28 @@ class Survey:
         """How `keep` orders the column: as dates, as numbers or, if it has neither, as text.
 
         Raises:
-            InputError: The column mixes these, its units do not convert, or the order of day and month is unclear.
+            InputError: The column mixes these, its units do not convert, or it can be read in several orders.
         """
+        reading = self._reading(field)
+        if reading is None:
+            self.wording.check(field)
+        elif isinstance(reading, NumberReading):
+            self.check_centuries(field)
+        return Ordering(reading)
+
+    def _reading(self, field: str) -> NumberReading | DateReading | None:
         if self.examples.keys() <= {TEXT.shape}:
-            return Ordering(None)
-        return Ordering(self.as_dates(field) if self.suggests_dates else self.as_numbers(field))
+            return None
+        return self.as_dates(field) if self.suggests_dates else self.as_numbers(field)
+
+    def check_centuries(self, field: str) -> None:
+        """Raises InputError if all cells may be dates as well as numbers, and would then be in another order."""
+        cells = {shape.wraps: example for shape, example in self._in_order() if YEAR_FIRST in shape.orders}
+        if len(cells) == 2 and all(self.date_reading.choice(shape) is not None for shape in self.examples):
+            raise InputError(
+                f"The field {field!r} has {cells[True]!r}, which is above {cells[False]!r} as a number and before it "
+                "as a date. Write its dates as 1999-12-31, or its numbers as 991,231."
+            )
 
     def as_numbers(self, field: str) -> NumberReading:
         """Raises InputError unless all cells are numbers that can be compared."""
@@ -284,9 +302,8 @@ class Survey:
             if shape.needs_order:
                 earlier = possible.get(shape.separator, shape.orders)
                 possible[shape.separator] = [order for order in earlier if order in shape.orders]
-        # 24.03.02 and 24-03-02 are Korean spellings, which put the year first. Slashes are used in every order.
         return {
-            separator: [YEAR_FIRST] if YEAR_FIRST in orders and separator in (".", "-") else orders
+            separator: [YEAR_FIRST] if is_korean_order(separator, orders) else orders
             for separator, orders in possible.items()
         }
 
@@ -304,7 +321,9 @@ class Survey:
 
 def survey(values: Iterable[object]) -> Survey:
     """Survey a column, or a part of one. Repeats make no difference, so the distinct values will do."""
-    return _least_examples(_shapes(values))
+    shapes = list(_shapes(values))
+    examples = _least_examples(shapes)
+    return Survey(examples, Wording.merge(Wording.of(text) for shape, text in shapes if shape == TEXT.shape))
 
 
 def kind_of(values: Iterable[object]) -> Kind:
@@ -322,9 +341,9 @@ def _shapes(values: Iterable[object]) -> Iterator[tuple[Shape, str]]:
     return ((cell.shape, str(item)) for cell, item in cells if cell)
 
 
-def _least_examples(pairs: Iterable[tuple[Shape, str]]) -> Survey:
+def _least_examples(pairs: Iterable[tuple[Shape, str]]) -> dict[Shape, str]:
     examples: dict[Shape, str] = {}
     for shape, example in pairs:
         if examples.setdefault(shape, example) > example:
             examples[shape] = example
-    return Survey(examples)
+    return examples
