@@ -6,8 +6,9 @@ import weakref
 
 import pytest
 
-from textsim import Index
+from textsim import Index, TextsimError
 from textsim.engine.read import postings
+from textsim.engine.write.writer import Writer
 from textsim.search.scoring import RANKINGS
 
 WORDS = "영화 배우 연기 감독 음악 장면 결말 반전 액션 사랑 가족 친구 학교 바다 여름 겨울 도시 기차 편지 시간".split()  # noqa: SIM905
@@ -96,3 +97,18 @@ def test_hits_keep_no_postings_and_still_explain_themselves(metric):
     gc.collect()
     assert [each() is None for each in arrays] == [True] * 3
     assert [(hit.explain(), hit.highlights) for hit in hits] == expected
+
+
+def test_a_search_during_a_change_that_fails_leaves_no_trace(monkeypatch):
+    index = Index()
+    index.add([{"id": "a", "text": "영화 배우"}, {"id": "b", "text": "영화"}])
+
+    def search_and_fail(*_, **__):
+        index.matrix()
+        raise KeyboardInterrupt
+
+    index.ids()
+    monkeypatch.setattr(Writer, "finish", search_and_fail)
+    with pytest.raises((KeyboardInterrupt, TextsimError)):
+        index.delete(["a"])
+    assert [hit.id for hit in index.search("배우", metric="cosine")] == ["a"]

@@ -140,7 +140,7 @@ class Session:
         """
         if not self.database.is_open_for_writing():
             self.state()  # refuse another program's file before switching its journal
-        with self.database.writing() as connection:
+        with self._forgetting_on_failure(), self.database.writing() as connection:
             state = read_state(connection, self.database.name)
             if state is None:
                 first = self.analyzer or Analyzer()
@@ -167,6 +167,16 @@ class Session:
             writer.finish(merge=not self.database.spills, sweep=sweep or bool(rebuild_with))
         if rebuild_with:
             self.analyzer, self.fields, self._commit = new_analyzer or self.analyzer, None, None
+
+    @contextlib.contextmanager
+    def _forgetting_on_failure(self) -> Iterator[None]:
+        """In memory, the caller's own code can read during a change. What it loaded must not outlive a rollback."""
+        try:
+            yield
+        except BaseException:
+            if self.database.path is None:
+                self.forget()
+            raise
 
     def _start_index(self, connection: Connection, analyzer: Analyzer, version: str) -> State:
         create_tables(connection)

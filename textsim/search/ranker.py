@@ -127,6 +127,8 @@ class LexicalRanker(NamedTuple):
         """For each query in a range, the best k of the allowed documents, on this thread."""
         rankings, floor = [], 0.0
         for run, queries in zip(self.runs, self.parts, strict=True):
+            if floor and queries.weights.dot(queries.terms != UNKNOWN) < floor:  # no term adds more than its weight
+                break
             ranking = rank_range(run.impacts, queries, first, last, k, run.own_bits(allowed), floor)
             if last == first + 1 and 0 < k <= len(ranking.scores):  # the next run matters only from this score up
                 floor = ranking.scores.item(k - 1)
@@ -141,7 +143,7 @@ class LexicalRanker(NamedTuple):
     def _merged(self, rankings: list[Ranking], k: int) -> Ranking:
         found = [
             ranking if run.spans is None else Ranking(run.commit_numbers(ranking.documents), *ranking[1:])
-            for run, ranking in zip(self.runs, rankings, strict=True)
+            for run, ranking in zip(self.runs, rankings, strict=False)
             if len(ranking.documents)
         ]
         if len(found) > 1 or (found and len(self.runs[0].impacts.id_bounds) == 0):

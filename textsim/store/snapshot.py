@@ -145,16 +145,20 @@ class Snapshot:
         take: Callable[[SegmentDocuments, int], Item],
     ) -> list[Item]:
         """`read` something of each document from its segment's parts, or `take` it from a segment read whole."""
-        by_segment: dict[int, list[int]] = {}
-        for number in numbers:
-            by_segment.setdefault(bisect_right(self.starts, number) - 1, []).append(number)
         found: dict[int, Item] = {}
-        for place, own in by_segment.items():
+        unread: dict[int, list[int]] = {}  # by segment
+        for number in numbers:
+            place = bisect_right(self.starts, number) - 1
+            documents = self._documents.get(self.segments[place].stamp)
+            if documents is None:
+                unread.setdefault(place, []).append(number)
+            else:
+                found[number] = take(documents, number - self.starts[place])
+        for place, own in unread.items():
             segment, positions = self.segments[place], [number - self.starts[place] for number in own]
             looked_up = self._looked_up[segment.stamp] = self._looked_up.get(segment.stamp, 0) + len(own)
-            if segment.stamp in self._documents or looked_up > _FEW_POSITIONS:
-                documents = self.documents(connection, segment)
-                items = [take(documents, position) for position in positions]
+            if looked_up > _FEW_POSITIONS:
+                items = [take(self.documents(connection, segment), position) for position in positions]
             else:
                 items = read(connection, segment, positions)
             found.update(zip(own, items, strict=True))
