@@ -60,3 +60,11 @@ def test_an_index_is_searched_as_it_is_now_in_chains_and_asynchronously(write):
     assert retriever.invoke("택배") == [Document(TEXTS[1], id="a", metadata=metadata)]
     assert (retriever | contents).batch(["택배", "김치"]) == [[TEXTS[1]], []]
     assert contents(asyncio.run(retriever.ainvoke("택배 상자", k=1, where=None))) == [TEXTS[2]]
+
+
+def test_titles_are_searched_and_given():
+    titled = {"texts": TEXTS[:1], "metadatas": [{"제목": "저녁 식단"}]}
+    retriever = BM25Retriever.from_texts(**titled)
+    assert retriever.invoke("식단") == retriever.docs
+    assert IndexRetriever(index=retriever.index).invoke("식단")[0].metadata["title"] == "저녁 식단"
+    assert BM25Retriever.from_texts(**titled, bm25_params={"fields": {}}).invoke("식단") == []

@@ -1,13 +1,18 @@
 """The unit that textsim reads, stores and finds."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple
 
 from textsim.errors import DamagedIndexError
 
 # A stored document as a hit needs it: its id, text, metadata as JSON, file and location.
 Entry = tuple[str, str, str | None, str | None, str | None]
+
+TITLE_NAMES = frozenset({"제목", *map("".join, product(*zip("title", "TITLE", strict=True)))})  # in any letter case
+TITLE_WEIGHT = 2.0
 
 _scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]  # on a short text, json.loads takes thrice as long
 
@@ -73,3 +78,33 @@ def field_text(value: object) -> str:
     if isinstance(value, list):
         return "\n".join(map(field_text, value))
     return "" if value is None else str(value)
+
+
+def titles_in(metadata: Mapping[str, object]) -> dict[str, str]:
+    """A document's titles, by the name of their field. Most documents have one or none."""
+    titles = {}
+    for name, value in metadata.items():
+        if name in TITLE_NAMES and not isinstance(value, dict | bool):
+            title = field_text(value)
+            if title.strip():
+                titles[name] = title
+    return titles
+
+
+def first_title(metadata: Mapping[str, object]) -> str | None:
+    """The title to show for a document."""
+    return next(iter(titles_in(metadata).values()), None)
+
+
+def title_text(text: str, metadata: Mapping[str, object]) -> str:
+    """What is searched as a document's title. One that is a line of the text, as a joined column is, counts there."""
+    searched: list[str] = []
+    for title in titles_in(metadata).values():
+        if title not in searched and not (title in text and f"\n{title}\n" in f"\n{text}\n"):
+            searched.append(title)
+    return "\n".join(searched)
+
+
+def weighted_text(text: str, metadata: Mapping[str, object], name: str, finds_titles: bool) -> str:
+    """What is searched as one weighted field of a document. An index that `finds_titles` has no field but the title."""
+    return title_text(text, metadata) if finds_titles else field_text(metadata.get(name))

@@ -54,7 +54,8 @@ class Index:
     Args:
         path: The index's file, which the first write creates. None keeps it in memory.
         analyzer: How texts become terms. An existing index remembers its own.
-        fields: Metadata that BM25 searches beside the text, with weights, such as {"title": 2}. Also remembered.
+        fields: Metadata that BM25 searches beside the text, with weights, such as {"tags": 2}. Also remembered.
+            By default a new index searches `title` or `제목` at weight 2, and with {} only the text.
         k1: How slowly repeats of a term stop adding to a BM25 score.
         b: How much a document's length counts against it, from 0 to 1.
         bigram_weight: The weight of syllable pairs beside morphs. With 0, the ranking is plain BM25.
@@ -108,7 +109,7 @@ class Index:
 
         Args:
             analyzer: How texts become terms.
-            fields: Metadata that is searched beside the text, with weights.
+            fields: Metadata that is searched beside the text, with weights. By default the title.
 
         Returns:
             An empty index.

@@ -59,8 +59,9 @@ class IndexRetriever(BaseRetriever):
         )
 
     def _document(self, hit: textsim.Hit) -> Document:
-        origin = {name: value for name, value in (("source", hit.source), ("location", hit.location)) if value}
-        return Document(hit.text, id=hit.id, metadata=origin | hit.metadata)
+        facts = {"source": hit.source, "location": hit.location, "title": hit.title}
+        known = {name: value for name, value in facts.items() if value}
+        return Document(hit.text, id=hit.id, metadata=known | hit.metadata)
 
 
 class BM25Retriever(IndexRetriever):
@@ -92,7 +93,7 @@ class BM25Retriever(IndexRetriever):
             texts: The texts.
             metadatas: The metadata of each.
             ids: The id of each.
-            bm25_params: `k1`, `b` and `bigram_weight`, as for `Index`. rank_bm25's `epsilon` is ignored.
+            bm25_params: `k1`, `b`, `bigram_weight` and `fields`, as for `Index`. rank_bm25's `epsilon` is ignored.
             preprocess_func: A tokenizer function or a `textsim.Analyzer`. By default, Korean morphs are used.
             **kwargs: The retriever's fields, such as `k`.
 
@@ -124,7 +125,7 @@ class BM25Retriever(IndexRetriever):
 
         Args:
             documents: The documents.
-            bm25_params: `k1`, `b` and `bigram_weight`, as for `Index`. rank_bm25's `epsilon` is ignored.
+            bm25_params: `k1`, `b`, `bigram_weight` and `fields`, as for `Index`. rank_bm25's `epsilon` is ignored.
             preprocess_func: A tokenizer function or a `textsim.Analyzer`. By default, Korean morphs are used.
             **kwargs: The retriever's fields, such as `k`.
 
@@ -136,9 +137,9 @@ class BM25Retriever(IndexRetriever):
         """
         # rank_bm25's epsilon is a floor for negative idfs, which textsim's BM25 does not have.
         settings = {name: value for name, value in (bm25_params or {}).items() if name != "epsilon"}
-        unknown = settings.keys() - {"k1", "b", "bigram_weight"}
+        unknown = settings.keys() - {"k1", "b", "bigram_weight", "fields"}
         if unknown:
-            raise InputError(f"bm25_params has {min(unknown)!r}. It takes k1, b, bigram_weight and epsilon.")
+            raise InputError(f"bm25_params has {min(unknown)!r}. It takes k1, b, bigram_weight, fields and epsilon.")
         if not isinstance(preprocess_func, textsim.Analyzer | None):
             preprocess_func = textsim.Analyzer(preprocess_func)
         docs, index = list(documents), textsim.Index(analyzer=preprocess_func, **settings)

@@ -53,6 +53,16 @@ def test_index_accounts_for_every_file(run, write):
     assert (report["removed"], report["unchanged"], report["errors"]) == (1, ["docs/e.md"], [])
 
 
+def test_titles_are_searched_and_shown_unless_no_field_is_asked_for(run, write):
+    table = write("a.csv", "id,제목,내용\na,기차 표값\x1b[2J,다음 달에 오른다\n")
+    assert run("search", "표값", table).out.splitlines()[1:] == ["   기차 표값\ufffd[2J", "   다음 달에 오른다"]
+    assert run("search", "표값", table, "--json").records[0]["title_highlights"] == [[3, 5]]
+    assert ids(run("search", "표값", table, "--field", "", "--json")) == []
+    run("index", table)
+    assert run("info", "--json").records[0]["fields"] == {"제목": 2}
+    assert run("rebuild", "--field", "", "--json").records[0]["fields"] == {}
+
+
 def test_index_reads_standard_input(run):
     assert run("index", "-", "--split", "line", input="사과\n포도\n").status == 0
     assert run("search", "포도", "--json").records[0]["text"] == "포도"

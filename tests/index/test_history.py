@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from tests.search.reference import METRICS
 from textsim import Document, Index, TextsimError
@@ -15,10 +15,9 @@ from textsim.store.words import read_words
 
 WORDS = ["사과를", "사과", "포도", "먹었다", "전기", "자전거", "전기자전거", "물", "Ab", "15", "!", "\ud83d"]
 QUERIES = ["사과 포도 먹다", "전기자전거 ab 물"]
-FIELDS = {"title": 2}
 texts = st.lists(st.sampled_from(WORDS), max_size=5).map(" ".join)
 ids = st.sampled_from(["0", "1", "3", "10", "a", "가", "\udc00"])
-metadata = st.fixed_dictionaries({}, optional={"title": texts, "lot": st.integers(0, 1)})
+metadata = st.fixed_dictionaries({}, optional={"title": texts, "제목": texts, "lot": st.integers(0, 1)})
 batches = st.lists(st.builds(Document, ids, texts, metadata), max_size=4, unique_by=lambda document: document.id)
 
 
@@ -29,9 +28,9 @@ def words_of(index):
 
 
 class History(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.index, self.model, self.used = Index(fields=FIELDS), {}, set()
+    @initialize(fields=st.sampled_from([None, {"title": 2}]))
+    def start(self, fields):
+        self.index, self.fields, self.model, self.used = Index(fields=fields), fields, {}, set()
         self.index.add([])
 
     @rule(documents=batches)
@@ -65,7 +64,7 @@ class History(RuleBasedStateMachine):
     @invariant()
     def equals_a_fresh_build(self):
         self.used |= self.model.keys()
-        index, fresh = self.index, Index(fields=FIELDS)
+        index, fresh = self.index, Index(fields=self.fields)
         fresh.add(self.model.values())
         assert (len(index), index.ids(), list(index)) == (len(self.model), list(self.model), list(self.model.values()))
         for metric in METRICS:
@@ -74,14 +73,15 @@ class History(RuleBasedStateMachine):
         assert (words_of(index), index.info()["terms"]) == (words_of(fresh), fresh.info()["terms"])
 
     def teardown(self):
-        self.index.check()
+        if hasattr(self, "index"):
+            self.index.check()
 
 
 def test_any_history_equals_a_fresh_build(monkeypatch):
     monkeypatch.setattr(intake, "BATCH_CHARACTERS", 30)  # several segments to a change
     monkeypatch.setattr(segments, "_FAN_IN", 5)
     machine = History.TestCase()
-    machine.settings = settings(max_examples=20, stateful_step_count=20)
+    machine.settings = settings(max_examples=30, stateful_step_count=20)
     machine.runTest()
 
 

@@ -25,7 +25,7 @@ OKT, SPACES = Analyzer(), Analyzer("whitespace")
     st.lists(rows, min_size=1, max_size=25, unique_by=lambda row: row["id"]),
     queries,
     st.sampled_from([OKT, SPACES]),
-    st.sampled_from([None, {"title": 2}, {"title": 0}]),
+    st.sampled_from([{}, {"title": 2}, {"title": 0}]),
     bm25,
     pages,
     st.booleans(),

@@ -86,7 +86,7 @@ def test_random_histories_leave_no_trace(path, seed, monkeypatch):
         index.add(new)
         live.update((document["id"], document) for document in new)
 
-    with Index(path, fields={"title": 2}) as index:
+    with Index(path) as index:
         add([author.document() for _ in range(1500)])
         for turn in range(60):
             count = chance.choice([1, 1, 1, 5, 40, 250])

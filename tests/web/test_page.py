@@ -95,6 +95,15 @@ def test_a_late_answer_does_not_replace_a_newer_one(visit):
     assert page.locator(".hit h3").first.text_content() == "emoji"
 
 
+def test_a_title_is_marked_in_the_list_and_in_the_document(visit, index, markup):
+    index.add([{"제목": f"😀 {markup} 왜가리 소식", "text": "강가에 새가 왔다"}])
+    page = visit("?q=왜가리")
+    expect(page.locator(".hit h3 mark")).to_have_text(["왜가리"])
+    page.get_by_role("button", name=f"😀 {markup} 왜가리 소식").click()
+    expect(page.locator("#reader-title mark")).to_have_text(["왜가리"])
+    assert page.locator("main img, dialog img").count() == 0
+
+
 def test_stored_markup_stays_text(visit, markup):
     page = visit("?q=오소리")
     page.get_by_role("button", name=markup).click()

@@ -13,6 +13,7 @@ import click
 import textsim
 from textsim.choices import Split, TokenizerName
 from textsim.cli.output import complain, counted, progress_bar
+from textsim.document import TITLE_WEIGHT
 from textsim.errors import InputError
 from textsim.runtime.memory import return_freed_arrays
 
@@ -79,8 +80,9 @@ analysis_options = _bundle(
 
 
 def _parse_fields(context: click.Context, option: click.Parameter, values: Sequence[str]) -> Fields:
-    pairs = [value.rsplit("=", 1) if "=" in value else (value, "2") for value in values]
-    return {name: click.types.convert_type(float).convert(weight, option, context) for name, weight in pairs} or None
+    pairs = [value.rsplit("=", 1) if "=" in value else (value, TITLE_WEIGHT) for value in values if value]
+    weights = {name: click.types.convert_type(float).convert(weight, option, context) for name, weight in pairs}
+    return weights if values else None
 
 
 def _parse_where(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, Any] | None:
@@ -100,7 +102,7 @@ fields_option = click.option(
     multiple=True,
     metavar="NAME[=WEIGHT]",
     callback=_parse_fields,
-    help="Search this column too, such as a title, at twice the text's weight or as given.",
+    help="Search this column too, at twice the text's weight or as given; '' for none.  [default: title or 제목]",
 )
 where_option = click.option(
     "--where",
@@ -178,9 +180,9 @@ def index_or_files(
         raise click.UsageError("Give either files or -i INDEX, not both. A query of several words needs quotes.")
     if for_searching:
         index = textsim.Index(scratch, analyzer=make_analyzer(analysis), fields=fields)
-    else:  # syllable pairs serve only searches
+    else:  # syllable pairs and the postings of titles serve only searches
         return_freed_arrays()
-        index = textsim.Index.temporary(make_analyzer(analysis | {"bigrams": False}), fields=fields)
+        index = textsim.Index.temporary(make_analyzer(analysis | {"bigrams": False}), fields=fields or {})
     report = sync_with_progress(index, paths, **reading)
     for reason, skipped in (("of an unsupported type", report.unsupported), ("without text", report.empty)):
         if skipped:

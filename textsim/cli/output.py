@@ -146,6 +146,8 @@ def print_hits(hits: Sequence["Hit"], first_rank: int, explain: bool, as_json: b
         if origin:
             heading.append(click.style(printable(origin), dim=True))
         click.echo(f"{rank:>{margin}}. {'  '.join(heading)}")
+        if hit.title:
+            click.echo(indent + snippet(hit.title, hit.title_highlights, line_width() - len(indent)))
         click.echo(indent + snippet(hit.text, hit.highlights, line_width() - len(indent)))
         if explain:
             rows = [

@@ -38,7 +38,7 @@ def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
     live = np.flatnonzero(snapshot.live).astype(np.int32)
     documents = fetch_rows(connection, directory.rows[live].tolist())
     channels, words = [], []
-    for texts in field_texts(rows_of(documents), reader.state.fields):
+    for texts in field_texts(rows_of(documents), reader.state):
         analysis, known = reader.analyzer.analyze(texts), reader.postings.vocabulary(connection)
         vocabulary, numbers, bounds = analysis.terms
         words.append(analysis.words())
@@ -52,7 +52,7 @@ def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
     agreements = (
         directory.ids_of(live) == ids,
         list(find_rows(connection, ids).values()) == directory.rows[live].tolist(),
-        segment.tokens == tuple(len(numbers) for numbers, _ in channels),
+        snapshot.count_tokens(connection).tolist() == [len(numbers) for numbers, _ in channels],
         not sum_words(join_words(words, [read_words(connection, [segment])])).lines,
         np.array_equal(snapshot.lengths(connection)[:, live], [np.diff(bounds) for _, bounds in channels]),
         np.array_equal(

@@ -9,7 +9,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.document import Document
+from textsim.document import TITLE_NAMES, TITLE_WEIGHT, Document
 from textsim.engine.read.reader import Commit, Reader, Settings
 from textsim.engine.write.writer import Writer
 from textsim.errors import DamagedIndexError, InputError, StorageError
@@ -38,6 +38,12 @@ def check_fields(fields: object) -> dict[str, float] | None:
     return {name: check_number(fields[name], f"The weight of {name!r}", 0, 1000) for name in sorted(fields)}
 
 
+def _has_fields(state: State, fields: dict[str, float]) -> bool:
+    """An index that finds titles has the title under each of its names, also before the first comes."""
+    is_title = list(fields.values()) == [TITLE_WEIGHT] and fields.keys() <= TITLE_NAMES
+    return fields == state.fields or (state.finds_titles and is_title)
+
+
 def _is_current(state: State, analyzer: Analyzer) -> bool:
     """Whether this version would derive the same from the stored text."""
     is_same_layout = state.format == FORMAT and tuple(state.channel_kinds) == CHANNEL_KINDS
@@ -59,7 +65,10 @@ class _Copy(NamedTuple):
 
 
 class Session:
-    """`analyzer` and `fields` are what the caller asked for. None means whatever the index was built with."""
+    """`analyzer` and `fields` are what the caller asked for. None means whatever the index was built with.
+
+    A new index for which no fields were asked finds titles.
+    """
 
     def __init__(
         self, database: Database, analyzer: Analyzer | None, fields: dict[str, float] | None, settings: Settings
@@ -148,6 +157,8 @@ class Session:
                 write_state(connection, state)  # in memory, the caller's own code may read during this change
             new_analyzer, new_fields = rebuild_with or (None, None)
             analyzer = new_analyzer or self.analyzer_for(state)
+            if self.fields == state.fields == {}:  # the caller wants no titles, and none has come yet
+                state.finds_titles = False
             writer = Writer(connection, state, analyzer, self.batch_share)
             has_new_terms = bool(rebuild_with) or analyzer.version() != state.analyzer_version
             if not (_is_current(state, analyzer) or self.database.spills):
@@ -157,7 +168,9 @@ class Session:
                     _require_all_listed(connection, state)
                 if state.format < FORMAT:
                     writer.migrate()
-                writer.rebuild(analyzer, state.fields if new_fields is None else new_fields, bool(rebuild_with))
+                if new_fields is not None:
+                    state.fields, state.finds_titles = new_fields, False
+                writer.rebuild(analyzer, bool(rebuild_with))
             yield writer
             writer.settle()
             if state.vectors or self.settings.encoders.given is not None:
@@ -181,7 +194,10 @@ class Session:
     def _start_index(self, connection: Connection, analyzer: Analyzer, version: str) -> State:
         create_tables(connection)
         reset_terms(connection)
-        return State(analyzer.settings(), version, self.fields or {})
+        return self._first_state(analyzer, version)
+
+    def _first_state(self, analyzer: Analyzer, version: str) -> State:
+        return State(analyzer.settings(), version, self.fields or {}, finds_titles=self.fields is None)
 
     def require_index(self) -> None:
         """For work that makes no sense on a file that is not there."""
@@ -205,7 +221,7 @@ class Session:
         self.require_index()
         with self.writing(sweep=True) as writer:
             _require_all_listed(writer.connection, writer.state)
-            writer.rebuild(writer.analyzer, writer.state.fields)
+            writer.rebuild(writer.analyzer)
         self.database.vacuum()
 
     def documents(self) -> Iterator[Document]:
@@ -223,7 +239,7 @@ class Session:
     def analyzer_for(self, state: State) -> Analyzer:
         """Never other terms than the index was built with."""
         name = self.database.name
-        if self.fields is not None and self.fields != state.fields:
+        if self.fields is not None and not _has_fields(state, self.fields):
             raise InputError(f"{name} has the fields {state.fields}. Leave them out, or change them with rebuild.")
         if self.analyzer is not None:
             settings = self.analyzer.settings()
@@ -250,7 +266,7 @@ class Session:
             if connection and state:  # in any format
                 files = len(known_files(connection))
                 terms = connection.execute("SELECT count(term) FROM terms").fetchone()[0]
-        state = state or State((self.analyzer or Analyzer()).settings(), "", self.fields or {})
+        state = state or self._first_state(self.analyzer or Analyzer(), "")
         return {
             "path": self.database.path and str(self.database.path),
             "documents": sum(segment.live for segment in state.segments),
@@ -261,6 +277,7 @@ class Session:
             "format": state.format,
             "analyzer": state.analyzer,
             "fields": state.fields,
+            "finds_titles": state.finds_titles,
             "vectors": state.vectors
             and {"encoder": state.vectors["encoder"], "dimensions": state.vectors["dimensions"]},
         }

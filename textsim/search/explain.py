@@ -12,7 +12,7 @@ from itertools import compress
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import spell_bigram
-from textsim.document import field_text
+from textsim.document import field_text, titles_in, weighted_text
 from textsim.runtime.compiler import Array
 from textsim.search.highlights import Highlighter
 from textsim.search.rescore import share_of
@@ -34,6 +34,7 @@ class Explanation:
     analyzed: AnalyzedQueries
     queries: WeightedQueries
     query: int
+    finds_titles: bool
     page: Sequence[str] = ()  # the texts of the first hits, which are highlighted together
 
     def expect(self, hits: Sequence[Hit]) -> None:
@@ -47,6 +48,14 @@ class Explanation:
     @cached_property
     def _page_highlights(self) -> dict[str, list[tuple[int, int]]]:
         return dict(zip(self.page, self._highlighter(self.page), strict=True))
+
+    def field_highlights(self, hit: Hit) -> dict[str, list[tuple[int, int]]]:
+        if self.queries.measure != BM25:  # the others use only the text
+            return {}
+        names = titles_in(hit.metadata) if self.finds_titles else self.fields[1:]
+        texts = [field_text(hit.metadata.get(name)) for name in names]
+        found = zip(names, self._highlighter(texts), strict=True) if any(texts) else ()
+        return {name: spans for name, spans in found if spans}
 
     def explain(self, hit: Hit) -> list[TermScore]:
         return self.shares(hit, hit.score)
@@ -67,7 +76,8 @@ class Explanation:
 
     def _count(self, hit: Hit, field: int) -> tuple[Counter[str], Counter[str]]:
         """The morphs and the bigrams in one field of a hit."""
-        analysis = self.analyzer.analyze([field_text(hit.metadata.get(self.fields[field])) if field else hit.text])
+        text = weighted_text(hit.text, hit.metadata, self.fields[field], self.finds_titles) if field else hit.text
+        analysis = self.analyzer.analyze([text])
         pairs = Counter(analysis.bigrams().numbers.tolist() if len(self.analyzed.pairs) else ())
         return Counter(analysis.terms.lists()[0]), Counter({spell_bigram(pair): pairs[pair] for pair in pairs})
 

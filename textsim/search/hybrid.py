@@ -29,6 +29,9 @@ class _FusedEvidence(NamedTuple):
     def highlights(self, text: str) -> list[tuple[int, int]]:
         return self.words.highlights(text)
 
+    def field_highlights(self, hit: Hit) -> dict[str, list[tuple[int, int]]]:
+        return self.words.field_highlights(hit)
+
     def explain(self, hit: Hit) -> list[TermScore]:
         scale = hit.score / (self.dense + self.lexical)
         shares = self.words.shares(hit, self.lexical * scale) if self.lexical else []

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from textsim.document import Entry, stored_metadata
+from textsim.document import Entry, first_title, stored_metadata, titles_in
 from textsim.extras import import_pandas
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class Evidence(Protocol):
 
     def highlights(self, text: str) -> list[tuple[int, int]]: ...
 
+    def field_highlights(self, hit: "Hit") -> dict[str, list[tuple[int, int]]]: ...
+
     def explain(self, hit: "Hit") -> list[TermScore]: ...
 
 
@@ -41,15 +43,19 @@ class _Settled(NamedTuple):
 
     spans: list[tuple[int, int]]
     shares: list[TermScore]
+    field_spans: dict[str, list[tuple[int, int]]]
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         return list(self.spans)
+
+    def field_highlights(self, hit: "Hit") -> dict[str, list[tuple[int, int]]]:
+        return {name: list(spans) for name, spans in self.field_spans.items()}
 
     def explain(self, hit: "Hit") -> list[TermScore]:
         return list(self.shares)
 
 
-NO_EVIDENCE = _Settled([], [])
+NO_EVIDENCE = _Settled([], [], {})
 
 
 class Hit:
@@ -99,6 +105,22 @@ class Hit:
         """The slices of `text` that match the query, in order and without overlap."""
         return self._evidence.highlights(self.text)
 
+    @property
+    def field_highlights(self) -> dict[str, list[tuple[int, int]]]:
+        """For each weighted field that matches the query, the slices of its value. A list counts as an item a line."""
+        return self._evidence.field_highlights(self)
+
+    @property
+    def title(self) -> str | None:
+        """The metadata's `title`, in any letter case, or its `제목`. None if it has neither."""
+        return first_title(self.metadata)
+
+    @property
+    def title_highlights(self) -> list[tuple[int, int]]:
+        """The slices of `title` that match the query. There are none unless the title is searched."""
+        names = list(titles_in(self.metadata))
+        return self.field_highlights.get(names[0], []) if names else []
+
     def explain(self) -> list[TermScore]:
         """Say what each term gave to the score.
 
@@ -111,16 +133,15 @@ class Hit:
         """Give the hit as values that JSON can hold.
 
         Returns:
-            Its `id`, `score`, `text`, `metadata`, `source`, `location` and `highlights`.
+            Its `id`, `score`, `text`, `metadata`, `source`, `location`, `title`, `highlights`, `title_highlights` and
+            `field_highlights`.
         """
-        return {
-            name: getattr(self, name)
-            for name in ("id", "score", "text", "metadata", "source", "location", "highlights")
-        }
+        names = ("id", "score", "text", "metadata", "source", "location", "title")
+        return {name: getattr(self, name) for name in (*names, "highlights", "title_highlights", "field_highlights")}
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         state = {name: getattr(self, name) for name in self.__slots__}
-        return None, state | {"_evidence": _Settled(self.highlights, self.explain())}
+        return None, state | {"_evidence": _Settled(self.highlights, self.explain(), self.field_highlights)}
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Hit):

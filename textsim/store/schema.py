@@ -57,7 +57,7 @@ class SegmentEntry(NamedTuple):
     size: int = 0  # in bytes, when it was written
     first_row: int = 0
     last_row: int = 0
-    tokens: tuple[int, ...] = ()  # in its live documents, by channel
+    tokens: tuple[int, ...] = ()  # in its live documents, by channel. It lacks those of a field that came later
 
 
 class VectorState(TypedDict):
@@ -79,6 +79,7 @@ class State:
     analyzer: dict[str, Any]
     analyzer_version: str
     fields: dict[str, float]
+    finds_titles: bool = False  # then `fields` is empty until a document has a title, and names that one from then on
     revision: str = ""
     next_row: int = 0
     next_number: int = 0  # the id for the next bare string

@@ -150,10 +150,15 @@ def ids_at(connection: Connection, segment: SegmentEntry, positions: Sequence[in
 def read_lengths(connection: Connection, state: State, segment: SegmentEntry) -> Array:
     """The number of tokens, by channel and position: read-only, in the narrowest unsigned type that holds them."""
     [data] = list_parts(connection, segment, "lengths", [0])
-    width, rest = divmod(len(data), state.channels * segment.documents)
+    channels = len(segment.tokens)
+    require_agreement(segment, 0 < channels <= state.channels)
+    width, rest = divmod(len(data), channels * segment.documents)
     require_agreement(segment, width in (1, 2, 4) and not rest)
     lengths = np.frombuffer(data, f"<u{width}")
     require_agreement(segment, width < 4 or lengths.max() < 2**31)
+    if channels < state.channels:
+        lengths = np.pad(lengths, (0, (state.channels - channels) * segment.documents))
+        lengths.flags.writeable = False  # or kernels would be compiled again
     return lengths.reshape(state.channels, segment.documents)
 
 
@@ -204,7 +209,7 @@ def erase_positions(
         ids, place = parts[position // _POSITIONS_A_PART], position % _POSITIONS_A_PART
         ids[place] = b""
     put_parts(connection, segment, "ids", ((part, b"\0".join(ids)) for part, ids in parts.items()))
-    lost_tokens = read_lengths(connection, state, segment)[:, positions].sum(axis=1, dtype=np.int64)
+    lost_tokens = read_lengths(connection, state, segment)[: len(segment.tokens), positions].sum(axis=1, dtype=np.int64)
     require_agreement(segment, (lost_tokens <= segment.tokens).all())
     tokens = tuple((segment.tokens - lost_tokens).tolist())
     return segment._replace(live=segment.live - len(positions), tokens=tokens), live

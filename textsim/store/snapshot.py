@@ -3,7 +3,7 @@
 import contextlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, zip_longest
 from sqlite3 import Connection
 from typing import TypeVar
 
@@ -177,8 +177,8 @@ class Snapshot:
 
     def count_tokens(self, connection: Connection) -> Array:
         """In the live documents, by channel. Nothing is read for this."""
-        tokens = np.array([[0] * self.state.channels, *(each.tokens for each in self.segments)], np.int64)
-        return np.asarray(tokens.sum(axis=0))
+        by_channel = zip_longest([0] * self.state.channels, *(each.tokens for each in self.segments), fillvalue=0)
+        return np.array(list(map(sum, by_channel)), np.int64)
 
     def postings(self, connection: Connection, keys: Array | None = None, channels: int | None = None) -> Postings:
         """The live postings of some sorted keys, or else of the first so many channels, or else of all."""

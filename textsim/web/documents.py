@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from textsim.document import Document
+from textsim.document import Document, first_title
 from textsim.index import Index
 from textsim.web.executors import SlowJobQueue
 from textsim.web.schemas import Id, Reply, Strict, file_name, metrics_on_offer, problems
@@ -39,6 +39,7 @@ class Facet(TypedDict):
 
 class Stored(TypedDict):
     id: str
+    title: str | None
     text: str
     metadata: dict[str, Any]
     file: str | None
@@ -89,7 +90,8 @@ def document_routes(index: Index, writable: bool) -> APIRouter:
         """One document, with its whole text."""
         found = index[id]
         file = file_name(found.source.path if found.source else None)
-        return Reply(Stored(id=found.id, text=found.text, metadata=found.metadata, file=file, location=found.location))
+        title, metadata = first_title(found.metadata), found.metadata
+        return Reply(Stored(id=id, title=title, text=found.text, metadata=metadata, file=file, location=found.location))
 
     @router.post("/documents", response_model=Changed, dependencies=[Depends(require_writable)])
     def add(body: Addition) -> Reply:

@@ -74,15 +74,20 @@ class Share(TypedDict):
 
 
 class Found(TypedDict):
-    """`highlights` are slices of the document's whole text, in code points. `file` is a name without its folder."""
+    """`highlights` are slices of the document's whole text, and `title_highlights` of its title, in code points.
+
+    `file` is a name without its folder.
+    """
 
     id: str
     score: float
+    title: str | None
     snippet: list[Piece]
     metadata: dict[str, Any]
     file: str | None
     location: str | None
     highlights: NotRequired[list[tuple[int, int]]]
+    title_highlights: NotRequired[list[tuple[int, int]]]
     explanation: NotRequired[list[Share]]
 
 
@@ -198,6 +203,7 @@ def _found(hit: Hit, asked: Ranking) -> Found:
     found: Found = {
         "id": hit.id,
         "score": hit.score,
+        "title": hit.title,
         "snippet": _snippet(hit.text, highlights),
         "metadata": hit.metadata,
         "file": file_name(hit.source),
@@ -205,6 +211,7 @@ def _found(hit: Hit, asked: Ranking) -> Found:
     }
     if asked.highlight:
         found["highlights"] = highlights
+        found["title_highlights"] = hit.title_highlights[:_MOST_HIGHLIGHTS]
     if asked.explain:
         found["explanation"] = [
             Share(term=term, score=score, kind=kind, field=field) for term, score, kind, field in hit.explain()

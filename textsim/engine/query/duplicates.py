@@ -99,7 +99,8 @@ def index_duplicates(
 ) -> Duplicates:
     order = reader.directory.in_order()
     passing = reader.passing(conditions)[order]
-    numbers, policy = order[passing], policy._replace(fields=tuple(reader.state.fields))
+    fields = () if reader.state.finds_titles else tuple(reader.state.fields)  # titles count in any case
+    numbers, policy = order[passing], policy._replace(fields=fields)
     if field := policy.keep_field:
         ordering = survey(_field_values(reader, field, numbers)[0]).ordering(field)
         policy = policy._replace(keep_key=ordering.key)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from textsim.document import field_text
+from textsim.document import weighted_text
 from textsim.engine.query.spellcheck import replace_words
 from textsim.engine.read.reader import Reader
 from textsim.errors import InputError
@@ -113,8 +113,9 @@ def match_documents(
 
     def confirm(number: int, hit: Hit) -> bool:
         def folded_texts() -> list[str]:
-            texts = [hit.text, *(field_text(hit.metadata.get(name)) for name in reader.state.fields)]
-            return list(map(reader.analyzer.folding, texts))
+            state = reader.state
+            fields = (weighted_text(hit.text, hit.metadata, name, state.finds_titles) for name in state.fields)
+            return list(map(reader.analyzer.folding, [hit.text, *fields]))
 
         return has_bit(sure, number) or all(
             any(test.is_met(number, folded_texts) for test in tests) for tests in choices

@@ -66,6 +66,8 @@ class Commit:
         self, connection: Connection, state: State, analyzer: Analyzer, settings: Settings, earlier: "Commit | None"
     ) -> None:
         self.state, self.analyzer, self.settings, self.fields = state, analyzer, settings, ["text", *state.fields]
+        if earlier and earlier.state.channels != state.channels:  # the first title has come
+            earlier = None
         self.snapshot: Snapshot = Snapshot(connection, state, state.segments, earlier.snapshot if earlier else None)
         earlier = earlier if self.snapshot.follows else None
         self.with_bigrams = bool(analyzer.bigrams) and settings.bigram_weight > 0
@@ -153,8 +155,8 @@ class Reader:
         return LexicalRanker.weigh(runs, queries, measure, self.ids_of, strict)
 
     def explanation(self, ranker: LexicalRanker, query: int = 0) -> Explanation:
-        damping = ranker.runs[0].impacts.damping
-        return Explanation(self.analyzer, self.fields, damping, ranker.analyzed, ranker.queries, query)
+        damping, finds_titles = ranker.runs[0].impacts.damping, self.state.finds_titles
+        return Explanation(self.analyzer, self.fields, damping, ranker.analyzed, ranker.queries, query, finds_titles)
 
     def spellings(self) -> "Spellings":
         """The documents' words as they were written."""

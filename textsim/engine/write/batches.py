@@ -11,9 +11,10 @@ from typing import Any, cast
 import numpy as np
 import orjson
 
-from textsim.document import Document, field_text
+from textsim.document import TITLE_WEIGHT, Document, stored_metadata, title_text, titles_in, weighted_text
 from textsim.errors import InputError
 from textsim.store.documents import DocumentBatch
+from textsim.store.schema import State
 from textsim.validation import LONGEST_ID, LONGEST_TEXT, check_collection, check_id, check_text, describe
 
 BATCH_CHARACTERS = 4_000_000
@@ -102,12 +103,28 @@ def rows_of(items: list[Any]) -> DocumentBatch:
     )
 
 
-def field_texts(rows: DocumentBatch, fields: Iterable[str]) -> list[list[str]]:
+def notice_titles(rows: DocumentBatch, state: State) -> None:
+    """Put the title among the fields of an index that waits for one, if any of these documents has one to search."""
+    if not state.finds_titles or state.fields:
+        return
+    # Most metadata without titles need not be parsed.
+    written = "".join(filter(None, set(rows.metadata))).encode("utf-8", "surrogatepass").lower()
+    if b'"title"' in written or '"제목"'.encode() in written:
+        for id, text, stored in zip(rows.ids, rows.texts, rows.metadata, strict=True):
+            metadata = stored_metadata(id, stored)
+            if title_text(text, metadata):
+                state.fields = {next(iter(titles_in(metadata))): TITLE_WEIGHT}
+                return
+
+
+def field_texts(rows: DocumentBatch, state: State) -> list[list[str]]:
     """The texts, and then those of each field. These come from the stored form, so that a rebuild sees the same."""
-    return [rows.texts] + [
-        [field_text(json.loads(metadata).get(name)) if metadata else "" for metadata in rows.metadata]
-        for name in fields
-    ]
+    columns: dict[str, list[str]] = {name: [] for name in state.fields}
+    if columns:
+        for text, metadata in zip(rows.texts, map(stored_metadata, rows.ids, rows.metadata), strict=True):
+            for name, column in columns.items():
+                column.append(weighted_text(text, metadata, name, state.finds_titles))
+    return [rows.texts, *columns.values()]
 
 
 def batched(items: Iterable[Any], share: float = 1) -> Iterator[list[Any]]:

@@ -109,7 +109,7 @@ class Eraser:
             order, start = np.argsort(rows), 0
             for batch in whole_batches(stream_texts(self._connection, rows[order].tolist(), None)):
                 end = start + len(batch.ids)
-                yield segment.number, positions[order[start:end]], field_texts(batch, self._state.fields)
+                yield segment.number, positions[order[start:end]], field_texts(batch, self._state)
                 start = end
 
     def _erase_loss(self, loss: _Loss) -> None:

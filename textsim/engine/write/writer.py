@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.engine.write.batches import field_texts, whole_batches
+from textsim.engine.write.batches import field_texts, notice_titles, whole_batches
 from textsim.engine.write.erasure import Eraser
 from textsim.engine.write.segments import PendingSegment, analyze_segment, keyed_channels, merge_segments
 from textsim.errors import InputError
@@ -56,7 +56,7 @@ class Writer:
         def texts() -> Iterator[_Unanalyzed]:
             for batch in batches:
                 unstored.append(batch)
-                yield field_texts(batch, self.state.fields), batch.metadata
+                yield self._unanalyzed(batch)
                 store_waiting()
 
         for pending in self._analyzed(texts()):
@@ -99,9 +99,11 @@ class Writer:
         self._eraser.model_words.note_terms(migrate_tables(self.connection, self.state))
         self._eraser.forgotten_paths += [*self.state.reading_options, *self.state.folders]
 
-    def rebuild(self, analyzer: Analyzer, fields: dict[str, float], accept_altered: bool = False) -> None:
+    def rebuild(self, analyzer: Analyzer, accept_altered: bool = False) -> None:
         """Remake the terms and every segment from the stored text."""
-        self.analyzer, self.state.fields, self.state.segments = analyzer, fields, []
+        self.analyzer, self.state.segments = analyzer, []
+        if self.state.finds_titles:
+            self.state.fields = {}  # until one is found again
         self.state.analyzer, self.state.analyzer_version = analyzer.settings(), analyzer.version()
         self.state.channel_kinds = list(CHANNEL_KINDS)
         clear_table(self.connection, "arrays")
@@ -121,7 +123,7 @@ class Writer:
                 waiting.append(batch.ids)
                 if max(map(len, batch.texts)) > LONGEST_TEXT:
                     check_text(max(batch.texts, key=len), "A stored text")
-                yield field_texts(batch, fields), batch.metadata
+                yield self._unanalyzed(batch)
 
         start = 0
         for pending in self._analyzed(texts()):
@@ -139,7 +141,7 @@ class Writer:
         """After the last change to the documents, erase the terms, model's words and paths that none has any more."""
         if self._eraser.needs_rebuild:
             self._eraser.model_words.note_terms(find_terms(self.connection))
-            self.rebuild(self.analyzer, self.state.fields)
+            self.rebuild(self.analyzer)
         else:
             self._eraser.finish()
         self._eraser.model_words.erase()
@@ -153,6 +155,10 @@ class Writer:
         if self._was_undone:
             wipe_free_pages(self.connection)
         write_state(self.connection, self.state)
+
+    def _unanalyzed(self, batch: stored.DocumentBatch) -> _Unanalyzed:
+        notice_titles(batch, self.state)
+        return field_texts(batch, self.state), batch.metadata
 
     def _analyzed(self, batches: Iterable[_Unanalyzed]) -> Iterator[PendingSegment]:
         return stream_threads(lambda batch: analyze_segment(self.analyzer, *batch), batches, self.analyzer.threads())

@@ -20,9 +20,9 @@ export function fill(parent, ...children) {
 
 export const button = (kind, label, onclick) => element(kind ? `button.${kind}` : "button", { type: "button", onclick }, label);
 
-export function markedText(pieces, tag) {
-  return element("p.text", { lang: "ko" }, pieces.map(({ text, marked }) => (marked ? element(tag, {}, text) : text)));
-}
+export const markedPieces = (pieces, tag) => pieces.map(({ text, marked }) => (marked && text ? element(tag, {}, text) : text));
+
+export const markedText = (pieces, tag) => element("p.text", { lang: "ko" }, markedPieces(pieces, tag));
 
 export function bar(share) {
   const filled = element("i");

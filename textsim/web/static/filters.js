@@ -39,7 +39,7 @@ export function filterControls(fields, current, change) {
 
   // A title is no filter, and a condition cannot name a field that has a relation in it.
   const isUseful = ({ name, kind, distinct, values }) =>
-    /^[^=<>]+$/.test(name) && name === name.trim() && (kind !== "text" || distinct <= MOST_CHIPS || (name !== "title" && values[0].documents > 1));
+    /^[^=<>]+$/.test(name) && name === name.trim() && (kind !== "text" || distinct <= MOST_CHIPS || (!/^(title|제목)$/i.test(name) && values[0].documents > 1));
   return fields
     .filter(isUseful)
     .map((field, place) => element("fieldset.field", {}, element("legend", {}, field.name), control(field, place)));

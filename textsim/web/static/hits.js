@@ -1,15 +1,17 @@
 // One hit, why it scored as it did, and a whole document.
 import { get, latestOnly } from "./api.js";
-import { $, bar, button, element, errorState, fill, markedText } from "./dom.js";
+import { $, bar, button, element, errorState, fill, markedPieces, markedText } from "./dom.js";
 import { words } from "./words.js";
 
 const FACTS_SHOWN = 5;
 const LONGEST_FACT = 40;
+const LONGEST_TITLE = 120;
 const SHARES_SHOWN = 12;
 const reading = latestOnly();
 
-const titleOf = ({ id, metadata }) => (typeof metadata.title === "string" && metadata.title.trim() ? metadata.title : id);
+const titleOf = ({ id, title }) => title ?? id;
 const cut = (text, length) => (text.length > length ? `${[...text.slice(0, 2 * length)].slice(0, length).join("")}…` : text);
+const markedTitle = (title, highlights) => markedPieces(piecesOf(cut(title, LONGEST_TITLE), highlights), "mark");
 const written = (value) => (Array.isArray(value) ? value.map(written).join(", ") : value instanceof Object ? JSON.stringify(value) : String(value));
 
 function facts(item, isWhole) {
@@ -44,7 +46,7 @@ export function hitCard(hit, findSimilar) {
     why.ariaExpanded = !reasons.hidden;
   });
   why.ariaExpanded = false;
-  const heading = element("h3", {}, button("link", cut(titleOf(hit), 120), () => openDocument(hit.id, hit.highlights)));
+  const heading = element("h3", {}, button("link", markedTitle(titleOf(hit), hit.title_highlights), () => openDocument(hit.id, hit.highlights, hit.title_highlights)));
   const actions = element("div.row", {}, hit.explanation.length > 0 && why, button("link", words.moreLikeThis, () => findSimilar(hit.id)));
   return element(
     "li.card.hit",
@@ -68,16 +70,16 @@ function piecesOf(text, highlights) {
   return [...pieces, { text: text.slice(unit), marked: false }];
 }
 
-export function openDocument(id, highlights = []) {
+export function openDocument(id, highlights = [], titleHighlights = []) {
   const show = (title, ...body) => {
-    $("reader-title").textContent = cut(title, 120);
+    fill($("reader-title"), title);
     fill($("reader-body"), body);
     if (!$("reader").open) $("reader").showModal();
     $("reader").scrollTop = 0;
   };
   reading({
     work: (signal) => get("documents", { id }, signal),
-    done: (found) => show(titleOf(found), facts(found, true), markedText(piecesOf(found.text, highlights), "mark")),
-    failed: (error) => show(id, errorState(error, () => openDocument(id, highlights))),
+    done: (found) => show(markedTitle(titleOf(found), titleHighlights), facts(found, true), markedText(piecesOf(found.text, highlights), "mark")),
+    failed: (error) => show(cut(id, LONGEST_TITLE), errorState(error, () => openDocument(id, highlights, titleHighlights))),
   });
 }
