@@ -11,14 +11,14 @@ from textsim.choices import SIMILARITIES, Drop, Metric, Similarity, Vote, Weight
 from textsim.dedup import defaults
 from textsim.document import Document, Source
 from textsim.engine.query.parse import ExpansionOptions
-from textsim.engine.query.search import check_request, find_ids, find_similar, search
+from textsim.engine.query.search import check_request, find_similar, search, search_many
 from textsim.engine.read.reader import Settings
 from textsim.engine.read.vectors import Encoders
 from textsim.engine.session import Session, check_fields
 from textsim.engine.write.batches import check_documents, row_parts, whole_batches
 from textsim.errors import InputError, UnknownIdError
 from textsim.search.results import Hit, Hits, Rankings
-from textsim.search.synonyms import check_synonyms
+from textsim.search.synonyms import GivenSynonyms, Synonyms, check_synonyms
 from textsim.store.database import Database
 from textsim.store.documents import find_rows, require_rows
 from textsim.store.sources import known_files, only_source
@@ -235,6 +235,32 @@ class Index:
         """
         self._session.embed(encoder)
 
+    def set_synonyms(self, synonyms: GivenSynonyms) -> None:
+        """Store synonyms for every `search` and `search_many`, in place of those stored before. No rebuild is needed.
+
+        Args:
+            synonyms: Groups of words or phrases that stand for each other, or a mapping from one to those that it adds.
+                None, or an empty list, removes them.
+
+        Raises:
+            InputError: If a group is one string, or a synonym is not a string.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["강아지와 산책했다"])
+            >>> index.set_synonyms([["개", "강아지"]])
+            >>> index.search("개")[0].text
+            '강아지와 산책했다'
+        """
+        checked = check_synonyms(synonyms)
+        with self._session.writing() as writer:
+            writer.state.set_synonyms(checked)
+
+    def synonyms(self) -> Synonyms:
+        """Return the stored synonyms as `set_synonyms` takes them: a list of groups, or a mapping."""
+        state = self._session.state()
+        return state.synonyms if state else []
+
     # Searching
 
     def search(
@@ -247,7 +273,7 @@ class Index:
         offset: int = 0,
         syntax: bool = False,
         fuzzy: bool | None = None,
-        synonyms: Mapping[str, str | Iterable[str]] | Iterable[Iterable[str]] | None = None,
+        synonyms: GivenSynonyms = None,
     ) -> Hits:
         """Find the documents that best match a query.
 
@@ -260,7 +286,7 @@ class Index:
             syntax: Read +word as required, -word as excluded and "some words" as a phrase.
             fuzzy: By default, a word that occurs nowhere is joined by a near one, as the result's `corrections` say.
                 True adds near words for every word, with exact matches first. False adds none.
-            synonyms: Groups of words or phrases that stand for each other, or a mapping from one to those that it adds.
+            synonyms: Synonyms for this search, beside the stored ones. They take the form that `set_synonyms` does.
 
         Returns:
             Hits with positive scores, the best first. Equal scores go in order of id.
@@ -283,7 +309,7 @@ class Index:
     def search_many(
         self, queries: Iterable[str | Sequence[str]], k: int = 10, metric: Metric = "bm25", where: Where = None
     ) -> Rankings:
-        """Rank for many queries, on all cores. No text is fetched, and no spelling is corrected.
+        """Rank for many queries, on all cores. Stored synonyms apply. No text is fetched, and no spelling is corrected.
 
         Args:
             queries: Texts, or lists of ready-made terms.
@@ -302,7 +328,7 @@ class Index:
         """
         request = check_request(k, metric, where)
         with self._session.reading() as reader:
-            return find_ids(reader, queries, request)
+            return search_many(reader, queries, request)
 
     def similar(
         self, id: str, k: int = 10, metric: Metric = "cosine", where: Where = None, *, offset: int = 0

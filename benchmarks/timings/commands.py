@@ -25,6 +25,7 @@ JOBS = {
     "classify": _job(lambda corpus: ["classify", "-i", corpus.path, "--label", "label", "--", corpus.queries[0]]),
     "info": _job(lambda corpus: ["info", "-i", corpus.path]),
     "suggest": _job(lambda corpus: ["suggest", "-i", corpus.path, "--", words(corpus)[0]]),
+    "synonyms": _job(lambda corpus: ["synonyms", "-i", corpus.path]),
     "tokenize": _job(lambda corpus: ["tokenize", "--", corpus.texts[0]]),
     "compare": _job(lambda corpus: ["compare", "--text", "--", *corpus.texts[:2]]),
     "duplicates": _job(lambda corpus: ["duplicates", "-i", corpus.path]),

@@ -68,6 +68,19 @@ def _embed(corpus):
     return once(corpus.shared(_changing).embed, textsim.LSA(DIMENSIONS).fit(corpus.texts[:5000]))
 
 
+def synonym_groups(corpus):
+    """Up to 1,000 pairs of the queries' words."""
+    found = list(dict.fromkeys(" ".join(corpus.queries).split()))[:2000]
+    return list(zip(found[::2], found[1::2], strict=False))
+
+
+def _with_synonyms(corpus):
+    index = _changing(corpus)
+    index.set_synonyms(synonym_groups(corpus))
+    corpus.settle(index.search)
+    return index
+
+
 def _singly(inputs):
     return lambda corpus: [[one] for one in inputs(corpus)]
 
@@ -93,6 +106,9 @@ JOBS = {
         for metric in ("cosine", "jaccard", "dice", "overlap", "weighted_jaccard")
     },
     "Index.search_many, 1,000 queries": lambda corpus: best(corpus.shared(settled).search_many, corpus.queries),
+    "Index.set_synonyms": lambda corpus: best(corpus.shared(_with_synonyms).set_synonyms, synonym_groups(corpus)),
+    "Index.synonyms": _whole("synonyms", _with_synonyms),
+    "Index.search, stored synonyms": _each("search", queries, index=_with_synonyms),
     "Index.similar": _each("similar", ids),
     "Index.suggest": _each("suggest", words),
     "Index.complete": _each("complete", prefixes),

@@ -21,7 +21,9 @@ def started(corpus):
 
 def _request(call, route, values):
     method, path = route.split()
-    return call(path, json.dumps(values)) if method == "POST" else call(f"{path}?{urlencode(values)}", None, method)
+    if method in ("POST", "PUT"):
+        return call(path, json.dumps(values), method)
+    return call(f"{path}?{urlencode(values)}", None, method)
 
 
 def _settled(corpus):
@@ -56,5 +58,7 @@ _ROUTES = {
     "POST /api/duplicates/download": partial(_first, {"format": "jsonl"}),
     "POST /api/documents, one document": partial(_each, texts, lambda text: {"documents": [{"text": text}]}),
     "DELETE /api/documents, one document": partial(_each, ids, lambda id: {"id": id}),
+    "PUT /api/synonyms, one group": partial(_each, queries, lambda query: {"synonyms": [[query, "동의어"]]}),
+    "GET /api/synonyms": partial(_each, ids, lambda _: {}),
 }
 JOBS = {name: partial(job, name.partition(",")[0]) for name, job in _ROUTES.items()}

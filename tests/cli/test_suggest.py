@@ -29,3 +29,15 @@ def test_search_says_what_it_added(run):
 def test_synonyms_come_from_a_file(run, write):
     found = run("search", "반려 동물", "--synonyms", write("syn.txt", "개, 강아지, 반려 동물\n\n", "cp949"), "--json")
     assert [hit["text"] for hit in found.records] == ["강아지와 걷는다"]
+
+
+def test_synonyms_are_stored_shown_and_cleared(run, write):
+    assert run("synonyms", write("syn.txt", "개, 강아지,\n")).out == "The index holds 1 group of synonyms.\n"
+    assert run("search", "개", "--json").records[0]["text"] == "강아지와 걷는다"
+    refused = run("synonyms", write("spaces.txt", "개 강아지\n"))
+    assert (refused.status, "--clear" in refused.err) == (1, True)
+    assert run("synonyms", "syn.txt", "--clear").status == 2
+    assert run("synonyms").out == "개, 강아지\n"
+    assert run("synonyms", "--json").records == [{"synonyms": [["개", "강아지"]]}]
+    assert run("synonyms", "--clear", "--json").records == [{"synonyms": []}]
+    assert run("synonyms") == (0, "", "No synonyms are stored.\n")

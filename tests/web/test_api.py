@@ -245,3 +245,12 @@ def test_writes_need_the_flag_and_the_token(connect, index, token):
     for options in ({"writable": True}, {"token": ""}):
         with pytest.raises(textsim.TextsimError, match="token"):
             create_app(index, **options)
+
+
+def test_only_a_writable_server_stores_synonyms(connect, token):
+    body, reader, writer = {"synonyms": [["뚜뚜뚜", "너구리"]]}, connect(), connect(token=token, writable=True)
+    assert reader.put("/api/synonyms", json=body).status_code == 403
+    assert reader.get("/api/synonyms").json() == {"synonyms": []}
+    assert writer.put("/api/synonyms", json=body, headers={"Authorization": f"Bearer {token}"}).json() == body
+    assert reader.get("/api/synonyms").json() == body
+    assert reader.get("/api/search", params={"q": "뚜뚜뚜"}).json()["hits"][0]["id"] == "emoji"

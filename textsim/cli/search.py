@@ -10,7 +10,8 @@ import click
 import textsim
 from textsim.choices import METRICS
 from textsim.cli import options
-from textsim.cli.output import complain, print_hits, print_json, print_table, printable
+from textsim.cli.output import complain, counted, print_hits, print_json, print_table, printable
+from textsim.errors import InputError
 
 
 def _ranking_options(default_metric: str) -> options.Decorator:
@@ -29,6 +30,11 @@ def _ranking_options(default_metric: str) -> options.Decorator:
         return command
 
     return decorate
+
+
+def _read_groups(path: str) -> list[list[str]]:
+    lines = textsim.read(path, format="txt", split="line")
+    return [re.split(r"\s*[,;\t]\s*", line.text.strip()) for line in lines]
 
 
 @click.command()
@@ -62,8 +68,7 @@ def search(
 ) -> None:
     """Search an index or, with no index step, files and folders."""
     index = options.index_or_files(index_path, paths, reading, analysis, fields)
-    lines = textsim.read(synonyms, format="txt", split="line") if synonyms else ()
-    hits = index.search(query, synonyms=[re.split(r"\s*[,;\t]\s*", line.text.strip()) for line in lines], **ranking)
+    hits = index.search(query, synonyms=_read_groups(synonyms) if synonyms else None, **ranking)
     for (typed, reason), added in groupby(hits.expansions, lambda each: (each.typed, each.reason)):
         cause = (
             f"{typed} occurs nowhere" if reason == "spelling" else f"{'Near' if reason == 'fuzzy' else 'For'} {typed}"
@@ -105,4 +110,43 @@ def suggest(
         complain("No results.")
 
 
-COMMANDS = (search, similar, suggest)
+@click.command("synonyms")
+@click.argument("file", type=options.WORD_LIST, required=False)
+@options.index_option
+@click.option("--clear", is_flag=True, help="Remove the stored synonyms.")
+@options.json_option
+def store_synonyms(file: str | None, index_path: Path | None, clear: bool, as_json: bool) -> None:
+    """Show an index's synonyms, or replace them with those in FILE. They apply to every search.
+
+    FILE has a group a line: words or phrases that stand for each other, between commas.
+    """
+    if file and clear:
+        raise click.UsageError("Give FILE or --clear, not both. FILE replaces all stored synonyms.")
+    index = options.open_index(index_path)
+    if file:
+        from textsim.search.synonyms import check_synonyms  # it loads numba
+
+        groups = check_synonyms(_read_groups(file))
+        if not groups:
+            raise InputError(
+                f"{file} has no line with commas between synonyms. To remove the stored ones, use --clear."
+            )
+        index.set_synonyms(groups)
+    elif clear:
+        index.set_synonyms(None)
+    stored = index.synonyms()
+    if as_json:
+        print_json([{"synonyms": stored}])
+    elif file or clear:
+        click.echo(f"The index holds {counted(len(stored), 'group')} of synonyms.")
+    elif isinstance(stored, dict):
+        for key, added in stored.items():
+            click.echo(printable(f"{key} adds: {', '.join(added)}"))
+    elif stored:
+        for group in stored:
+            click.echo(printable(", ".join(group)))
+    else:
+        complain("No synonyms are stored.")
+
+
+COMMANDS = (search, similar, suggest, store_synonyms)

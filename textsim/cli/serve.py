@@ -21,7 +21,7 @@ from textsim.errors import InputError
 @options.index_option
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 takes any free port.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on. Any but loopback needs a token.")
-@click.option("--writable", is_flag=True, help="Let the API add and delete documents. This needs a token.")
+@click.option("--writable", is_flag=True, help="Let the API change documents and synonyms. This needs a token.")
 @options.reading_options
 @options.fields_option
 @options.analysis_options

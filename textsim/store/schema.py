@@ -17,7 +17,7 @@ from textsim.errors import DamagedIndexError, StorageError
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 
 FORMAT = 2
-FEATURES: frozenset[str] = frozenset()  # the additions to the format that this version knows
+FEATURES: frozenset[str] = frozenset({"synonyms"})  # the additions to the format that this version knows
 CHANNEL_KINDS = ("morphs", "pairs")  # the keys that this version makes for each field, in the order of their channels
 CHECKSUM_BITS = 0x7FFFFFFF
 
@@ -88,6 +88,7 @@ class State:
     reading_options: dict[str, str] = field(default_factory=dict)  # by folder, or by file that was empty or bad
     hidden_options: dict[str, str] = field(default_factory=dict)  # the same by hash, for paths that were erased
     folders: dict[str, dict[str, str]] = field(default_factory=dict)  # how to know each indexed folder after a move
+    synonyms: list[list[str]] | dict[str, list[str]] = field(default_factory=list)  # groups, or what each key adds
     segments: list[SegmentEntry] = field(default_factory=list)
     format: int = FORMAT  # of the tables. An older one must be migrated before anything but this state is read
     features: list[str] = field(default_factory=list)  # those of `FEATURES` that the file uses
@@ -97,6 +98,12 @@ class State:
     @property
     def channels(self) -> int:
         return (1 + len(self.fields)) * len(self.channel_kinds)
+
+    def set_synonyms(self, synonyms: list[list[str]] | dict[str, list[str]]) -> None:
+        """While there are any, the file lists the feature, so that a version which would drop them refuses it."""
+        self.synonyms = synonyms
+        others = [name for name in self.features if name != "synonyms"]
+        self.features = [*others, "synonyms"] if synonyms else others
 
 
 _STATE_KEYS = {each.name for each in fields(State)}

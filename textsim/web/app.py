@@ -33,7 +33,7 @@ def create_app(index: Index, *, token: str | None = None, writable: bool = False
         index: The documents to serve.
         token: What every API request must send as `Authorization: Bearer TOKEN`. Without one, the application is
             read-only and answers only on loopback.
-        writable: Whether the API may add and delete documents.
+        writable: Whether the API may add and delete documents, and replace the synonyms.
 
     Returns:
         An application for uvicorn, or to mount in your own.

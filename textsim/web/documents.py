@@ -1,4 +1,4 @@
-"""Routes that describe the index, and read and write its documents."""
+"""Routes that describe the index, and read and write its documents and synonyms."""
 
 from typing import Annotated, Any
 
@@ -60,6 +60,12 @@ class Changed(TypedDict):
     ids: list[str]
 
 
+class StoredSynonyms(Strict):
+    synonyms: list[list[str]] | dict[str, list[str]] = Field(
+        description="Groups of words or phrases that stand for each other, or a mapping from one to those that it adds."
+    )
+
+
 def document_routes(index: Index, writable: bool) -> APIRouter:
     router, slow_jobs = APIRouter(tags=["Documents"]), SlowJobQueue(index)
 
@@ -105,5 +111,16 @@ def document_routes(index: Index, writable: bool) -> APIRouter:
         """Delete documents. If any id is unknown, none is deleted."""
         index.delete(id)
         return Reply(Changed(ids=list(dict.fromkeys(id))))
+
+    @router.get("/synonyms", response_model=StoredSynonyms)
+    def synonyms() -> Reply:
+        """The synonyms that apply to every search."""
+        return Reply({"synonyms": index.synonyms()})
+
+    @router.put("/synonyms", response_model=StoredSynonyms, dependencies=[Depends(require_writable)])
+    def set_synonyms(body: StoredSynonyms) -> Reply:
+        """Replace the stored synonyms. An empty list removes them."""
+        index.set_synonyms(body.synonyms)
+        return synonyms()
 
     return router

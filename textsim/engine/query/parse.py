@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textsim.analysis.terms import Terms
 from textsim.engine.query.match import having_all
 from textsim.engine.query.spellcheck import Corrector
 from textsim.engine.read.reader import Reader
@@ -12,7 +13,7 @@ from textsim.runtime.compiler import Array
 from textsim.search.docsets import no_bits
 from textsim.search.ranker import LexicalRanker
 from textsim.search.results import Expansion
-from textsim.search.synonyms import Synonyms, find_synonyms
+from textsim.search.synonyms import Synonyms, synonym_table
 from textsim.search.weights import analyze_queries
 from textsim.vectors.counts import MORPHS
 
@@ -23,7 +24,7 @@ class ExpansionOptions(NamedTuple):
     """What may be searched for beside the typed words. `fuzzy` is None for corrections alone."""
 
     fuzzy: bool | None = False
-    synonyms: Synonyms = ()
+    synonyms: Synonyms | None = None  # beside the stored ones. None leaves those out too
 
 
 class PreparedQuery(NamedTuple):
@@ -37,7 +38,7 @@ def prepare_query(reader: Reader, query: str | Sequence[str], measure: int, opti
     analyzer = reader.analyzer
     analysis = analyzer.analyze([query])
     ranker = reader.ranker(analyze_queries(analysis, reader.uses_bigrams(measure)), measure)
-    expansions = find_synonyms(analyzer, options.synonyms, analysis.terms.lists()[0]) if options.synonyms else []
+    expansions = [] if options.synonyms is None else _synonyms_in(reader, analysis.terms, options.synonyms)
     corrector = exact = None
     if isinstance(query, str) and (options.fuzzy or (options.fuzzy is None and analyzer.tokenizer == "okt")):
         corrector = Corrector(query, analyzer, analysis, ranker.queries)
@@ -48,6 +49,13 @@ def prepare_query(reader: Reader, query: str | Sequence[str], measure: int, opti
     if expansions:
         ranker = _expanded(reader, query, measure, expansions)
     return PreparedQuery(ranker, expansions, corrector, exact)
+
+
+def _synonyms_in(reader: Reader, query: Terms, given: Synonyms) -> list[Expansion]:
+    found = reader.synonyms().find(query.lists()[0]) if reader.state.synonyms else []
+    if given:
+        found += [each for each in synonym_table(reader.analyzer, given).find(query.lists()[0]) if each not in found]
+    return found
 
 
 def _with_every_known_term(reader: Reader, ranker: LexicalRanker) -> Array:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -119,6 +119,24 @@ def _hybrid_rankers(
     vectors, parts = encode(texts), reader.vectors()
     vectors[[row for row, text in enumerate(texts) if not text.strip()]] = 0  # an empty query finds nothing
     return [HybridRanker(words, number, parts, vector, weight, allowed) for number, vector in enumerate(vectors)]
+
+
+def search_many(reader: Reader, queries: Iterable[Query], request: Request) -> Rankings:
+    """Queries to which the stored synonyms add something are ranked one by one, and all others in batches."""
+    if not reader.state.synonyms or request.vectors == "dense":
+        return find_ids(reader, queries, request)
+    listed = [query for batch in text_batches(queries) for query in batch]
+    are_plain = [not reader.synonyms().find(terms) for terms in reader.analyzer.many(listed)]
+    plain = iter(find_ids(reader, list(compress(listed, are_plain)), request))
+    match, rows = Match(reader.allowed(request.conditions)), []
+    for query, is_plain in zip(listed, are_plain, strict=True):
+        if is_plain:
+            rows.append(next(plain))
+        else:
+            words = prepare_query(reader, query, request.measure, ExpansionOptions(synonyms=[])).ranker
+            ranker = _ranker(reader, words, reader.explanation(words), query, request, match)
+            rows += collect_ids(reader, ranker.rank(request.k, match.candidates))
+    return Rankings([ids for ids, _ in rows], [scores for _, scores in rows])
 
 
 def find_ids(reader: Reader, queries: Iterable[Query], request: Request) -> Rankings:

@@ -17,6 +17,7 @@ from textsim.search.docsets import bit_mask
 from textsim.search.explain import Explanation
 from textsim.search.ranker import LexicalRanker, Run
 from textsim.search.scoring import BM25
+from textsim.search.synonyms import SynonymTable, synonym_table
 from textsim.search.weights import AnalyzedQueries
 from textsim.store import documents as stored
 from textsim.store.schema import State
@@ -80,6 +81,7 @@ class Commit:
         self.corrections = _Memo[str, str | None](_CORRECTIONS_KEPT)
         self.earlier_spellings: Spellings | None = (earlier.spellings or earlier.earlier_spellings) if earlier else None
         self.spellings: Spellings | None = None
+        self.synonyms: SynonymTable | None = None
         self.vectors: list[Vectors] | None = None
 
 
@@ -175,6 +177,13 @@ class Reader:
     ) -> list[str | None]:
         """People type the same words again and again, so each one's correction is kept as long as the commit."""
         return self._commit.corrections.get(words, work_out)
+
+    def synonyms(self) -> SynonymTable:
+        """The stored synonyms, ready to be found in queries."""
+        commit = self._commit
+        if commit.synonyms is None:
+            commit.synonyms = synonym_table(self.analyzer, self.state.synonyms)
+        return commit.synonyms
 
     def vectors(self) -> "list[Vectors]":
         """The dense vectors, by segment."""
