@@ -283,8 +283,9 @@ class Index:
             metric: The ranking. "dense" and "hybrid" need `embed`.
             where: A metadata filter: for each field a value, a list of values, or a range such as {">=": 8}.
             offset: The hits to skip, for paging.
-            syntax: Read +word as required, -word as excluded and "some words" as a phrase.
-            fuzzy: By default, a word that occurs nowhere is joined by a near one, as the result's `corrections` say.
+            syntax: Read +word and both sides of AND as required, -word as excluded and "some words" as a phrase.
+            fuzzy: By default, a misspelt word that occurs nowhere is joined by a near one, as the result's
+                `corrections` say. A real, required or quoted word only gets a suggestion, in `did_you_mean`.
                 True adds near words for every word, with exact matches first. False adds none.
             synonyms: Synonyms for this search, beside the stored ones. They take the form that `set_synonyms` does.
 

@@ -131,7 +131,29 @@ def test_a_word_that_occurs_nowhere_is_joined_by_its_neighbour(index, metric, qu
 
 
 def test_a_stray_bigram_across_a_space_is_no_occurrence():
-    assert index_of(["공감 치고는 약하다", "김치를 먹다"]).search("감치").corrections == {"감치": "김치"}
+    assert index_of(["튀김 취향", "김치를 먹다"]).search("김취").corrections == {"김취": "김치"}
+
+
+@pytest.mark.parametrize(
+    ("real", "offered"),
+    [("아빠", "나빠"), ("며칠", "미칠"), ("맛집", "찻집"), ("맛집에서", "찻집에서"), ("웃었다", "울었다")],
+)
+def test_a_real_word_is_not_corrected_and_gets_a_suggestion(real, offered):
+    index = index_of(["질이 나빠", "영향을 미칠 때", "찻집을 열다", "울었다"])
+    hits = index.search(real)
+    assert (hits.expansions, hits.did_you_mean) == ([], offered)
+    assert hits == index.search(real, fuzzy=False)
+    assert {each.reason for each in index.search(real, fuzzy=True).expansions} == {"fuzzy"}
+    assert index.search(real, synonyms={real: "낱말"}).did_you_mean is None
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("감호화폐", "암호화폐"), ("댓가", "대가"), ("믈가", "물가")])
+def test_a_listed_typo_or_a_slip_made_of_known_nouns_is_corrected(typed, meant):
+    assert index_of(["암호화폐", "노동의 대가", "물가"]).search(typed).corrections == {typed: meant}
+
+
+def test_a_user_word_is_a_real_word():
+    assert index_of(["상승"], analyzer=textsim.Analyzer(user_words=["상숭"])).search("상숭이").corrections == {}
 
 
 @pytest.mark.parametrize("query", ["김치", "김치는", "굽다", "물가상승", "내역", "물", "떡볶이ㅋㅋ", "쀍쀍쀍", "HELLO"])

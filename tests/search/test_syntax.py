@@ -35,6 +35,13 @@ def index():
         ("물가 -문서 -상승", "46"),
         ("물가 +먹다", "6"),
         ("물가 +우주선", ""),
+        ("물가 AND 상승", "012"),
+        ("물가 AND 상승 AND 걱정", "2"),
+        ("기온 물가 AND 하락", "4"),
+        ('"물가 상승" AND 소식', "0"),
+        ("상승 AND -물가", "3"),
+        ("기온 and 하락", "34"),
+        ("AND 기온 하락 AND", "34"),
         ("-물가", ""),
         ('기온 - + "" "', "3"),
     ],
@@ -43,13 +50,26 @@ def test_clauses(index, query, expected):
     assert "".join(sorted(hit.id for hit in index.search(query, syntax=True, fuzzy=False))) == expected
 
 
-@pytest.mark.parametrize(("query", "expected"), [("물가 +상숭", "0123"), ('"물가 상숭"', "02"), ("상승 -믈가", "0123")])
-def test_what_is_required_may_be_misspelt_and_what_is_excluded_is_never_corrected(index, query, expected):
-    assert "".join(sorted(hit.id for hit in index.search(query, syntax=True))) == expected
+@pytest.mark.parametrize("fuzzy", [None, True])
+@pytest.mark.parametrize(
+    "query", ["물가 +상숭", '"물가 상숭"', "물가 AND 상숭", '"김민주"', "+김민주", "+김민주가", "+Helo"]
+)
+def test_what_is_required_is_not_corrected_and_gets_a_suggestion(query, fuzzy):
+    index = Index()
+    index.add([*TEXTS, "김민수 과장", "hello"])
+    hits = index.search(query, syntax=True, fuzzy=fuzzy)
+    assert (hits, hits.corrections) == ([], {})
+    assert hits.did_you_mean == query.replace("상숭", "상승").replace("민주", "민수").replace("Helo", "hello")
+
+
+def test_beside_clauses_only_optional_words_are_corrected(index):
+    assert index.search("+물가 상숭", syntax=True).corrections == {"상숭": "상승"}
+    assert len(index.search("상승 -믈가", syntax=True)) == 4
 
 
 def test_signs_are_plain_text_unless_asked_for(index):
     assert index.search('-물가, +"상승"') == index.search("물가, 상승")
+    assert index.search("물가 AND 상승") == index.search("물가 and 상승")
 
 
 @pytest.mark.parametrize("analyzer", [Analyzer(), Analyzer("whitespace"), Analyzer(stop_words=["상승"])])

@@ -42,7 +42,9 @@ def _read_groups(path: str) -> list[list[str]]:
 @options.paths_argument
 @options.index_option
 @_ranking_options("bm25")
-@click.option("--syntax", is_flag=True, help='Read +word as required, -word as excluded, "some words" as a phrase.')
+@click.option(
+    "--syntax", is_flag=True, help='Read +word and a AND b as required, -word as excluded, "some words" as a phrase.'
+)
 @click.option(
     "--fuzzy/--no-fuzzy", default=None, help="Add near words for every word, or not even for one that occurs nowhere."
 )

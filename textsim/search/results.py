@@ -170,11 +170,6 @@ class Expansion(NamedTuple):
     reason: str
 
 
-def corrections_among(expansions: Iterable[Expansion]) -> dict[str, str]:
-    """Each typed word that was corrected, with its correction."""
-    return {each.typed: each.searched for each in expansions if each.reason == "spelling"}
-
-
 class Hits(list[Hit]):
     """The result of `Index.search`: a list of hits, best first, that also says what was added to the query.
 
@@ -206,12 +201,12 @@ class Hits(list[Hit]):
 
     @property
     def corrections(self) -> dict[str, str]:
-        """Each typed word that occurs nowhere, with the near word that was searched for too."""
-        return corrections_among(self.expansions)
+        """Each misspelt word that occurs nowhere, with the near word that was searched for too."""
+        return {each.typed: each.searched for each in self.expansions if each.reason == "spelling"}
 
     @functools.cached_property
     def did_you_mean(self) -> str | None:
-        """The query with rare words replaced by far more frequent near ones. It is only offered, never searched."""
+        """The query with near words in place of rare ones, and of absent real or required ones. It is only offered."""
         return self._suggest() if self._suggest else None
 
     def to_pandas(self) -> "pandas.DataFrame":

@@ -51,7 +51,9 @@ class Ranking(BaseModel):
 class Search(Ranking):
     q: str = Field(max_length=LONGEST_QUERY)
     metric: Metric = "bm25"
-    syntax: bool = Field(False, description='Read +word as required, -word as excluded and "some words" as a phrase.')
+    syntax: bool = Field(
+        False, description='Read +word and a AND b as required, -word as excluded and "some words" as a phrase.'
+    )
     suggest: bool = Field(False, description="Work out `did_you_mean`.")
     typing: bool = Field(False, description="The last word may be unfinished, even in the middle of a syllable.")
 

@@ -1,15 +1,14 @@
 """Match: the documents that a query may find, by its metadata filter and its clauses.
 
-Clauses come from the opt-in query syntax: +required, -excluded, "a phrase" and -"a phrase". Nothing is a syntax error.
-Postings rule most documents in or out, and the text decides the rest.
+Clauses come from the opt-in query syntax: +required, -excluded, "a phrase", -"a phrase" and this AND that. Nothing is a
+syntax error. Postings rule most documents in or out, and the text decides the rest.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textsim.document import weighted_text
-from textsim.engine.query.spellcheck import replace_words
 from textsim.engine.read.reader import Reader
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
@@ -39,12 +38,18 @@ class Match(NamedTuple):
 def parse_query(query: str) -> tuple[str, list[Clause]]:
     """The text to rank by, and the clauses that every hit must meet."""
     ranked, clauses = [], []
-    for match in _CLAUSE.finditer(query):
+    matches = list(_CLAUSE.finditer(query))
+    # At either end of the query, AND has nothing to join and is a word.
+    operators = {place for place in range(1, len(matches) - 1) if matches[place][0] == "AND"}
+    for place, match in enumerate(matches):
+        if place in operators:
+            continue
         is_phrase, wanted = match["phrase"] is not None, match["sign"] != "-"
         text = match["phrase"] if is_phrase else match["word"]
         if wanted:
             ranked.append(text)
-        if text.strip() and (is_phrase or match["sign"]):
+        is_joined = place - 1 in operators or place + 1 in operators
+        if text.strip() and (is_phrase or match["sign"] or is_joined):
             clauses.append(Clause(text, is_phrase, wanted))
     if len(clauses) > MOST_CLAUSES:
         raise InputError(f"A query can require or exclude at most {MOST_CLAUSES} words and phrases.")
@@ -95,21 +100,14 @@ class _Test:
         return start >= 0
 
 
-def match_documents(
-    reader: Reader, conditions: tuple[Condition, ...], clauses: Sequence[Clause], corrections: Mapping[str, str]
-) -> Match:
-    """What is required is also met with its misspelt words corrected."""
+def match_documents(reader: Reader, conditions: tuple[Condition, ...], clauses: Sequence[Clause]) -> Match:
     candidates = sure = reader.allowed(conditions)
-    choices = []
+    tests = []
     for clause in dict.fromkeys(clauses):
-        texts = dict.fromkeys(
-            [clause.text, replace_words(clause.text, corrections)] if clause.wanted else [clause.text]
-        )
-        tests = [_Test(reader, clause._replace(text=text)) for text in texts]
-        surely, possibly = tests[0].surely | tests[-1].surely, tests[0].possibly | tests[-1].possibly
-        candidates = candidates & (possibly if clause.wanted else ~surely)
-        sure = sure & (surely if clause.wanted else ~possibly)
-        choices.append(tests)
+        test = _Test(reader, clause)
+        candidates = candidates & (test.possibly if clause.wanted else ~test.surely)
+        sure = sure & (test.surely if clause.wanted else ~test.possibly)
+        tests.append(test)
 
     def confirm(number: int, hit: Hit) -> bool:
         def folded_texts() -> list[str]:
@@ -117,8 +115,6 @@ def match_documents(
             fields = (weighted_text(hit.text, hit.metadata, name, state.finds_titles) for name in state.fields)
             return list(map(reader.analyzer.folding, [hit.text, *fields]))
 
-        return has_bit(sure, number) or all(
-            any(test.is_met(number, folded_texts) for test in tests) for tests in choices
-        )
+        return has_bit(sure, number) or all(test.is_met(number, folded_texts) for test in tests)
 
-    return Match(candidates, confirm if choices and (candidates != sure).any() else None)
+    return Match(candidates, confirm if tests and (candidates != sure).any() else None)

@@ -25,6 +25,7 @@ class ExpansionOptions(NamedTuple):
 
     fuzzy: bool | None = False
     synonyms: Synonyms | None = None  # beside the stored ones. None leaves those out too
+    required: Sequence[str] = ()  # words and phrases for which no near word is added
 
 
 class PreparedQuery(NamedTuple):
@@ -41,7 +42,7 @@ def prepare_query(reader: Reader, query: str | Sequence[str], measure: int, opti
     expansions = [] if options.synonyms is None else _synonyms_in(reader, analysis.terms, options.synonyms)
     corrector = exact = None
     if isinstance(query, str) and (options.fuzzy or (options.fuzzy is None and analyzer.tokenizer == "okt")):
-        corrector = Corrector(query, analyzer, analysis, ranker.queries)
+        corrector = Corrector(query, analyzer, analysis, ranker.queries, options.required)
         near = corrector.expansions(reader, ranker.runs, always=bool(options.fuzzy))
         expansions += [each for each in near if not any(each.typed.startswith(known.typed) for known in expansions)]
         if options.fuzzy and not any(each.reason == "spelling" for each in near):

@@ -24,7 +24,7 @@ from textsim.search.docsets import bit_mask
 from textsim.search.explain import Explanation
 from textsim.search.hybrid import HybridRanker, rank_fused
 from textsim.search.ranker import LexicalRanker
-from textsim.search.results import Hit, Hits, Rankings, corrections_among
+from textsim.search.results import Expansion, Hit, Hits, Rankings
 from textsim.search.scoring import BM25, RANKINGS
 from textsim.search.topk import Ranking, query_ranges, rank, rank_range
 from textsim.search.weights import analyze_queries, weigh_documents
@@ -65,8 +65,10 @@ def search(session: Session, query: Query, request: Request, syntax: bool, optio
         if not reader.is_written:
             return Hits()
         options = ExpansionOptions() if request.vectors == "dense" else options
+        if clauses:
+            options = options._replace(required=[clause.text for clause in clauses if clause.wanted])
         words, expansions, corrector, exact = prepare_query(reader, query, request.measure, options)
-        match = match_documents(reader, request.conditions, clauses, corrections_among(expansions))
+        match = match_documents(reader, request.conditions, clauses)
         explanation = reader.explanation(words)
         ranker = _ranker(reader, words, explanation, query, request, match)
         if exact is None:
@@ -74,13 +76,13 @@ def search(session: Session, query: Query, request: Request, syntax: bool, optio
         else:
             hits = collect_favouring(reader, ranker, match, exact, request.k, request.offset)
     explanation.expect(hits)
-    return Hits(hits, expansions, _suggester(session, corrector, str(typed)) if corrector else None)
+    return Hits(hits, expansions, _suggester(session, corrector, str(typed), expansions) if corrector else None)
 
 
-def _suggester(session: Session, corrector: Corrector, typed: str) -> Callable[[], str | None]:
+def _suggester(session: Session, corrector: Corrector, typed: str, added: list[Expansion]) -> Callable[[], str | None]:
     def suggest() -> str | None:
         with session.reading() as latest:
-            return corrector.did_you_mean(latest, typed)
+            return corrector.did_you_mean(latest, typed, added)
 
     return suggest
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import bigrams_of
 from textsim.analysis.hangul import is_syllable
-from textsim.analysis.okt.lexicon import word_flags
-from textsim.analysis.okt.tags import JOSA
+from textsim.analysis.okt.lexicon import load_notes, word_flags
+from textsim.analysis.okt.tags import ANY_WORD_TAG, JOSA, NAME
 from textsim.analysis.pipeline import Analysis
 from textsim.engine.read.reader import Reader
 from textsim.fuzzy.jamo import other_layout_readings
@@ -40,10 +40,16 @@ class _Word(NamedTuple):
 
 
 class Corrector:
-    """For one weighed query. It keeps nothing of the index, since hits keep it for `did_you_mean`."""
+    """For one weighed query. It keeps nothing of the index, since hits keep it for `did_you_mean`.
 
-    def __init__(self, query: str, analyzer: Analyzer, analysis: Analysis, weighed: WeightedQueries) -> None:
+    Real words, and the words of the `required` texts, are never corrected. They only get a suggestion.
+    """
+
+    def __init__(
+        self, query: str, analyzer: Analyzer, analysis: Analysis, weighed: WeightedQueries, required: Sequence[str]
+    ) -> None:
         self._query, self._analyzer, self._analysis, self._weighed = query, analyzer, analysis, weighed
+        self._required = {word for text in required for word in _WORD.findall(f"{text} {analyzer.folding(text)}")}
 
     def _words(self, suspect_terms: set[int] | None = None) -> list[_Word]:
         """The typed words that give terms, or one of these, and are long enough to have a meaningful neighbour."""
@@ -66,13 +72,13 @@ class Corrector:
         return words
 
     def expansions(self, reader: Reader, runs: Sequence[Run], always: bool) -> list[Expansion]:
-        """A correction for each word that occurs nowhere and, if `always`, neighbours for every word."""
+        """A correction for each misspelt word that occurs nowhere and, if `always`, neighbours for every word."""
         vocabulary, weighed = self._analysis.terms.vocabulary, self._weighed
         known = set(compress(weighed.members.tolist(), weighed.frequencies.tolist()))
         suspect_terms = {term for term, spelt in enumerate(vocabulary) if len(spelt) == 1 or term not in known}
         if not (always or suspect_terms):
             return []
-        words = self._words(None if always else suspect_terms)
+        words = [word for word in self._words(None if always else suspect_terms) if word.typed not in self._required]
         suspects = [word.typed for word in words if word.is_shredded or not known.issuperset(word.terms)]
         if not always:
             short = [typed for typed in suspects if len(typed) <= _LONGEST_SUSPECT or not is_syllable(typed[0])]
@@ -81,40 +87,56 @@ class Corrector:
             return [Expansion(typed, near, "spelling") for typed, near in zip(short, corrections, strict=True) if near]
         found = []
         for typed in dict.fromkeys(word.typed for word in words):
-            is_absent = typed in suspects and not self._occurs(reader, runs, typed)
+            is_misspelt = typed in suspects and not (self._occurs(reader, runs, typed) or self._is_real(typed))
             for place, (_, term, _) in enumerate(_neighbours(reader, typed, _FUZZY_NEIGHBOURS, None)):
-                found.append(Expansion(typed, term, "spelling" if is_absent and place == 0 else "fuzzy"))
+                found.append(Expansion(typed, term, "spelling" if is_misspelt and place == 0 else "fuzzy"))
         return found
 
     def _correct(self, reader: Reader, runs: Sequence[Run], suspects: list[str]) -> Iterable[str | None]:
-        """For each word, the nearest one if it occurs nowhere itself."""
+        """For each word, the nearest one if it occurs nowhere itself and is no real word."""
         found: dict[str, str | None] = dict.fromkeys(suspects)
         absent = [typed for typed in suspects if not self._occurs(reader, runs, typed)]
         for typed in _promising(reader, absent) if absent else ():
-            found[typed] = next((term for _, term, _ in _neighbours(reader, typed, 1, 1)), None)
+            if not self._is_real(typed):
+                found[typed] = next((term for _, term, _ in _neighbours(reader, typed, 1, 1)), None)
         return found.values()
 
-    def did_you_mean(self, reader: Reader, typed_query: str) -> str | None:
-        """The query with each rare word replaced by a far more frequent neighbour, if there is any."""
+    def did_you_mean(self, reader: Reader, typed_query: str, expansions: Iterable[Expansion]) -> str | None:
+        """The query with neighbours for its rare words, and for the absent ones that may not be corrected."""
         better, rare = {}, max(_RARE_COUNT, reader.snapshot.live_count // _RARE_SHARE)
         entries = zip(self._weighed.members.tolist(), self._weighed.frequencies.tolist(), strict=True)
         documents = {member: frequency for member, frequency in entries if frequency}
+        with_synonyms = tuple(each.typed for each in expansions if each.reason == "synonym")
         for word in self._words():
+            if word.typed.startswith(with_synonyms) and word.typed not in self._required:
+                continue  # whoever listed the synonym meant this word
             if word.is_shredded or min(documents.get(term, 0) for term in word.terms) <= rare:
                 count = max(map(reader.spellings().frequency, _forms(word.typed)))
-                near = _neighbours(reader, word.typed, _FUZZY_NEIGHBOURS, 1) if 0 < count <= rare else []
+                is_doubtful = count <= rare if count else self._is_spared(reader, word, documents)
+                near = _neighbours(reader, word.typed, _FUZZY_NEIGHBOURS, 1) if is_doubtful else []
                 for form, term, _ in [each for each in near if each[2] >= count * _MUCH_MORE_FREQUENT][:1]:
                     better[word.typed] = term + word.typed[len(form) :]
-        return replace_words(typed_query, better) if better else None
+        return _WORD.sub(lambda word: better.get(word[0], word[0]), typed_query) if better else None
 
-    def _occurs(self, reader: Reader, runs: Sequence[Run], typed: str) -> bool:
-        """As a word, inside a compound, or spaced otherwise."""
+    def _is_spared(self, reader: Reader, word: _Word, documents: Mapping[int, int]) -> bool:
+        """Whether a word occurs nowhere, and yet was not corrected since it is required or real."""
+        is_suspect = word.is_shredded or not all(term in documents for term in word.terms)
+        if not (is_suspect and (word.typed in self._required or self._is_real(word.typed))):
+            return False
+        return not self._occurs(reader, None, word.typed)
+
+    def _is_real(self, typed: str) -> bool:
+        return any(form in self._analyzer.user_words for form in _forms(typed)) or _is_okt_word(typed)
+
+    def _occurs(self, reader: Reader, runs: Sequence[Run] | None, typed: str) -> bool:
+        """As a word, inside a compound, or spaced otherwise. `runs` are the query's postings, if they are at hand."""
         forms = _forms(typed)
         if not (reader.analyzer.bigrams and _SYLLABLES.fullmatch(typed)):
             return any(reader.spellings().frequency(form) > 0 for form in forms)
         # Each form begins the next longer one, so if any occurs, the shortest does.
         pairs, is_pair = list(bigrams_of(forms[-1])), len(forms[-1]) == 2
-        runs = runs if reader.uses_bigrams(self._weighed.measure) else reader.runs_with((), pairs)
+        if runs is None or not reader.uses_bigrams(self._weighed.measure):
+            runs = reader.runs_with((), pairs)
         found = find_with_all(runs, (), pairs, 0, _PAIR_WITNESSES if is_pair else 1)
         if len(found) and not is_pair:
             return True
@@ -127,10 +149,6 @@ class Corrector:
         return bool(unseen_places) and any(reader.spellings().frequency(form) > 0 for form in forms)
 
 
-def replace_words(text: str, replacements: Mapping[str, str]) -> str:
-    return _WORD.sub(lambda word: replacements.get(word[0], word[0]), text)
-
-
 def _forms(typed: str) -> list[str]:
     """The word, and the two or more letters left of it without each ending that could be a particle."""
     sizes = range(1, min(_LONGEST_PARTICLE, len(typed) - 2) + 1)
@@ -140,6 +158,31 @@ def _forms(typed: str) -> list[str]:
 @functools.lru_cache(maxsize=1 << 14)
 def _is_particle(ending: str) -> bool:
     return bool(word_flags(ending) >> JOSA & 1)
+
+
+@functools.cache
+def _unstemmed() -> Analyzer:
+    return Analyzer(stem=False)
+
+
+def _is_okt_word(typed: str) -> bool:
+    """Whether Okt reads it as one word of its lexicon, with what may follow that: 아빠, 맛집들을, 산책했다, 예뻐요.
+
+    Nearly any slip can be cut into nouns, so a compound counts only if the lexicon has it whole.
+    """
+    if not _SYLLABLES.fullmatch(typed):
+        return False
+    typos = load_notes().typos
+    if any(typed[:end] in typos for end in range(2, len(typed) + 1)):
+        return False
+    analysis = _unstemmed().analyze([typed])
+    morphs, tags = analysis.terms.lists()[0], analysis.tags()  # without particles
+    if not morphs:
+        return True
+    if "Noun" in tags[1:] or (len(morphs) > 1 and len(morphs[0]) == 1):
+        return False
+    # Okt calls whatever it does not know a noun.
+    return tags[0] != "Noun" or bool(word_flags(morphs[0]) & (ANY_WORD_TAG | NAME))
 
 
 def _promising(reader: Reader, words: list[str]) -> list[str]:
