@@ -156,7 +156,7 @@ def _units_needed(queries: WeightedQueries, query: int, plan: Plan, bar: float, 
 @helper
 def is_quicker_to_score_all(index: ImpactIndex, queries: WeightedQueries, query: int, allowed_count: int) -> bool:
     """Whether so few documents are allowed that bounding their scores would take longer than working them out."""
-    bounding = scoring = 0
+    bounding, scoring = 0, allowed_count
     for term in queries.terms[queries.bounds[query] : queries.bounds[query + 1]]:
         if term != UNKNOWN:
             is_sparse = index.column_of[term] < 0
@@ -194,13 +194,10 @@ def find_candidates(
     for window in range(len(index.window_sizes)):
         base = window * WINDOW
         allowed_here = allowed[base // LANES : (base + WINDOW) // LANES]
-        any_allowed = 0
-        for word in allowed_here:
-            any_allowed |= word
         needed, to_come = _units_needed(queries, query, plan, bar, index.window_sizes[window]), 0
         for row in range(plan.dense_count):
             to_come += _column_units(index, space.dense[row], window)
-        if not any_allowed or plan.sparse_units + to_come < needed:
+        if plan.sparse_units + to_come < needed:
             continue
 
         # MaxScore, block by block: a block drops out as soon as the columns to come cannot lift any of it to the bar.
