@@ -11,7 +11,8 @@ import textsim
 from benchmarks.harness import Row, cores
 from benchmarks.peers import CONTENT_TAGS, mecab_content_words
 
-SETS = ("korquad", "opinions", "paraphrases")
+_TARGETS = {"korquad": 0.968, "opinions": 0.930, "paraphrases": 0.875, "questions": 0.932}
+SETS = tuple(_TARGETS)
 _PEER_SETTINGS = [(k1, b) for k1 in (0.6, 0.9, 1.2, 1.5) for b in (0.4, 0.75, 0.9)]
 
 
@@ -101,6 +102,12 @@ def run(data):
             )
             lead = score - max(theirs.values())
             listed = ", ".join(f"{peer} {value:.4f}" for peer, value in theirs.items())
-            yield Row(f"nDCG@10, {job}", name, f"{score:.4f}", listed, f"{lead:+.4f}", "above both", lead > 0)
-        mean = np.mean([scores[part].mean() for scores in ours])
-        yield Row(f"nDCG@10, {job}", "mean", f"{mean:.4f}", target="0.912", met=mean >= 0.912)
+            yield Row(
+                f"nDCG@10, {job}",
+                name,
+                f"{score:.4f}",
+                listed,
+                f"{lead:+.4f}",
+                f"above both; {_TARGETS[name]:.3f}",
+                lead > 0 and score >= _TARGETS[name],
+            )

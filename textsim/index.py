@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from textsim.engine.sync.run import SyncReport
     from textsim.fuzzy.matches import Match
 
-DEFAULT_BIGRAM_WEIGHT = 0.3
+DEFAULT_BIGRAM_WEIGHT = 0.4
 LONGEST_QUERY = 1_000_000
 
 Where = Mapping[str, object] | None

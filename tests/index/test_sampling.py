@@ -44,11 +44,11 @@ def test_k_distances_within_a_field_are_those_of_each_part_alone(index, k):
 
 @pytest.mark.parametrize("metric", ["bm25", "cosine", "dice"])
 @pytest.mark.parametrize("k", [1, 2, 5])
-def test_accuracy_is_that_of_searching_for_each_text(index, metric, k):
+def test_accuracy_is_that_of_the_documents_similar_to_each(index, metric, k):
     documents, right = list(index), 0
-    for document, found in zip(documents, index.search_many([d.text for d in documents], k + 1, metric), strict=True):
-        others = [(index[id].metadata["label"], score) for id, score in zip(*found, strict=True) if id != document.id]
-        verdict = count_votes([label for label, _ in others[:k]], [score for _, score in others[:k]])
+    for document in documents:
+        others = index.similar(document.id, k, metric)
+        verdict = count_votes([hit.metadata["label"] for hit in others], [hit.score for hit in others])
         right += verdict.label == document.metadata["label"]
     assert index.classification_accuracy(k=k, metric=metric)[:2] == (right / len(documents), len(documents))
 

@@ -6,11 +6,35 @@ from itertools import pairwise
 
 import pytest
 
+from textsim.search.emphasis import LIGHT_WORDS
+
 METRICS = ("bm25", "cosine", "jaccard", "dice", "weighted_jaccard", "overlap")
 
 
 def bigrams(text):
     return [a + b for a, b in pairwise("".join(text.split())) if "가" <= a <= "힣" and "가" <= b <= "힣"]
+
+
+def as_typed(query, analyzer):
+    """The weights of a query's morphs and of its bigrams, as docs/search.md defines them."""
+    morphs, syllables, tokens = Counter(), [0] * len(query), analyzer.tokens(query)
+    weighty = [token for token in tokens if token[0] not in LIGHT_WORDS]
+    for token in tokens:
+        morphs[token[0]] += 1 if token in weighty else 0.3
+        if token not in weighty:
+            syllables[token.start : token.end] = [None] * (token.end - token.start)
+    for term, start, end, tag in weighty:
+        is_predicate = tag in ("Verb", "Adjective")
+        for place in range(start, end)[: len(term) - 1 if is_predicate else None]:
+            syllables[place] = 0.5 if is_predicate else 1
+    for a, b in pairwise(weighty):
+        if a.tag == b.tag == "Noun" and query[a.end : b.start] in ("", " "):
+            morphs[a[0] + b[0]] += 1
+    pairs = Counter()
+    for (a, x), (b, y) in pairwise(each for each in zip(query, syllables, strict=True) if not each[0].isspace()):
+        for pair in bigrams(a + b):
+            pairs[pair] += 1 if not weighty else 0 if None in (x, y) else min(x, y) + 0.4 * abs(x - y)
+    return morphs, pairs
 
 
 class Space:
@@ -21,12 +45,14 @@ class Space:
         self.frequency = Counter(term for row in self.rows for term in row)
         self.lengths = [row.total() for row in self.rows]
 
-    def bm25(self, terms, k1, b):
+    def bm25(self, terms, k1, b, text=None):
+        """`text` is the same kind of term in the main text."""
         count, query = len(self.rows), Counter(terms)
         mean = sum(self.lengths) / max(count, 1)
 
         def share(term, tf, length):
-            idf = math.log(1 + (count - self.frequency[term] + 0.5) / (self.frequency[term] + 0.5))
+            frequency = max(self.frequency[term], (text or self).frequency[term])
+            idf = math.log(1 + (count - frequency + 0.5) / (frequency + 0.5))
             return query[term] * idf * tf / (tf + k1 * (1 - b + b * length / mean))
 
         return [
@@ -66,8 +92,8 @@ class Space:
 class Reference:
     """Documents are mappings with "id" and "text"."""
 
-    def __init__(self, documents, analyzer, fields=None, k1=0.7, b=0.85, bigram_weight=0.3):
-        self.documents, self.k1, self.b = documents, k1, b
+    def __init__(self, documents, analyzer, fields=None, k1=0.7, b=0.85, bigram_weight=0.4):
+        self.documents, self.analyzer, self.k1, self.b = documents, analyzer, k1, b
         kinds = [(analyzer.many, 1)]
         if analyzer.bigrams:
             kinds.append((lambda texts: list(map(bigrams, texts)), bigram_weight))
@@ -77,11 +103,16 @@ class Reference:
             for cut, kind_weight in kinds
         ]
 
-    def scores(self, query, metric, keeps=lambda document: True):
+    def scores(self, query, metric, keeps=lambda document: True, is_typed=True):
         """The positive scores, by id."""
         if metric == "bm25":
+            kinds = 1 + self.analyzer.bigrams
+            asked = [cut([query])[0] for cut, _, _ in self.spaces[:kinds]]
+            if is_typed and self.analyzer.gives_content_morphs:
+                asked = as_typed(query, self.analyzer)
             parts = [
-                [weight * s for s in space.bm25(cut([query])[0], self.k1, self.b)] for cut, weight, space in self.spaces
+                [weight * s for s in space.bm25(asked[place % kinds], self.k1, self.b, self.spaces[place % kinds][2])]
+                for place, (_, weight, space) in enumerate(self.spaces)
             ]
             scores = map(math.fsum, zip(*parts, strict=True))
         else:

@@ -9,6 +9,7 @@ from textsim import Analyzer, Index
 from textsim.search.impacts import WINDOW
 
 WORDS = ["사과", "사과를", "포도", "먹었다", "먹는", "전기", "자전거", "전기자전거", "물", "값", "ab", "15", "!"]
+WORDS += ["무엇인가요", "하는", "에서는", "예뻤다"]
 texts = st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join)
 queries = st.lists(st.sampled_from([*WORDS, "우주선"]), max_size=5).map(" ".join)
 ids = st.text("019aZ가\uffff😀", min_size=1, max_size=3)

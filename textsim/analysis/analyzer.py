@@ -225,6 +225,11 @@ class Analyzer:
         return f"{ANALYZER_VERSION}-{load_notes().fingerprint}"
 
     @property
+    def gives_content_morphs(self) -> bool:
+        """Whether each term is one of Okt's morphs, with particles and endings left out."""
+        return (self.tokenizer, self.tags, self.ngram_range) == ("okt", "content", (1, 1))
+
+    @property
     def folding(self) -> Folding:
         """The normalisation that texts get before they are tokenized."""
         return folding(case_and_width=self.fold)

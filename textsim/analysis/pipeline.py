@@ -55,6 +55,10 @@ class Analysis:
             codes = np.where(np.cumsum(starts - ends) > 0, _BARRIER, codes)
         return find_bigrams(codes, bounds, with_spans)
 
+    def codes(self) -> Array:
+        """The folded texts, each closed by a line break."""
+        return self._tokens.text()[0]
+
     def size(self) -> int:
         """The length of the folded texts, with a line break between each two."""
         return len(self._tokens.text()[0]) - 1
@@ -72,5 +76,9 @@ class Analysis:
 
     def tags(self) -> list[str]:
         """Each term's part of speech. Not valid for n-grams."""
-        tags = self._tokens.tags()
-        return [TAGS[tag] for tag in (tags if self._kept is None else tags[self._kept]).tolist()]
+        return [TAGS[tag] for tag in self.tag_numbers().tolist()]
+
+    def tag_numbers(self) -> Array:
+        """`tags`, as places in TAGS."""
+        tags = self._tokens.tags().astype(np.int32, copy=False)
+        return tags if self._kept is None else tags[self._kept]

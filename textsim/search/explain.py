@@ -43,18 +43,18 @@ class Explanation:
         self.page = texts if sum(map(len, texts)) <= _PAGE_CHARACTERS else ()
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
-        return list(self._page_highlights[text]) if text in self.page else self._highlighter([text])[0]
+        return list(self._page_highlights[text]) if text in self.page else self._mark([text])[0]
 
     @cached_property
     def _page_highlights(self) -> dict[str, list[tuple[int, int]]]:
-        return dict(zip(self.page, self._highlighter(self.page), strict=True))
+        return dict(zip(self.page, self._mark(self.page), strict=True))
 
     def field_highlights(self, hit: Hit) -> dict[str, list[tuple[int, int]]]:
         if self.queries.measure != BM25:  # the others use only the text
             return {}
         names = titles_in(hit.metadata) if self.finds_titles else self.fields[1:]
         texts = [field_text(hit.metadata.get(name)) for name in names]
-        found = zip(names, self._highlighter(texts), strict=True) if any(texts) else ()
+        found = zip(names, self._mark(texts), strict=True) if any(texts) else ()
         return {name: spans for name, spans in found if spans}
 
     def explain(self, hit: Hit) -> list[TermScore]:
@@ -98,9 +98,22 @@ class Explanation:
             entries.append((entry, field, kind, term))
         return entries
 
+    def _mark(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
+        """Light words are marked only in a text where nothing else is."""
+        first, *others = self._highlighters
+        spans = first(texts)
+        for highlighter in others:
+            if bare := [place for place, found in enumerate(spans) if not found]:
+                for place, found in zip(bare, highlighter([texts[place] for place in bare]), strict=True):
+                    spans[place] = found
+        return spans
+
     @cached_property
-    def _highlighter(self) -> Highlighter:
-        vocabulary, numbers, bounds = self.analyzed.terms
-        terms = [vocabulary[number] for number in numbers[bounds[self.query] : bounds[self.query + 1]].tolist()]
-        pairs = (member & NUMBER_MASK for _, channel, member in self._searched() if channel % CHANNELS_PER_FIELD)
-        return Highlighter(self.analyzer, terms, pairs)
+    def _highlighters(self) -> list[Highlighter]:
+        (vocabulary, numbers, bounds), weights = self.analyzed.terms, self.analyzed.morph_weights
+        own = slice(*bounds[self.query : self.query + 2].tolist())
+        terms = [vocabulary[number] for number in numbers[own].tolist()]
+        light = set(compress(terms, (weights[own] < 1).tolist()))
+        pairs = [member & NUMBER_MASK for _, channel, member in self._searched() if channel % CHANNELS_PER_FIELD]
+        heavy = [term for term in terms if term not in light]
+        return [Highlighter(self.analyzer, each, pairs) for each in ([heavy, terms] if heavy and light else [terms])]

@@ -117,7 +117,7 @@ class Highlighter:
         self._in_terms = np.array([spell_bigram(pair) in content for pair in numbers], bool)
         self._openings = None
         # Under these settings, a word's terms do not depend on what stands around it.
-        if (analyzer.tokenizer, analyzer.tags, analyzer.ngram_range) == ("okt", "content", (1, 1)):
+        if analyzer.gives_content_morphs:
             self._openings = np.array([_opening(term) for term in self._terms if term], np.int64).reshape(-1, 3)
 
     def __call__(self, texts: Sequence[str]) -> list[Spans]:

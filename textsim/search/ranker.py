@@ -94,10 +94,10 @@ class LexicalRanker(NamedTuple):
         cls, runs: Sequence[Run], analyzed: AnalyzedQueries, measure: int, ids_of: IdsOf, strict: bool = False
     ) -> "LexicalRanker":
         """If `strict`, terms that the index lacks count against a cosine."""
-        (terms, morphs, morph_bounds), pairs, pair_bounds = analyzed
+        (terms, morphs, morph_bounds), pairs, pair_bounds, morph_weights, pair_weights = analyzed
+        tokens = morphs, morph_bounds, pairs, pair_bounds, morph_weights, pair_weights
         parts, frequencies = [], NOWHERE_ELSE
         for run in runs:  # only the last knows the frequencies in all
-            tokens = morphs, morph_bounds, pairs, pair_bounds
             parts.append(weigh_queries(run.impacts, measure, *tokens, run.term_ids(terms), strict, frequencies))
             frequencies = parts[-1].frequencies
         parts[:-1] = [parts[-1]._replace(terms=each.terms) for each in parts[:-1]]
@@ -108,10 +108,11 @@ class LexicalRanker(NamedTuple):
         return self.parts[0]
 
     def joined(self, factors: Array) -> "LexicalRanker":
-        """All the queries as one, each scaled by its factor. A term keeps the weight that it first had."""
+        """All the queries as one, each scaled by its factor. A term keeps the first weight above 0 that it had."""
         queries, terms = self.queries, self.analyzed.terms
         weights = queries.weights * np.repeat(factors, np.diff(queries.bounds))
-        first = np.unique(queries.channels << 32 | queries.members, return_index=True)[1]
+        order = np.argsort(weights == 0, kind="stable")
+        first = order[np.unique((queries.channels << 32 | queries.members)[order], return_index=True)[1]]
         # The later queries stand in for words of the first, which the size of a set has counted already.
         size = queries.sizes[0] or queries.sizes.max()
         size = np.sqrt(((queries.sizes * factors) ** 2).sum()) if queries.measure == COSINE else size

@@ -12,6 +12,7 @@ from textsim.metrics.formulas import COSINE, WEIGHTED_JACCARD
 from textsim.runtime.bits import choose
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, kernel
+from textsim.search.emphasis import emphasize
 from textsim.search.impacts import ImpactIndex
 from textsim.search.scoring import BM25, log_count
 from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, MORPHS, NUMBER_MASK, Postings
@@ -19,12 +20,15 @@ from textsim.vectors.weights import add_exactly, bm25_idf
 
 UNKNOWN = -1
 NOWHERE_ELSE = np.zeros(0, np.int64)
+_UNWEIGHTED = np.zeros(0)
 
 
 class AnalyzedQueries(NamedTuple):
     terms: Terms
     pairs: Array  # the numbers of the bigrams
     pair_bounds: Array  # by query; empty if bigrams are not used
+    morph_weights: Array = _UNWEIGHTED  # by token, for BM25; empty if each counts 1
+    pair_weights: Array = _UNWEIGHTED
 
 
 def keys_of(term_ids: Iterable[int], pairs: Iterable[int], fields: Iterable[int]) -> Array:
@@ -33,8 +37,13 @@ def keys_of(term_ids: Iterable[int], pairs: Iterable[int], fields: Iterable[int]
     return np.array([(field * CHANNELS_PER_FIELD << CHANNEL_SHIFT) + key for field in fields for key in keys], np.int64)
 
 
-def analyze_queries(analysis: Analysis, with_bigrams: bool) -> AnalyzedQueries:
-    return AnalyzedQueries(analysis.terms, *(analysis.bigrams() if with_bigrams else NO_BIGRAMS)[:2])
+def analyze_queries(analysis: Analysis, with_bigrams: bool, is_typed: bool = False) -> AnalyzedQueries:
+    """Queries that a person typed, and Okt cut into single morphs, are weighed as a reader would."""
+    bigrams = analysis.bigrams(with_spans=is_typed) if with_bigrams else NO_BIGRAMS
+    if not is_typed:
+        return AnalyzedQueries(analysis.terms, *bigrams[:2])
+    terms, morph_weights, pair_weights = emphasize(analysis, bigrams)
+    return AnalyzedQueries(terms, *bigrams[:2], morph_weights, pair_weights)
 
 
 class WeightedQueries(NamedTuple):
@@ -68,8 +77,10 @@ def locate_keys(postings: Postings, keys: Array, terms: Array) -> None:
 
 
 @helper
-def _tally(morphs: Array, pairs: Array, table: Array, members: Array, counts: Array) -> int:
-    """List one query's distinct members with their counts, and return how many there are."""
+def _tally(
+    morphs: Array, pairs: Array, morph_weights: Array, pair_weights: Array, table: Array, members: Array, counts: Array
+) -> int:
+    """List one query's distinct members with their weighted counts, and return how many there are."""
     size, slots = 0, 2 * (len(morphs) + len(pairs))
     for slot in range(slots):
         table[slot] = -1
@@ -81,7 +92,10 @@ def _tally(morphs: Array, pairs: Array, table: Array, members: Array, counts: Ar
         if table[slot] < 0:
             table[slot], members[size], counts[size] = size, member, 0
             size += 1
-        counts[table[slot]] += 1
+        if token < len(morphs):
+            counts[table[slot]] += morph_weights[token] if len(morph_weights) else 1
+        else:
+            counts[table[slot]] += pair_weights[token - len(morphs)] if len(pair_weights) else 1
     return size
 
 
@@ -112,6 +126,8 @@ def weigh_queries(
     morph_bounds: Array,
     pairs: Array,
     pair_bounds: Array,
+    morph_weights: Array,
+    pair_weights: Array,
     term_ids: Array,
     strict: bool,
     elsewhere: Array,
@@ -123,7 +139,7 @@ def weigh_queries(
     """
     fields = len(index.lengths) // CHANNELS_PER_FIELD if measure == BM25 else 1
     tokens, query_count = len(morphs) + len(pairs), len(morph_bounds) - 1
-    table, distinct, counts = np.empty(2 * tokens, np.int32), np.empty(tokens, np.int32), np.empty(tokens, np.int32)
+    table, distinct, counts = np.empty(2 * tokens, np.int32), np.empty(tokens, np.int32), np.empty(tokens)
     keys, found = np.empty(tokens, np.int64), np.empty(tokens, np.int64)
     bounds, sizes = np.empty(query_count + 1, np.int64), np.empty(query_count)
     room = tokens * fields
@@ -132,9 +148,10 @@ def weigh_queries(
     entry = bounds[0] = 0
     for query in range(query_count):
         coarse = fine = 0.0
-        own_pairs = pairs[pair_bounds[query] : pair_bounds[query + 1]] if len(pair_bounds) else pairs
-        own_morphs = morphs[morph_bounds[query] : morph_bounds[query + 1]]
-        size = _tally(own_morphs, own_pairs, table, distinct, counts)
+        start, end = morph_bounds[query], morph_bounds[query + 1]
+        first, last = (pair_bounds[query], pair_bounds[query + 1]) if len(pair_bounds) else (0, 0)
+        own_weights = morph_weights[start:end], pair_weights[first:last]
+        size = _tally(morphs[start:end], pairs[first:last], *own_weights, table, distinct, counts)
         for field in range(fields):
             for place in range(size):
                 key = term_ids[distinct[place]] if distinct[place] >> CHANNEL_SHIFT == MORPHS else distinct[place]
@@ -143,18 +160,20 @@ def weigh_queries(
             for place in range(size):
                 term, count = found[place], counts[place]
                 channel = field * CHANNELS_PER_FIELD + (distinct[place] >> CHANNEL_SHIFT)
-                is_searched = term != UNKNOWN and index.channel_weights[channel] > 0
+                is_searched = term != UNKNOWN and count > 0 and index.channel_weights[channel] > 0
                 here = _live_frequency(index, term) if is_searched else 0
                 frequency = here + (elsewhere[entry] if len(elsewhere) else 0)
                 idf = index.unseen_idf if term == UNKNOWN or measure == BM25 else index.idf[term]
                 if measure == BM25:
-                    idf = bm25_idf(index.live_count, frequency) * index.channel_weights[channel]
+                    # Few titles have any one word, however common it is.
+                    in_text = frequencies[entry - field * size] if field else 0
+                    idf = bm25_idf(index.live_count, max(frequency, in_text)) * index.channel_weights[channel]
                     weight, cap, addend = count * idf, np.inf, 0.0
                 elif measure == COSINE:
-                    weight, cap = log_count(count) * idf * idf, np.inf
-                    addend = (log_count(count) * idf) ** 2 if strict or term != UNKNOWN else 0.0
+                    weight, cap = log_count(int(count)) * idf * idf, np.inf
+                    addend = (log_count(int(count)) * idf) ** 2 if strict or term != UNKNOWN else 0.0
                 else:
-                    weight, cap = idf, log_count(count) if measure == WEIGHTED_JACCARD else 1.0
+                    weight, cap = idf, log_count(int(count)) if measure == WEIGHTED_JACCARD else 1.0
                     addend = weight * cap
                 coarse, fine = add_exactly(coarse, fine, addend)
                 terms[entry], weights[entry], caps[entry] = term if here else UNKNOWN, weight, cap
@@ -216,4 +235,4 @@ def weigh_documents(index: ImpactIndex, measure: int, numbers: Array, with_bigra
 
     morphs, pairs = tokens_in(MORPHS), tokens_in(BIGRAMS) if with_bigrams else NO_BIGRAMS[:2]
     term_ids = np.arange(morphs[0].max(initial=0) + 1, dtype=np.int64)
-    return weigh_queries(index, measure, *morphs, *pairs, term_ids, False, NOWHERE_ELSE)
+    return weigh_queries(index, measure, *morphs, *pairs, _UNWEIGHTED, _UNWEIGHTED, term_ids, False, NOWHERE_ELSE)

@@ -54,8 +54,9 @@ def _label(value: object) -> object:
 
 
 def _among_labelled(field: str, request: Request) -> Request:
-    """The request with one more filter, in last place: that the field has a value."""
-    return request._replace(conditions=request.conditions + parse_where({check_text(field, "label"): {"!=": None}}))
+    """The request for a text's neighbours, with one more filter in last place: that the field has a value."""
+    is_labelled = parse_where({check_text(field, "label"): {"!=": None}})
+    return request._replace(conditions=request.conditions + is_labelled, is_typed=False)
 
 
 def _require_labels(reader: Reader, request: Request) -> None:

@@ -14,7 +14,6 @@ from textsim.search.docsets import no_bits
 from textsim.search.ranker import LexicalRanker
 from textsim.search.results import Expansion
 from textsim.search.synonyms import Synonyms, synonym_table
-from textsim.search.weights import analyze_queries
 from textsim.vectors.counts import MORPHS
 
 _WEIGHTS = {"spelling": 1.0, "synonym": 0.5, "fuzzy": 0.15}
@@ -35,10 +34,12 @@ class PreparedQuery(NamedTuple):
     exact: Array | None  # a bit mask of the documents that rank before all others, if some do
 
 
-def prepare_query(reader: Reader, query: str | Sequence[str], measure: int, options: ExpansionOptions) -> PreparedQuery:
+def prepare_query(
+    reader: Reader, query: str | Sequence[str], measure: int, options: ExpansionOptions, is_typed: bool = True
+) -> PreparedQuery:
     analyzer = reader.analyzer
-    analysis = analyzer.analyze([query])
-    ranker = reader.ranker(analyze_queries(analysis, reader.uses_bigrams(measure)), measure)
+    analysis, analyzed = reader.analyze_queries([query], measure, is_typed)
+    ranker = reader.ranker(analyzed, measure)
     expansions = [] if options.synonyms is None else _synonyms_in(reader, analysis.terms, options.synonyms)
     corrector = exact = None
     if isinstance(query, str) and (options.fuzzy or (options.fuzzy is None and analyzer.tokenizer == "okt")):
@@ -46,9 +47,9 @@ def prepare_query(reader: Reader, query: str | Sequence[str], measure: int, opti
         near = corrector.expansions(reader, ranker.runs, always=bool(options.fuzzy))
         expansions += [each for each in near if not any(each.typed.startswith(known.typed) for known in expansions)]
         if options.fuzzy and not any(each.reason == "spelling" for each in near):
-            exact = _with_every_known_term(reader, ranker)
+            exact = _with_every_known_term(reader, ranker, analysis.terms.vocabulary)
     if expansions:
-        ranker = _expanded(reader, query, measure, expansions)
+        ranker = _expanded(reader, query, measure, expansions, is_typed)
     return PreparedQuery(ranker, expansions, corrector, exact)
 
 
@@ -59,16 +60,18 @@ def _synonyms_in(reader: Reader, query: Terms, given: Synonyms) -> list[Expansio
     return found
 
 
-def _with_every_known_term(reader: Reader, ranker: LexicalRanker) -> Array:
-    queries, vocabulary = ranker.queries, ranker.analyzed.terms.vocabulary
+def _with_every_known_term(reader: Reader, ranker: LexicalRanker, vocabulary: Sequence[str]) -> Array:
+    queries = ranker.queries
     known = queries.members[(queries.channels == MORPHS) & (queries.frequencies > 0)].tolist()
-    terms = [vocabulary[member] for member in known]
+    terms = [vocabulary[member] for member in known if member < len(vocabulary)]  # joined forms were not typed
     return having_all(reader, terms, (), fields=1) if terms else no_bits(len(reader.snapshot.live))
 
 
-def _expanded(reader: Reader, query: str | Sequence[str], measure: int, expansions: list[Expansion]) -> LexicalRanker:
+def _expanded(
+    reader: Reader, query: str | Sequence[str], measure: int, expansions: list[Expansion], is_typed: bool
+) -> LexicalRanker:
     """Weigh the query and each addition by itself, and then join them."""
     expansions = sorted(expansions, key=lambda each: -_WEIGHTS[each.reason])
     texts = [each.searched if isinstance(query, str) else reader.analyzer(each.searched) for each in expansions]
-    analyzed = analyze_queries(reader.analyzer.analyze([query, *texts]), reader.uses_bigrams(measure))
+    _, analyzed = reader.analyze_queries([query, *texts], measure, is_typed)
     return reader.ranker(analyzed, measure).joined(np.array([1.0, *(_WEIGHTS[each.reason] for each in expansions)]))

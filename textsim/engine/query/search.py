@@ -27,7 +27,7 @@ from textsim.search.ranker import LexicalRanker
 from textsim.search.results import Expansion, Hit, Hits, Rankings
 from textsim.search.scoring import BM25, RANKINGS
 from textsim.search.topk import Ranking, query_ranges, rank, rank_range
-from textsim.search.weights import analyze_queries, weigh_documents
+from textsim.search.weights import weigh_documents
 from textsim.validation import check_choice, check_count
 from textsim.where.conditions import Condition, parse_where
 
@@ -45,6 +45,7 @@ class Request(NamedTuple):
     conditions: tuple[Condition, ...]
     vectors: str | None  # "dense" or "hybrid", beside which the measure is BM25
     is_document: bool = False  # the query is a stored document, and is encoded as one
+    is_typed: bool = True  # the query says what someone looks for, and is no text to compare others with
 
 
 def check_request(k: int, metric: str, where: object, offset: int = 0, choices: Collection[str] = METRICS) -> Request:
@@ -67,7 +68,7 @@ def search(session: Session, query: Query, request: Request, syntax: bool, optio
         options = ExpansionOptions() if request.vectors == "dense" else options
         if clauses:
             options = options._replace(required=[clause.text for clause in clauses if clause.wanted])
-        words, expansions, corrector, exact = prepare_query(reader, query, request.measure, options)
+        words, expansions, corrector, exact = prepare_query(reader, query, request.measure, options, request.is_typed)
         match = match_documents(reader, request.conditions, clauses)
         explanation = reader.explanation(words)
         ranker = _ranker(reader, words, explanation, query, request, match)
@@ -89,7 +90,7 @@ def _suggester(session: Session, corrector: Corrector, typed: str, added: list[E
 
 def find_similar(reader: Reader, document: Document, request: Request) -> list[Hit]:
     request = request._replace(is_document=True)
-    words = prepare_query(reader, document.text, request.measure, ExpansionOptions()).ranker
+    words = prepare_query(reader, document.text, request.measure, ExpansionOptions(), is_typed=False).ranker
     match = Match(reader.allowed(request.conditions), lambda _, other: other.id != document.id)
     return collect_best(
         reader,
@@ -142,13 +143,13 @@ def search_many(reader: Reader, queries: Iterable[Query], request: Request) -> R
 
 
 def find_ids(reader: Reader, queries: Iterable[Query], request: Request) -> Rankings:
-    batches, with_bigrams = list(text_batches(queries)), reader.uses_bigrams(request.measure)
+    batches = list(text_batches(queries))
     if not reader.is_written:
         count = sum(map(len, batches))
         return Rankings([[] for _ in range(count)], [[] for _ in range(count)])
     allowed, analyzer, k = reader.allowed(request.conditions), reader.analyzer, request.k
     analyzed = map_threads(
-        lambda batch: analyze_queries(analyzer.analyze(batch), with_bigrams), batches, analyzer.threads()
+        lambda batch: reader.analyze_queries(batch, request.measure, request.is_typed)[1], batches, analyzer.threads()
     )
     rankers, _ = [reader.ranker(each, request.measure) for each in analyzed], reader.directory  # threads need no SQL
     if request.vectors:

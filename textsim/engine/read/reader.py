@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.pipeline import Analysis
 from textsim.document import Document, Entry
 from textsim.engine.read.columns import Column, Columns
 from textsim.engine.read.postings import Bm25, PostingsCache
@@ -18,7 +19,7 @@ from textsim.search.explain import Explanation
 from textsim.search.ranker import LexicalRanker, Run
 from textsim.search.scoring import BM25
 from textsim.search.synonyms import SynonymTable, synonym_table
-from textsim.search.weights import AnalyzedQueries
+from textsim.search.weights import AnalyzedQueries, analyze_queries
 from textsim.store import documents as stored
 from textsim.store.schema import State
 from textsim.store.snapshot import Directory, DocumentCache, Snapshot
@@ -139,6 +140,14 @@ class Reader:
     def allowed(self, conditions: tuple[Condition, ...]) -> Array:
         """`passing`, as a bit mask that callers must not change."""
         return self._commit.masks.get([conditions], lambda _: [bit_mask(self.passing(conditions))])[0]
+
+    def analyze_queries(
+        self, queries: Sequence[str | Sequence[str]], measure: int, is_typed: bool
+    ) -> tuple[Analysis, AnalyzedQueries]:
+        """Under BM25, texts that a person typed are weighed by their grammar, if the analyzer knows any."""
+        analyzer, analysis = self.analyzer, self.analyzer.analyze(queries)
+        is_typed = is_typed and measure == BM25 and analyzer.gives_content_morphs and isinstance(queries[0], str)
+        return analysis, analyze_queries(analysis, self.uses_bigrams(measure), is_typed)
 
     def uses_bigrams(self, measure: int) -> bool:
         return measure == BM25 and self._commit.with_bigrams
