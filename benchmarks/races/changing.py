@@ -1,5 +1,7 @@
 """Small changes, and what they cost the searches around them."""
 
+import gc
+
 import textsim
 from benchmarks.harness import ENGINE, Row, race, speed_up, stopwatch, take_turns
 from benchmarks.peers import Engine, engine_folder
@@ -50,6 +52,7 @@ def _commits(corpus):
         corpus.settle(steady.search)
         corpus.settle(changing.search)
         seconds("미리 확인하는 문서", corpus.warm_up[:SEARCHES])
+        gc.collect()  # or the collection that loading made due falls on one side by chance
         starts = range(0, len(corpus.queries), SEARCHES)
         times = [seconds(corpus.warm_up[turn], corpus.queries[start:][:SEARCHES]) for turn, start in enumerate(starts)]
     ours, base = (sum(side) / len(corpus.queries) for side in zip(*times, strict=True))
