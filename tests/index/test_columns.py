@@ -16,7 +16,8 @@ from textsim.errors import DamagedIndexError
 from textsim.store import columns as stored
 from textsim.store.arrays import write_parts
 from textsim.store.schema import read_state
-from textsim.where.conditions import ValueIndex, parse_where
+from textsim.where.conditions import parse_where
+from textsim.where.value_index import ValueIndex
 from textsim.where.values import scalar_items, survey
 
 LONG, NFD = "긴 값 " * 60, unicodedata.normalize("NFD", "경제")

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textsim import Index, TextsimError
-from textsim.where.conditions import ValueIndex
+from textsim.where.value_index import ValueIndex
 
 DAY = datetime.date(2024, 1, 5)
 

@@ -4,8 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textsim import TextsimError
-from textsim.where.conditions import Findings, ValueIndex, parse_where
+from textsim.where.conditions import parse_where
 from textsim.where.integers import IntegerIndex
+from textsim.where.operands import Findings
+from textsim.where.value_index import ValueIndex
 
 INTEGERS = st.one_of(
     st.integers(-120, 120),

@@ -19,7 +19,9 @@ from textsim.errors import InputError, UnknownIdError
 from textsim.join.rows import JoinRows, is_weighted, prepare_rows, rarity_ranks
 from textsim.runtime.compiler import Array
 from textsim.vectors.weights import smooth_idf, sublinear
-from textsim.where.conditions import Condition, Findings, ValueIndex
+from textsim.where.conditions import Condition
+from textsim.where.operands import Findings
+from textsim.where.value_index import ValueIndex
 from textsim.where.values import Ordering, Survey, survey
 
 

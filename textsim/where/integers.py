@@ -7,7 +7,9 @@ import numpy as np
 import orjson
 
 from textsim.runtime.compiler import Array
-from textsim.where.conditions import Condition, Findings, Operand, Span, ValueIndex, slice_for
+from textsim.where.conditions import Condition, Operand
+from textsim.where.operands import Findings, Span
+from textsim.where.value_index import ValueIndex, slice_for
 from textsim.where.values import BARE_NUMBER, Survey, date_like_integers
 
 _POWERS_OF_TEN = 10 ** np.arange(19)

@@ -17,8 +17,10 @@ from textsim.store.documents import fetch_metadata
 from textsim.store.schema import SegmentEntry
 from textsim.store.segments import read_rows
 from textsim.store.snapshot import Snapshot
-from textsim.where.conditions import Condition, Findings, ValueIndex
+from textsim.where.conditions import Condition
 from textsim.where.integers import IntegerIndex
+from textsim.where.operands import Findings
+from textsim.where.value_index import ValueIndex
 
 _FETCHED_AT_ONCE = 100  # documents with long values
 _ANSWERS_KEPT = 16  # for each field of a segment
