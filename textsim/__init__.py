@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from textsim.metrics.comparison import Comparison, compare
     from textsim.metrics.pairwise import distance, pairwise_distances, similarity
     from textsim.search.neighbours import Nearest
-    from textsim.search.results import Expansion, Hit, Hits, Rankings, TermScore
+    from textsim.search.results import Expansion, Hit, Hits, Passage, Passages, Rankings, TermScore
     from textsim.vectors.vectorizer import Vectorizer
 
 __all__ = [
@@ -71,6 +71,8 @@ __all__ = [
     "Neighbour",
     "NotFittedError",
     "Okt",
+    "Passage",
+    "Passages",
     "Prediction",
     "Rankings",
     "SimilarWord",
@@ -120,6 +122,8 @@ _HOMES = {
     "Nearest": "search.neighbours",
     "Neighbour": "classify.knn",
     "Okt": "analysis.okt.tagger",
+    "Passage": "search.results",
+    "Passages": "search.results",
     "Prediction": "classify.knn",
     "Rankings": "search.results",
     "SimilarWord": "dense.word_vectors",

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 Similarity = Literal["cosine", "jaccard", "dice", "weighted_jaccard", "overlap"]
 ByVectors = Literal["dense", "hybrid"]
 Metric = Literal["bm25", Similarity, ByVectors]
+PassageMetric = Literal["bm25", ByVectors]
 Vote = Literal["weighted", "majority"]
 Weighting = Literal["count", "binary", "tfidf", "bm25"]
 Idf = Literal["smooth", "classic"]
@@ -25,6 +26,7 @@ Split = Literal["file", "line", "paragraph"]
 
 SIMILARITIES: tuple[Similarity, ...] = get_args(Similarity)
 METRICS: tuple[Metric, ...] = get_args(Metric)
+PASSAGE_METRICS: tuple[PassageMetric, ...] = get_args(PassageMetric)
 VOTES: tuple[Vote, ...] = get_args(Vote)
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 IDFS: tuple[Idf, ...] = get_args(Idf)

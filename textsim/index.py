@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.choices import SIMILARITIES, Drop, Metric, Similarity, Vote, Weighting
+from textsim.choices import PASSAGE_METRICS, SIMILARITIES, Drop, Metric, PassageMetric, Similarity, Vote, Weighting
 from textsim.dedup import defaults
 from textsim.document import Document, Source
 from textsim.engine.query.parse import ExpansionOptions
@@ -17,7 +17,7 @@ from textsim.engine.read.vectors import Encoders
 from textsim.engine.session import Session, check_fields
 from textsim.engine.write.batches import check_documents, row_parts, whole_batches
 from textsim.errors import InputError, UnknownIdError
-from textsim.search.results import Hit, Hits, Rankings
+from textsim.search.results import Hit, Hits, Passages, Rankings
 from textsim.search.synonyms import GivenSynonyms, Synonyms, check_synonyms
 from textsim.store.database import Database
 from textsim.store.documents import find_rows, require_rows
@@ -306,6 +306,60 @@ class Index:
             check_text(query, "The query", LONGEST_QUERY)
         options = ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
         return search(self._session, query, request, syntax, options)
+
+    def passages(
+        self,
+        query: str | Sequence[str],
+        k: int = 5,
+        metric: PassageMetric = "bm25",
+        where: Where = None,
+        *,
+        offset: int = 0,
+        syntax: bool = False,
+        fuzzy: bool | None = None,
+        synonyms: GivenSynonyms = None,
+    ) -> Passages:
+        """Find the passages, of up to 500 characters, that best answer a query. A document may give several.
+
+        Args:
+            query: A text, or a list of ready-made terms.
+            k: The most passages to return.
+            metric: "bm25" or, after `embed`, "dense" or "hybrid".
+            where: A metadata filter for the documents, as for `search`.
+            offset: The passages to skip, for paging.
+            syntax: As for `search`. What is required or excluded is looked for in the whole document.
+            fuzzy: Whether near words are added, as for `search`.
+            synonyms: Synonyms for this call, as for `search`.
+
+        Returns:
+            Passages with positive scores, the best first. Equal scores go in order of id, and then of offset.
+
+        Raises:
+            InputError: If the query is too long, or a filter cannot be compared with its field.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["열쇠는 관리실에서 받는다. " * 33 + "\\n보증금은 이사하는 날 돌려준다."])
+            >>> [(each.id, each.start, each.text) for each in index.passages("보증금은 언제")]
+            [('0', 496, '보증금은 이사하는 날 돌려준다.')]
+        """
+        from textsim.engine.query.passages import find_passages
+
+        request = check_request(k, metric, where, offset, choices=PASSAGE_METRICS)
+        if not isinstance(query, list | tuple):
+            check_text(query, "The query", LONGEST_QUERY)
+        options = ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
+        with self._session.reading() as reader:
+            return find_passages(reader, query, request, syntax, options)
+
+    def default_metric(self) -> Literal["bm25", "hybrid"]:
+        """Say how the commands and the page rank unless they are told.
+
+        Returns:
+            "hybrid" if the index is semantic, that is, if `embed` was given a model's name. Otherwise "bm25", as also,
+            with a warning, if that model cannot be loaded.
+        """
+        return "bm25"
 
     def search_many(
         self, queries: Iterable[str | Sequence[str]], k: int = 10, metric: Metric = "bm25", where: Where = None

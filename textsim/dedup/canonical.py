@@ -14,6 +14,8 @@ from textsim.analysis.hangul import FIRST_SYLLABLE, SYLLABLE_COUNT
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
+BLANK, LINE_END, SENTENCE_END = range(1, 4)  # what `find_boundaries` tells apart
+
 # A table entry is a code point, with its kind and some flags above it.
 _CODE, _KIND_SHIFT, _KIND = (1 << 21) - 1, 21, 15
 _SYMBOL, _OPENER, _QUOTE, _MARK, _LAUGH, _INVISIBLE, _SPACE, _BREAK, _EDGE, _LETTER, _DIGIT, _CASED, _LATIN = range(13)
@@ -274,6 +276,35 @@ def _ends_sentence(text: Array, start: int, end: int, letters: int) -> bool:
         )
     is_abbreviation = start - word < (_LONGEST_ABBREVIATION + 1 if text[word] & _UPPER else 2)
     return not is_abbreviation and _kind(text, following) != _DIGIT
+
+
+@kernel
+def _find_boundaries(codes: Array, table: Array) -> Array:
+    text, kinds = np.empty(len(codes) + 2, np.uint32), np.zeros(len(codes) + 1, np.uint8)
+    text[0] = text[-1] = _EDGE << _KIND_SHIFT
+    for place, code in enumerate(codes):
+        text[place + 1] = table[np.uint64(code)]
+    place, letters = 1, 0
+    while place <= len(codes):
+        kind, code, end, is_end = _kind(text, place), _code(text, place), place + 1, False
+        if kind == _MARK or code in (_QUESTION, _FULL_STOP):
+            end = _skip(text, end, _MARK, _MARK)
+            closed = _skip(text, end, _QUOTE, _QUOTE)
+            closed += _code(text, closed) == _CLOSER
+            if _kind(text, _skip(text, closed, _SPACE, _SPACE)) == _BREAK:
+                is_end, end = _code(text, end - 1) != _COMMA and letters > 1, closed
+            elif kind == _MARK:
+                is_end = _ends_sentence(text, place, end, letters)
+            else:
+                is_end = code == _FULL_STOP or _is_blank(_kind(text, end))
+        kinds[np.uint64(end - 1)] = SENTENCE_END * is_end + BLANK * (kind == _SPACE) + LINE_END * (kind == _BREAK)
+        place, letters = end, 0 if is_end or kind == _BREAK else letters + (kind != _SPACE)
+    return kinds[1:]
+
+
+def find_boundaries(codes: Array) -> Array:
+    """For each code point of a text as it was written: BLANK, LINE_END, SENTENCE_END for a closing mark, or else 0."""
+    return _find_boundaries(codes, _tables()[0])
 
 
 @helper

@@ -23,6 +23,11 @@ def bit_mask(flags: Array) -> Array:
     return bits
 
 
+def flags_of(bits: Array, slots: int) -> Array:
+    """The inverse of `bit_mask`."""
+    return np.unpackbits(bits.view(np.uint8), count=slots, bitorder="little").view(bool)
+
+
 def has_bit(bits: Array, document: int) -> bool:
     return bool(bits.item(document // LANES) >> document % LANES & 1)
 

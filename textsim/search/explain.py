@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
+from typing import TYPE_CHECKING
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import spell_bigram
@@ -16,10 +17,13 @@ from textsim.document import field_text, titles_in, weighted_text
 from textsim.runtime.compiler import Array
 from textsim.search.highlights import Highlighter
 from textsim.search.rescore import share_of
-from textsim.search.results import Hit, TermScore
+from textsim.search.results import Evidence, Hit, Passage, TermScore
 from textsim.search.scoring import BM25
 from textsim.search.weights import AnalyzedQueries, WeightedQueries
 from textsim.vectors.counts import BIGRAMS, CHANNELS_PER_FIELD, NUMBER_MASK
+
+if TYPE_CHECKING:
+    from textsim.search.splitter import Split
 
 _PAGE_HITS, _PAGE_CHARACTERS = 20, 100_000
 
@@ -43,22 +47,37 @@ class Explanation:
         self.page = texts if sum(map(len, texts)) <= _PAGE_CHARACTERS else ()
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
-        return list(self._page_highlights[text]) if text in self.page else self._mark([text])[0]
+        return list(self._page_highlights[text]) if text in self.page else self._highlighter([text])[0]
 
     @cached_property
     def _page_highlights(self) -> dict[str, list[tuple[int, int]]]:
-        return dict(zip(self.page, self._mark(self.page), strict=True))
+        return dict(zip(self.page, self._highlighter(self.page), strict=True))
 
     def field_highlights(self, hit: Hit) -> dict[str, list[tuple[int, int]]]:
         if self.queries.measure != BM25:  # the others use only the text
             return {}
         names = titles_in(hit.metadata) if self.finds_titles else self.fields[1:]
         texts = [field_text(hit.metadata.get(name)) for name in names]
-        found = zip(names, self._mark(texts), strict=True) if any(texts) else ()
+        found = zip(names, self._highlighter(texts), strict=True) if any(texts) else ()
         return {name: spans for name, spans in found if spans}
 
     def explain(self, hit: Hit) -> list[TermScore]:
         return self.shares(hit, hit.score)
+
+    def best_passage(self, text: str) -> tuple[Sequence[int], Evidence]:
+        split, scores = self.passage_scores(text)
+        return split.best_span(scores), self
+
+    def passage_scores(self, text: str) -> "tuple[Split, Array | None]":
+        """The passages of a text and, if there are several, how well the words match each."""
+        from textsim.search.splitter import split_passages
+
+        split = split_passages([text])
+        if len(split.spans) < 2:
+            return split, None
+        from textsim.search.passages import scores_within
+
+        return split, scores_within(self.analyzer, text, split, self.analyzed, self.queries, self.query)
 
     def shares(self, hit: Hit, total: float) -> list[TermScore]:
         """Divide `total` among the terms, largest first."""
@@ -66,13 +85,19 @@ class Explanation:
         found = []
         for entry, field, kind, term in self._entries:
             if count := counts[field][kind][term]:
-                slope, intercept = self.damping[field * CHANNELS_PER_FIELD + kind]
-                damping = counts[field][kind].total() * slope + intercept
+                damping = self._damping_in(hit, field * CHANNELS_PER_FIELD + kind, counts[field][kind].total())
                 # A cosine's norm divides every share alike, so it can be left out.
                 share = share_of(self.queries, entry, count, damping if self.queries.measure == BM25 else 1.0)
                 found.append((-share, term, "bigram" if kind == BIGRAMS else "morph", self.fields[field]))
         whole = math.fsum(each[0] for each in found)
         return [TermScore(term, share * total / whole, kind, field) for share, term, kind, field in sorted(found)]
+
+    def _damping_in(self, hit: Hit, channel: int, tokens: int) -> float:
+        if isinstance(hit, Passage):
+            from textsim.search.passages import passage_damping
+
+            return passage_damping(len(hit.text))
+        return float(tokens * self.damping[channel, 0] + self.damping[channel, 1])
 
     def _count(self, hit: Hit, field: int) -> tuple[Counter[str], Counter[str]]:
         """The morphs and the bigrams in one field of a hit."""
@@ -98,22 +123,11 @@ class Explanation:
             entries.append((entry, field, kind, term))
         return entries
 
-    def _mark(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
-        """Light words are marked only in a text where nothing else is."""
-        first, *others = self._highlighters
-        spans = first(texts)
-        for highlighter in others:
-            if bare := [place for place, found in enumerate(spans) if not found]:
-                for place, found in zip(bare, highlighter([texts[place] for place in bare]), strict=True):
-                    spans[place] = found
-        return spans
-
     @cached_property
-    def _highlighters(self) -> list[Highlighter]:
+    def _highlighter(self) -> Highlighter:
         (vocabulary, numbers, bounds), weights = self.analyzed.terms, self.analyzed.morph_weights
         own = slice(*bounds[self.query : self.query + 2].tolist())
         terms = [vocabulary[number] for number in numbers[own].tolist()]
         light = set(compress(terms, (weights[own] < 1).tolist()))
         pairs = [member & NUMBER_MASK for _, channel, member in self._searched() if channel % CHANNELS_PER_FIELD]
-        heavy = [term for term in terms if term not in light]
-        return [Highlighter(self.analyzer, each, pairs) for each in ([heavy, terms] if heavy and light else [terms])]
+        return Highlighter(self.analyzer, terms, pairs, light)

@@ -1,6 +1,7 @@
 """Where texts match one query. Several texts take one pass, and only words that could hold a term are parsed."""
 
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -109,9 +110,17 @@ def _matching_spans(
 
 
 class Highlighter:
-    def __init__(self, analyzer: Analyzer, terms: Sequence[str], pairs: Iterable[int]) -> None:
-        """`terms` are in the order of the query, and `pairs` are the numbers of its bigrams that the index has."""
-        self._analyzer, self._terms, numbers = analyzer, set(terms), sorted(set(pairs))
+    def __init__(
+        self, analyzer: Analyzer, terms: Sequence[str], pairs: Iterable[int], light: Collection[str] = ()
+    ) -> None:
+        """`terms` are in the order of the query, and `pairs` are the numbers of its bigrams that the index has.
+
+        Those of the terms that are `light` are marked only in a text where nothing else is.
+        """
+        heavy, numbers = [term for term in terms if term not in light], sorted(set(pairs))
+        self._last_resort = functools.partial(Highlighter, analyzer, terms, numbers) if heavy and light else None
+        terms = heavy or terms
+        self._analyzer, self._terms = analyzer, set(terms)
         content = "".join(terms)
         self._pairs = np.array(numbers, np.int32)
         self._in_terms = np.array([spell_bigram(pair) in content for pair in numbers], bool)
@@ -122,6 +131,14 @@ class Highlighter:
 
     def __call__(self, texts: Sequence[str]) -> list[Spans]:
         """For each text, the slices that match, in order and without overlap."""
+        spans = self._mark(texts)
+        bare = [place for place, found in enumerate(spans) if not found]
+        if bare and self._last_resort:
+            for place, found in zip(bare, self._last_resort()([texts[place] for place in bare]), strict=True):
+                spans[place] = found
+        return spans
+
+    def _mark(self, texts: Sequence[str]) -> list[Spans]:
         folding = self._analyzer.folding
         codes, bounds = folding.encode(texts)
         starts, ends, bigrams = self._find_narrowly(codes, bounds) or self._find_everywhere(texts)

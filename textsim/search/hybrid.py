@@ -32,6 +32,9 @@ class _FusedEvidence(NamedTuple):
     def field_highlights(self, hit: Hit) -> dict[str, list[tuple[int, int]]]:
         return self.words.field_highlights(hit)
 
+    def best_passage(self, text: str) -> tuple[Sequence[int], Evidence]:
+        return self.words.best_passage(text)[0], self
+
     def explain(self, hit: Hit) -> list[TermScore]:
         scale = hit.score / (self.dense + self.lexical)
         shares = self.words.shares(hit, self.lexical * scale) if self.lexical else []

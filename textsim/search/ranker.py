@@ -14,7 +14,7 @@ from textsim.search.rescore import exact_scores
 from textsim.search.topk import Ranking, rank, rank_range
 from textsim.search.weights import NOWHERE_ELSE, UNKNOWN, AnalyzedQueries, WeightedQueries, keys_of, weigh_queries
 
-IdsOf = Callable[[list[int]], list[str]]
+IdsOf = Callable[[list[int]], Sequence[str | tuple[str, int]]]  # a passage has a place beside its id
 
 
 class Run(NamedTuple):

@@ -1,7 +1,7 @@
 """What a search returns."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -37,6 +37,9 @@ class Evidence(Protocol):
 
     def explain(self, hit: "Hit") -> list[TermScore]: ...
 
+    def best_passage(self, text: str) -> "tuple[Sequence[int], Evidence]":
+        """The span of the passage that answers best, as `Passage` takes it, and the evidence for that passage."""
+
 
 class _Settled(NamedTuple):
     """Evidence that is already worked out, so that pickling a hit does not pickle the index."""
@@ -44,6 +47,7 @@ class _Settled(NamedTuple):
     spans: list[tuple[int, int]]
     shares: list[TermScore]
     field_spans: dict[str, list[tuple[int, int]]]
+    passage: "tuple[Sequence[int], Evidence] | None" = None
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         return list(self.spans)
@@ -53,6 +57,11 @@ class _Settled(NamedTuple):
 
     def explain(self, hit: "Hit") -> list[TermScore]:
         return list(self.shares)
+
+    def best_passage(self, text: str) -> "tuple[Sequence[int], Evidence]":
+        from textsim.search.splitter import split_passages
+
+        return self.passage or (split_passages([text]).best_span(), self)
 
 
 NO_EVIDENCE = _Settled([], [], {})
@@ -82,8 +91,9 @@ class Hit:
         ('0', ['배송'])
     """
 
-    __slots__ = ("_evidence", "_metadata", "id", "location", "score", "source", "text")
+    __slots__ = ("_evidence", "_metadata", "_passage", "id", "location", "score", "source", "text")
     _metadata: Any  # JSON, until it is asked for
+    _passage: tuple[Sequence[int], Evidence]  # not set until it is asked for
 
     def __init__(self, entry: Entry, score: float, evidence: Evidence) -> None:
         self.id, self.text, self._metadata, self.source, self.location = entry
@@ -121,6 +131,14 @@ class Hit:
         names = list(titles_in(self.metadata))
         return self.field_highlights.get(names[0], []) if names else []
 
+    @property
+    def passage(self) -> "Passage":
+        """The part of `text` that best answers the query, with the hit's score. A short text is one passage."""
+        if not hasattr(self, "_passage"):
+            self._passage = self._evidence.best_passage(self.text)
+        span, evidence = self._passage
+        return Passage((self.id, self.text, self._metadata, self.source, self.location), span, self.score, evidence)
+
     def explain(self) -> list[TermScore]:
         """Say what each term gave to the score.
 
@@ -140,8 +158,12 @@ class Hit:
         return {name: getattr(self, name) for name in (*names, "highlights", "title_highlights", "field_highlights")}
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
-        state = {name: getattr(self, name) for name in self.__slots__}
-        return None, state | {"_evidence": _Settled(self.highlights, self.explain(), self.field_highlights)}
+        slots = {*Hit.__slots__, *self.__slots__} - {"_passage"}
+        return None, {name: getattr(self, name) for name in slots} | {"_evidence": self._settled()}
+
+    def _settled(self) -> _Settled:
+        passage = self.passage._settled()
+        return _Settled(self.highlights, self.explain(), passage.field_spans, (self._passage[0], passage))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Hit):
@@ -154,6 +176,66 @@ class Hit:
     def __repr__(self) -> str:
         text = self.text if len(self.text) <= 60 else f"{self.text[:59]}…"
         return f"Hit(id={self.id!r}, score={self.score:.4f}, text={text!r})"
+
+
+class Passage(Hit):
+    """A range of a document's text, from `Hit.passage` or `Index.passages`. It has all that a hit has.
+
+    Args:
+        entry: The document's stored id, text, metadata, source and location.
+        span: The passage's start and end in that text, and those of its section's heading.
+        score: How well it matches.
+        evidence: What works out the highlights and the explanation.
+
+    Attributes:
+        id: The document's id.
+        start: Where it starts in the document's text.
+        end: Where it ends there.
+        text: That slice of the document's text. `highlights` are slices of this.
+        section: The heading that it stands under, or None.
+        location: The document's place in its file, such as "page 3", or else the section.
+
+    Example:
+        >>> from textsim import Index
+        >>> index = Index()
+        >>> _ = index.add(["# 입주\\n" + "열쇠는 관리실에서 받는다. " * 40 + "\\n# 퇴거\\n보증금은 그날 돌려준다."])
+        >>> passage = index.search("보증금")[0].passage
+        >>> passage.section, passage.start, passage.highlights
+        ('퇴거', 606, [(5, 8)])
+    """
+
+    __slots__ = ("end", "section", "start")
+
+    def __init__(self, entry: Entry, span: Sequence[int], score: float, evidence: Evidence) -> None:
+        id, text, metadata, source, location = entry
+        self.start, self.end, heading_start, heading_end = span
+        self.section = text[heading_start:heading_end].strip("#* \t") or None
+        super().__init__((id, text[self.start : self.end], metadata, source, location or self.section), score, evidence)
+
+    @property
+    def passage(self) -> "Passage":
+        """Itself."""
+        return self
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the passage as values that JSON can hold.
+
+        Returns:
+            What a hit gives, with `start`, `end` and `section`.
+        """
+        return super().to_dict() | {"start": self.start, "end": self.end, "section": self.section}
+
+    def _settled(self) -> _Settled:
+        return _Settled(self.highlights, self.explain(), self.field_highlights)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Passage) and self.start == other.start and super().__eq__(other)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.start))
+
+    def __repr__(self) -> str:
+        return f"Passage(start={self.start}, end={self.end}, {super().__repr__().removeprefix('Hit(')}"
 
 
 class Expansion(NamedTuple):
@@ -230,6 +312,27 @@ class Hits(list[Hit]):
 
     def __getstate__(self) -> dict[str, Any]:
         return {"expansions": self.expansions, "did_you_mean": self.did_you_mean, "_suggest": None}
+
+
+class Passages(list[Passage]):
+    """The result of `Index.passages`: a list of passages, best first, that also says what was added to the query.
+
+    Args:
+        passages: The passages.
+        expansions: What was searched for beside the query.
+
+    Attributes:
+        expansions: What was searched for beside the query, and why.
+    """
+
+    def __init__(self, passages: Iterable[Passage] = (), expansions: Iterable[Expansion] = ()) -> None:
+        super().__init__(passages)
+        self.expansions = list(expansions)
+
+    @property
+    def corrections(self) -> dict[str, str]:
+        """Each misspelt word that occurs nowhere, with the near word that was searched for too."""
+        return Hits((), self.expansions).corrections
 
 
 @dataclass(frozen=True)

@@ -59,8 +59,12 @@ def check_request(k: int, metric: str, where: object, offset: int = 0, choices: 
     )
 
 
+def composed(query: Query) -> Query:
+    return folding(case_and_width=False)(query) if isinstance(query, str) and _DECOMPOSED.search(query) else query
+
+
 def search(session: Session, query: Query, request: Request, syntax: bool, options: ExpansionOptions) -> Hits:
-    typed = folding(case_and_width=False)(query) if isinstance(query, str) and _DECOMPOSED.search(query) else query
+    typed = composed(query)
     query, clauses = parse_query(typed) if syntax and isinstance(typed, str) else (typed, [])
     with session.reading() as reader:
         if not reader.is_written:

@@ -26,6 +26,7 @@ from textsim.store.snapshot import Directory, DocumentCache, Snapshot
 from textsim.where.conditions import Condition
 
 if TYPE_CHECKING:
+    from textsim.engine.read.passages import PassageCache
     from textsim.engine.read.word_list import Spellings
     from textsim.search.dense import Vectors
 
@@ -83,6 +84,8 @@ class Commit:
         self.earlier_spellings: Spellings | None = (earlier.spellings or earlier.earlier_spellings) if earlier else None
         self.spellings: Spellings | None = None
         self.synonyms: SynonymTable | None = None
+        self.passages: PassageCache | None = None
+        self.earlier_passages: PassageCache | None = (earlier.passages or earlier.earlier_passages) if earlier else None
         self.vectors: list[Vectors] | None = None
 
 
@@ -168,6 +171,16 @@ class Reader:
     def explanation(self, ranker: LexicalRanker, query: int = 0) -> Explanation:
         damping, finds_titles = ranker.runs[0].impacts.damping, self.state.finds_titles
         return Explanation(self.analyzer, self.fields, damping, ranker.analyzed, ranker.queries, query, finds_titles)
+
+    @property
+    def passages(self) -> "PassageCache":
+        commit = self._commit
+        if commit.passages is None:
+            from textsim.engine.read.passages import PassageCache  # a search for documents never needs it
+
+            commit.passages = PassageCache(self.snapshot, self.analyzer, commit.earlier_passages)
+            commit.earlier_passages = None
+        return commit.passages
 
     def spellings(self) -> "Spellings":
         """The documents' words as they were written."""

@@ -1,0 +1,112 @@
+"""Rank passages across an index. Filters and clauses choose the documents, as they do in a search."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from textsim.engine.query.match import Match, match_documents, parse_query
+from textsim.engine.query.parse import ExpansionOptions, prepare_query
+from textsim.engine.query.search import Query, Request, composed
+from textsim.engine.read.passages import PassageSet
+from textsim.engine.read.reader import Reader
+from textsim.runtime.compiler import Array
+from textsim.search.docsets import flags_of
+from textsim.search.passages import score_bounds
+from textsim.search.ranker import LexicalRanker
+from textsim.search.results import NO_EVIDENCE, Evidence, Hit, Passage, Passages
+from textsim.search.topk import Ranking
+from textsim.search.weights import WeightedQueries
+from textsim.vectors.counts import MORPHS
+
+_FIRST_TERMS = 50_000  # of the documents that are cut first. Each later round takes four times as many
+
+
+class _Found(NamedTuple):
+    """A ranked passage. These sort as results do."""
+
+    negative_score: float
+    order: tuple[str, int]
+    number: int  # in `passages`
+    passages: PassageSet
+
+
+def find_passages(reader: Reader, query: Query, request: Request, syntax: bool, options: ExpansionOptions) -> Passages:
+    typed = composed(query)
+    query, clauses = parse_query(typed) if syntax and isinstance(typed, str) else (typed, [])
+    if not reader.is_written:
+        return Passages()
+    options = ExpansionOptions() if request.vectors == "dense" else options
+    if clauses:
+        options = options._replace(required=[clause.text for clause in clauses if clause.wanted])
+    words, expansions, _, _ = prepare_query(reader, query, request.measure, options)
+    match = match_documents(reader, request.conditions, clauses)
+    weighed, count = reader.passages.statistics(reader.connection).weigh(words), request.offset + request.k
+    explanation = reader.explanation(words._replace(parts=[weighed]))
+    found = _best_by_words(reader, words, weighed, match, count)[request.offset :]
+    passages = _collect(reader, found, [explanation] * len(found))
+    explanation.expect(passages)
+    return Passages(passages, expansions)
+
+
+def _best_by_words(
+    reader: Reader, words: LexicalRanker, weighed: WeightedQueries, match: Match, count: int
+) -> list[_Found]:
+    """Unless all passages are kept, cut documents in order of their bounds, until no other can reach the results."""
+
+    def best_in(passages: PassageSet) -> list[_Found]:
+        return _confirmed(reader, passages, passages.ranker(words, weighed).rank, match, count)
+
+    cache, connection = reader.passages, reader.connection
+    if count == 0:
+        return []
+    if cache.prefers_all():
+        return best_in(cache.cut_all(connection))
+    slots = len(reader.snapshot.live)
+    bounds = score_bounds(words, weighed.weights, slots) * flags_of(match.candidates, slots)
+    waiting, terms = np.flatnonzero(bounds), reader.snapshot.lengths(connection)[MORPHS]
+    waiting, budget, found = waiting[np.argsort(-bounds[waiting])], _FIRST_TERMS, list[_Found]()
+    while len(waiting):
+        sizes = np.cumsum(terms[waiting] + 1)
+        taken = min(int(sizes.searchsorted(budget)) + 1, len(waiting))
+        if cache.prefers_all(sizes.item(taken - 1)):
+            return best_in(cache.cut_all(connection))
+        found = sorted([*found, *best_in(cache.cut_some(connection, waiting[:taken], sizes.item(taken - 1)))])[:count]
+        waiting, budget = waiting[taken:], 4 * budget
+        if len(found) == count:
+            waiting = waiting[bounds[waiting] >= -found[-1].negative_score]
+    return found
+
+
+def _confirmed(
+    reader: Reader, passages: PassageSet, rank: Callable[[int, Array], Ranking], match: Match, count: int
+) -> list[_Found]:
+    """The best passages. Where the match turns some of their documents down, the others are ranked again."""
+    if not len(passages.documents):
+        return []
+    allowed, depth, verdicts = passages.allowed(match.candidates), count, dict[int, bool]()
+    while True:
+        ranking = rank(depth, allowed)
+        numbers = ranking.documents.tolist()
+        keys = zip((-ranking.scores).tolist(), passages.order_of(numbers), numbers, strict=True)
+        found = [_Found(*each, passages) for each in keys]
+        if match.confirm is None:
+            return found
+        documents = passages.documents[numbers].tolist()
+        new = list(set(documents) - verdicts.keys())
+        for number, entry in zip(new, reader.entries(new), strict=True):
+            verdicts[number] = match.confirm(number, Hit(entry, 0.0, NO_EVIDENCE))
+        found = [each for each, document in zip(found, documents, strict=True) if verdicts[document]]
+        if len(found) >= count or len(numbers) < depth:
+            return found[:count]
+        depth *= 4
+
+
+def _collect(reader: Reader, found: list[_Found], evidence: list[Evidence]) -> list[Passage]:
+    places = [each.passages.locate(each.number) for each in found]
+    missing = list({document for document, _, entry in places if entry is None})
+    fetched = dict(zip(missing, reader.entries(missing), strict=True)) if missing else {}
+    return [
+        Passage(entry or fetched[document], span, -each.negative_score, why)
+        for each, (document, span, entry), why in zip(found, places, evidence, strict=True)
+    ]

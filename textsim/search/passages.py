@@ -1,0 +1,193 @@
+"""Rank the passages of some documents by BM25, with the postings and the kernels that rank documents.
+
+A passage's length counts against a fixed mean, and a query's weights come from the postings of whole documents. So a
+passage scores the same whichever others are indexed with it, and only documents that may matter need be cut.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from textsim.analysis.analyzer import Analyzer
+from textsim.runtime.compiler import Array, kernel
+from textsim.runtime.threads import map_threads
+from textsim.search.impacts import Collection, ImpactIndex, Statistics, build_impacts
+from textsim.search.ranker import LexicalRanker, Run
+from textsim.search.rescore import exact_scores
+from textsim.search.scoring import BM25
+from textsim.search.splitter import LONGEST_PASSAGE, Split
+from textsim.search.weights import UNKNOWN, AnalyzedQueries, WeightedQueries, locate_keys
+from textsim.vectors.counts import (
+    BIGRAMS,
+    CHANNEL_SHIFT,
+    CHANNELS_PER_FIELD,
+    MORPHS,
+    NUMBER_MASK,
+    Postings,
+    count_tokens,
+)
+from textsim.vectors.weights import bm25_idf, damping_line, saturated
+
+_K1, _B, _MEAN_CHARACTERS = 0.4, 0.75, 400
+_SLOPE, _INTERCEPT = map(float, damping_line(_MEAN_CHARACTERS, _K1, _B))
+_TERMS_A_PASSAGE = 120
+_FIELD_SHARE = 0.25  # a title says what the document is about, and little of which passage answers
+_BATCH = 5000  # passages that one thread analyses at a time
+
+Tokens = tuple[Array, Array]  # numbers, and how many of them each text has
+
+
+def passage_damping(characters: int) -> float:
+    """BM25's damping in a passage of so many characters."""
+    return characters * _SLOPE + _INTERCEPT
+
+
+def _tokens(analyzer: Analyzer, texts: Sequence[str], vocabulary: dict[str, int]) -> list[Tokens]:
+    """The tokens of some texts, for each kind of channel. New terms join `vocabulary`."""
+
+    def analyze(start: int) -> tuple[list[str], list[tuple[Array, Array]]]:
+        analysis = analyzer.analyze(texts[start : start + _BATCH])
+        terms, numbers, bounds = analysis.terms
+        pairs = analysis.bigrams()[:2] if analyzer.bigrams else (numbers[:0], np.zeros_like(bounds))
+        return terms, [(numbers, bounds), pairs]
+
+    batches = []
+    for terms, channels in map_threads(analyze, range(0, len(texts), _BATCH), analyzer.threads()):
+        known = np.array([vocabulary.setdefault(term, len(vocabulary)) for term in terms], np.int32)
+        batches.append(
+            [
+                (numbers if kind == BIGRAMS else known[numbers], np.diff(bounds))
+                for kind, (numbers, bounds) in enumerate(channels)
+            ]
+        )
+    kinds = (zip(*channel, strict=True) for channel in zip(*batches, strict=True))
+    return [(np.concatenate(numbers), np.concatenate(sizes)) for numbers, sizes in kinds]
+
+
+def _channel_postings(
+    analyzer: Analyzer, field_texts: Sequence[Sequence[str]], vocabulary: dict[str, int]
+) -> Iterator[Postings]:
+    for field, texts in enumerate(field_texts):
+        members = np.arange(len(texts), dtype=np.int32)
+        for kind, (numbers, sizes) in enumerate(_tokens(analyzer, texts, vocabulary)):
+            postings = count_tokens(numbers, np.concatenate([[0], np.cumsum(sizes)]), members, by_text=False)
+            yield postings._replace(keys=postings.keys | field * CHANNELS_PER_FIELD + kind << CHANNEL_SHIFT)
+
+
+def _rising_ids(count: int) -> tuple[Array, Array]:
+    """Ids that put equal scores in order of number: four digits of seven bits, each plus one, and a closing zero."""
+    digits = np.zeros((count, 5), np.uint8)
+    digits[:, :4] = (np.arange(count, dtype=np.int32)[:, None] >> np.array([21, 14, 7, 0], np.int32) & 127) + 1
+    return digits.ravel(), 5 * np.arange(count + 1)
+
+
+def index_passages(analyzer: Analyzer, split: Split, texts: Sequence[str], fields: Sequence[Sequence[str]] = ()) -> Run:
+    """The postings of one passage or more. Each also has the start of its document's weighted `fields`."""
+    owners, vocabulary = split.owners.tolist(), dict[str, int]()
+    field_texts = [split.texts(texts), *([each[owner][:LONGEST_PASSAGE] for owner in owners] for each in fields)]
+    keys, bounds, members, counts = zip(*_channel_postings(analyzer, field_texts, vocabulary), strict=True)
+    ends = np.cumsum(np.concatenate([[0], *map(np.diff, bounds)]))
+    postings = Postings(np.concatenate(keys), ends, np.concatenate(members), np.concatenate(counts))
+    channels = len(field_texts) * CHANNELS_PER_FIELD
+    lengths = np.tile(split.spans[:, 1] - split.spans[:, 0], (channels, 1))
+    statistics = Statistics(len(owners), np.ones(channels), np.tile([_SLOPE, _INTERCEPT], (channels, 1)))
+    return Run(build_impacts(postings, Collection(lengths, *_rising_ids(len(owners))), BM25, statistics), vocabulary)
+
+
+@kernel
+def _locate_entries(postings: Postings, members: Array, channels: Array, frequencies: Array, term_ids: Array) -> Array:
+    keys, terms = np.empty(len(members), np.int64), np.empty(len(members), np.int64)
+    for entry, member in enumerate(members):
+        number = term_ids[member] if member >> CHANNEL_SHIFT == MORPHS else member & NUMBER_MASK
+        keys[entry] = number | channels[entry] << CHANNEL_SHIFT if frequencies[entry] and number >= 0 else UNKNOWN
+    locate_keys(postings, keys, terms)
+    return terms
+
+
+def query_for(run: Run, analyzed: AnalyzedQueries, query: WeightedQueries) -> WeightedQueries:
+    """A query that was weighed against documents, with its entries pointing into the postings of some passages."""
+    term_ids = run.term_ids(analyzed.terms.vocabulary)
+    terms = _locate_entries(run.impacts.postings, query.members, query.channels, query.frequencies, term_ids)
+    return query._replace(terms=terms)
+
+
+def scores_within(
+    analyzer: Analyzer, text: str, split: Split, analyzed: AnalyzedQueries, queries: WeightedQueries, number: int
+) -> Array:
+    """How well each passage of one text answers one of some queries. A term counts for more if few of them have it."""
+    own, count = slice(*queries.bounds[number : number + 2].tolist()), len(split.spans)
+    by_entry = {name: getattr(queries, name)[own] for name in ("members", "channels", "frequencies", "weights")}
+    size = own.stop - own.start
+    query = queries._replace(measure=BM25, bounds=np.array([0, size]), caps=np.full(size, np.inf), **by_entry)
+    run = index_passages(analyzer, split, [text])
+    query = query_for(run, analyzed, query._replace(sizes=np.zeros(1)))
+    bounds = run.impacts.postings.bounds
+    holders = np.where(query.terms == UNKNOWN, 0, bounds[query.terms + 1] - bounds[query.terms])
+    query = query._replace(weights=query.weights * np.sqrt(bm25_idf(count + 1, holders)))
+    return exact_scores(run.impacts, query, 0, np.arange(count, dtype=np.int32))
+
+
+def estimated_passages(terms: Array) -> Array:
+    """How many passages documents with so many terms are taken to have."""
+    return np.maximum(-(-terms // _TERMS_A_PASSAGE), 1)
+
+
+@kernel
+def _add_holders(index: ImpactIndex, terms: Array, passages: Array, known: Array, holders: Array) -> None:
+    """Add how many passages may have each term. `known` remembers that by term, and is 0 where it does not yet."""
+    postings = index.postings
+    for entry, term in enumerate(terms):
+        if term == UNKNOWN:
+            continue
+        if known[term] == 0:
+            is_text, total = postings.keys[term] >> CHANNEL_SHIFT < CHANNELS_PER_FIELD, 0
+            for place in range(postings.bounds[term], postings.bounds[term + 1]):
+                most = passages[np.uint64(postings.members[np.uint64(place)])]
+                total += min(postings.counts[np.uint64(place)], most) if is_text else most
+            known[term] = total
+        holders[entry] += known[term]
+
+
+@kernel
+def _reweigh(query: WeightedQueries, documents: int, passages: int, holders: Array) -> Array:
+    weights = np.empty(len(holders))
+    for entry, weight in enumerate(query.weights):
+        rarer = bm25_idf(passages, holders[entry]) / bm25_idf(documents, query.frequencies[entry])
+        weights[entry] = weight * rarer * (1.0 if query.channels[entry] < CHANNELS_PER_FIELD else _FIELD_SHARE)
+    return weights
+
+
+class PassageStatistics:
+    """Estimates, from the postings of one commit's documents, how many of their passages have a term."""
+
+    def __init__(self, passage_count: int) -> None:
+        self._passage_count = passage_count
+        self._by_run: dict[int, tuple[ImpactIndex, Array, Array]] = {}
+
+    def weigh(self, words: LexicalRanker) -> WeightedQueries:
+        """One query, with each term's idf among documents replaced by its idf among passages."""
+        query, holders = words.queries, np.zeros(len(words.queries.terms), np.int64)
+        for place, (run, part) in enumerate(zip(words.runs, words.parts, strict=True)):
+            index, kept = run.impacts, self._by_run.get(place)
+            if kept is None or kept[0] is not index:
+                passages = estimated_passages(index.lengths[MORPHS])
+                passages[index.gone] = 0
+                kept = self._by_run[place] = index, passages, np.zeros(len(index.postings.keys), np.int64)
+            _add_holders(index, part.terms, kept[1], kept[2], holders)
+        documents = words.runs[0].impacts.live_count
+        return query._replace(weights=_reweigh(query, documents, self._passage_count, holders))
+
+
+def score_bounds(words: LexicalRanker, weights: Array, slots: int) -> Array:
+    """For each document, a score above that of all its passages: as if one short passage had all its terms."""
+    bounds = np.zeros(slots)
+    for run, part in zip(words.runs, words.parts, strict=True):
+        postings, own = run.impacts.postings, np.zeros(run.impacts.slots)
+        for term, weight in zip(part.terms.tolist(), weights.tolist(), strict=True):
+            if term != UNKNOWN:
+                listed = slice(postings.bounds[term], postings.bounds[term + 1])
+                own[postings.members[listed]] += weight * saturated(postings.counts[listed], _INTERCEPT)
+        own[run.impacts.gone] = 0
+        found = np.flatnonzero(own)
+        bounds[run.commit_numbers(found)] = own[found]
+    return bounds
