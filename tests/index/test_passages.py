@@ -28,12 +28,12 @@ def random_documents(seed, count):
 
 def reference(index, query, where=None):
     """The manual's formula, for whitespace terms."""
-    documents = [(each, Counter(each.text.split())) for each in index]
+    documents = [(each, Counter(index.analyzer(each.text))) for each in index]
     sizes = [max(math.ceil(counts.total() / 120), 1) for _, counts in documents]
     found = []
     for document, _ in documents:
         for start, end, _, _ in split_passages([document.text]).spans.tolist():
-            terms, score = document.text[start:end].split(), 0
+            terms, score = index.analyzer(document.text[start:end]), 0
             for term in query.split():
                 df = sum(min(counts[term], size) for (_, counts), size in zip(documents, sizes, strict=True))
                 idf, tf = math.log1p((sum(sizes) - df + 0.5) / (df + 0.5)), terms.count(term)
@@ -89,7 +89,7 @@ def test_a_passage_has_offsets_highlights_and_its_page_or_section(index):
     first, second = index.passages("이사할 때 보증금은 언제 돌려받나요", 2)
     assert (first.id, first.text, first.location) == ("lease", "# 퇴거\n보증금은 이사하는 날 돌려준다.", "퇴거")
     assert (first.text, first.title) == (LEASE[first.start : first.end], "임대 계약")
-    assert "보증금" in [first.text[start:end] for start, end in first.highlights]
+    assert [first.text[start:end] for start, end in first.highlights] == ["보증금은", "이사"]
     assert sum(share.score for share in first.explain()) == pytest.approx(first.score)
     assert (second.location, second.section, second.metadata) == ("page 3", "퇴거", {"year": 2024})
     assert pickle.loads(pickle.dumps(first)).to_dict() == first.to_dict()

@@ -15,6 +15,7 @@ from textsim.search.topk import Ranking, rank, rank_range
 from textsim.search.weights import NOWHERE_ELSE, UNKNOWN, AnalyzedQueries, WeightedQueries, keys_of, weigh_queries
 
 IdsOf = Callable[[list[int]], Sequence[str | tuple[str, int]]]  # a passage has a place beside its id
+_NOTHING = Ranking(np.zeros(0, np.int32), np.zeros(0), np.zeros(1, np.int64))
 
 
 class Run(NamedTuple):
@@ -129,7 +130,8 @@ class LexicalRanker(NamedTuple):
         rankings, floor = [], 0.0
         for run, queries in zip(self.runs, self.parts, strict=True):
             if floor and queries.weights.dot(queries.terms != UNKNOWN) < floor:  # no term adds more than its weight
-                break
+                rankings.append(_NOTHING)
+                continue
             ranking = rank_range(run.impacts, queries, first, last, k, run.own_bits(allowed), floor)
             if last == first + 1 and 0 < k <= len(ranking.scores):  # the next run matters only from this score up
                 floor = ranking.scores.item(k - 1)
