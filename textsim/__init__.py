@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from textsim.search.neighbours import Nearest
     from textsim.search.results import Expansion, Hit, Hits, Passage, Passages, Rankings, TermScore
     from textsim.vectors.vectorizer import Vectorizer
+    from textsim.where.facets import Range
 
 __all__ = [
     "DBSCAN",
@@ -74,6 +75,7 @@ __all__ = [
     "Passage",
     "Passages",
     "Prediction",
+    "Range",
     "Rankings",
     "SimilarWord",
     "Source",
@@ -125,6 +127,7 @@ _HOMES = {
     "Passage": "search.results",
     "Passages": "search.results",
     "Prediction": "classify.knn",
+    "Range": "where.facets",
     "Rankings": "search.results",
     "SimilarWord": "dense.word_vectors",
     "SyncReport": "engine.sync.run",

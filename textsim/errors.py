@@ -22,6 +22,20 @@ class ClaimedIdError(InputError):
     """A document whose id is already used by a document from another file."""
 
 
+class FieldError(InputError):
+    """A field of the metadata that cannot be compared or ordered as asked.
+
+    Args:
+        message: The cause and the fix.
+        field: The field's name.
+        cell: The stored value that stands in the way, if one does.
+    """
+
+    def __init__(self, message: str, field: str = "", cell: str | None = None) -> None:
+        super().__init__(message)
+        self.field, self.cell = field, cell
+
+
 class UnknownIdError(TextsimError, KeyError):
     """An id that the index does not hold."""
 

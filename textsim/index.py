@@ -7,9 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.choices import PASSAGE_METRICS, SIMILARITIES, Drop, Metric, PassageMetric, Similarity, Vote, Weighting
+from textsim.choices import (
+    PASSAGE_METRICS,
+    SIMILARITIES,
+    Drop,
+    MatchMode,
+    Metric,
+    PassageMetric,
+    Similarity,
+    Vote,
+    Weighting,
+)
 from textsim.dedup import defaults
 from textsim.document import Document, Source
+from textsim.engine.query.collect import check_collecting
 from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import check_request, find_similar, search, search_many
 from textsim.engine.read.reader import Settings
@@ -274,6 +285,10 @@ class Index:
         syntax: bool = False,
         fuzzy: bool | None = None,
         synonyms: GivenSynonyms = None,
+        match: MatchMode | None = None,
+        sort: str | Iterable[str] | None = None,
+        facets: Iterable[str] | None = None,
+        collapse: bool = False,
     ) -> Hits:
         """Find the documents that best match a query.
 
@@ -283,17 +298,21 @@ class Index:
             metric: The ranking. "dense" and "hybrid" need `embed`.
             where: A metadata filter: for each field a value, a list of values, or a range such as {">=": 8}.
             offset: The hits to skip, for paging.
-            syntax: Read +word and both sides of AND as required, -word as excluded and "some words" as a phrase.
+            syntax: Read +word, -word, "a phrase", AND, OR, NOT, brackets, field:word and prefix* as clauses.
             fuzzy: By default, a misspelt word that occurs nowhere is joined by a near one, as the result's
                 `corrections` say. A real, required or quoted word only gets a suggestion, in `did_you_mean`.
                 True adds near words for every word, with exact matches first. False adds none.
             synonyms: Synonyms for this search, beside the stored ones. They take the form that `set_synonyms` does.
+            match: Whether a hit needs "any" of the query's content words, as by default, or "all", as with `sort`.
+            sort: A field to order the hits by, such as "date", or "-date" for the greatest first; or several.
+            facets: Fields whose values are counted over all the matches.
+            collapse: Give one hit for documents that are near-duplicates. Its `collapsed` names the others.
 
         Returns:
-            Hits with positive scores, the best first. Equal scores go in order of id.
+            The hits, the best first, with their `total` and `facets`. Equal scores go in order of id.
 
         Raises:
-            InputError: If the query is too long, or a filter cannot be compared with its field.
+            InputError: If the query is too long, or a field cannot be compared with its filter, or be sorted.
 
         Example:
             >>> index = Index()
@@ -305,7 +324,7 @@ class Index:
         if not isinstance(query, list | tuple):
             check_text(query, "The query", LONGEST_QUERY)
         options = ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
-        return search(self._session, query, request, syntax, options)
+        return search(self._session, query, request, syntax, options, check_collecting(match, sort, facets, collapse))
 
     def passages(
         self,

@@ -42,6 +42,23 @@ def index():
         ("상승 AND -물가", "3"),
         ("기온 and 하락", "34"),
         ("AND 기온 하락 AND", "34"),
+        ("기온 OR 하락", "34"),
+        ("물가 AND 하락 OR 기온", "34"),
+        ("물가 AND (하락 OR 기온)", "4"),
+        ("물가 AND(하락 기온)", "4"),
+        ("소식 하락 OR 기온", "34"),
+        ("상승 NOT 물가", "3"),
+        ("상승 NOT NOT 물가", "012456"),
+        ("상승 -(소식 걱정)", "13"),
+        ("상승 NOT (물가 -소식)", "03"),
+        ("(기온) 하락", "34"),
+        ("상승 -(물가 소식", "3"),
+        ("기온) OR", "3"),
+        ("걱* OR 어*", "256"),
+        ("물가상*", "02"),
+        ("물가 -상*", "456"),
+        ("text:기온 하락", "3"),
+        ("참고:기온 하락", "34"),
         ("-물가", ""),
         ('기온 - + "" "', "3"),
     ],
@@ -80,10 +97,26 @@ def test_a_phrase_is_found_and_paged_behind_many_better_scores(analyzer):
     assert [[hit.id for hit in page] for page in pages] == [["100", "101", "102"], ["103"]]
 
 
-@settings(max_examples=60)
-@given(st.text('+-"“” \\(*물가', max_size=10))
-def test_nothing_is_a_syntax_error(index, query):
-    assert all(hit.score > 0 for hit in index.search(query, syntax=True))
+PIECES = [*'+-"“” \\()*:', " ", " AND ", " OR ", "NOT ", "물가", "상승", "text:", "title:", "source.file:", "\0"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.sampled_from(["any", "all"]))
+def test_nothing_is_a_syntax_error(index, query, match):
+    hits = index.search(query, syntax=True, match=match)
+    assert hits == sorted(hits, key=lambda hit: (-hit.score, hit.id))
+    assert index.search(query, 0, syntax=True, match=match).total == len(hits)
+
+
+def test_nesting_is_limited(index):
+    assert index.search(f"{'+(' * 16}기온{')' * 16}", syntax=True) == index.search("기온")
+    with pytest.raises(TextsimError, match="at most 16 deep"):
+        index.search(f"{'(' * 9999}기온{')' * 9999}", syntax=True)
+
+
+@pytest.mark.parametrize("piece", ["(", ")", "NOT NOT ", "-(", "a:", "“"])
+def test_a_long_run_of_one_piece_is_no_deep_recursion(index, piece):
+    assert [hit.id for hit in index.search(f"{piece * 5000} 기온", syntax=True)] == ["3"] * (piece != "-(")
 
 
 def test_clauses_are_limited(index):

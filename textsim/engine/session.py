@@ -4,7 +4,8 @@ import contextlib
 import logging
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+import weakref
+from collections.abc import Callable, Iterator, Mapping
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -76,6 +77,8 @@ class Session:
         self.database, self.analyzer, self.fields, self.settings = database, analyzer, fields, settings
         self._commit: Commit | None = None
         self._copy: _Copy | None = None
+        # Counts that results still owe. Each holds a commit's postings until it is called, so all are when it goes.
+        self.owed_counts = weakref.WeakSet[Callable[[], int]]()
 
     @property
     def batch_share(self) -> float:
@@ -105,6 +108,7 @@ class Session:
                     return
                 analyzer = self.analyzer_for(state)
                 if _is_current(state, analyzer):
+                    self._settle_counts()
                     commit = self._commit = Commit(connection, state, analyzer, self.settings, commit)
                     self._copy = None
                     yield Reader(connection, commit)
@@ -282,8 +286,14 @@ class Session:
             and {"encoder": state.vectors["encoder"], "dimensions": state.vectors["dimensions"]},
         }
 
+    def _settle_counts(self) -> None:
+        with contextlib.suppress(KeyError):  # none is left
+            while True:
+                self.owed_counts.pop()()
+
     def forget(self) -> None:
         """Drop what has been read and derived."""
+        self._settle_counts()
         self._commit = None
 
     def close(self) -> None:

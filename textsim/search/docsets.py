@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from textsim.runtime.bits import LANES
+from textsim.runtime.bits import LANES, at_least, count_bits, lowest_bit
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, kernel
 from textsim.search.impacts import ImpactIndex
-from textsim.search.weights import UNKNOWN, locate_keys
+from textsim.search.maxscore import list_allowed
+from textsim.search.weights import UNKNOWN, WeightedQueries, locate_keys
+from textsim.vectors.counts import BIGRAMS, CHANNELS_PER_FIELD
 
 _BLOCK = 256  # candidates that are tested together
+_POSTINGS_A_SEARCH = 16  # so many are read in the time that one is searched for
 
 
 def no_bits(slots: int) -> Array:
@@ -36,6 +39,47 @@ def has_bit(bits: Array, document: int) -> bool:
 def set_bits(bits: Array, documents: Array) -> None:
     for document in documents:
         bits[np.uint64(document) // np.uint64(LANES)] |= 1 << (document & LANES - 1)
+
+
+def bits_of(documents: Array, like: Array) -> Array:
+    """The set of some documents, as long as another set."""
+    bits = np.zeros(len(like), like.dtype)
+    set_bits(bits, documents)
+    return bits
+
+
+def are_in(bits: Array, documents: Array) -> Array:
+    """Whether each of some documents is in a set."""
+    flags: Array = bits[documents // LANES] >> documents % LANES & 1 != 0
+    return flags
+
+
+@kernel
+def count_documents(bits: Array) -> int:
+    count = 0
+    for word in bits:
+        count += count_bits(word)
+    return count
+
+
+@kernel
+def list_documents(bits: Array) -> Array:
+    """The documents of a set, rising."""
+    documents = np.empty(count_documents(bits), np.int32)
+    list_allowed(bits, documents)
+    return documents
+
+
+@kernel
+def tally_codes(bits: Array, codes: Array, size: int) -> Array:
+    """How many documents of a set have each code below `size`."""
+    counts = np.zeros(size, np.int32)
+    for block in range(len(bits)):
+        word = bits[block]
+        while word:
+            counts[np.uint64(codes[np.uint64(block * LANES + lowest_bit(word))])] += 1
+            word &= word - 1
+    return counts
 
 
 @kernel
@@ -99,3 +143,127 @@ def documents_with_all(index: ImpactIndex, keys: Array, most: int) -> Array:
             size, passed = _keep_where(block[:size], index.gone, passed, len(index.gone), False)
         count += size
     return found[: min(count, most)]
+
+
+@helper
+def _add_holders(index: ImpactIndex, term: int, bits: Array) -> None:
+    """Add the documents that have a term to a set."""
+    if index.column_of[term] >= 0:
+        column = index.columns[index.column_of[term]]
+        for block in range(len(bits)):
+            bits[block] |= at_least(column, block * LANES, 1)
+    else:
+        for place in range(index.postings.bounds[term], index.postings.bounds[term + 1]):
+            document = np.int64(index.postings.members[np.uint64(place)])
+            bits[np.uint64(document) // np.uint64(LANES)] |= 1 << (document & LANES - 1)
+
+
+@kernel
+def documents_with_any(index: ImpactIndex, keys: Array) -> Array:
+    """The set of the documents that have any of some keys. It may hold some that are gone."""
+    bits, terms = np.zeros((index.slots + LANES - 1) // LANES, np.int64), np.empty(len(keys), np.int64)
+    locate_keys(index.postings, keys, terms)
+    for term in terms:
+        if term != UNKNOWN:
+            _add_holders(index, term, bits)
+    return bits
+
+
+@helper
+def _keep_holders(index: ImpactIndex, term: int, blocks: Array, bits: Array, scratch: Array) -> None:
+    """In some rising blocks of a set, keep only the documents that have a term."""
+    members, start, end = index.postings.members, index.postings.bounds[term], index.postings.bounds[term + 1]
+    if index.column_of[term] >= 0:
+        column = index.columns[index.column_of[term]]
+        for block in blocks:
+            bits[block] &= at_least(column, block * LANES, 1)
+    elif end - start < len(blocks) * _POSTINGS_A_SEARCH:
+        for block in blocks:
+            scratch[block] = 0
+        _add_holders(index, term, scratch)
+        for block in blocks:
+            bits[block] &= scratch[block]
+    else:
+        for block in blocks:
+            start, holders = first_not_below(members, start, end, block * LANES), 0
+            while start < end and members[start] < (block + 1) * LANES:
+                holders |= 1 << np.int64(members[start]) % LANES
+                start += 1
+            bits[block] &= holders
+
+
+@helper
+def _is_known_in(forms: WeightedQueries, form: int, channel: int) -> bool:
+    """Whether a form has keys in a channel, and the index has them all."""
+    has_keys = False
+    for entry in range(forms.bounds[form], forms.bounds[form + 1]):
+        if forms.channels[entry] == channel:
+            if forms.terms[entry] == UNKNOWN:
+                return False
+            has_keys = True
+    return has_keys
+
+
+@helper
+def _rarest_word(forms: WeightedQueries, choices: Array, bounds: Array) -> int:
+    rarest, fewest = 0, 2**62
+    for word in range(len(bounds) - 1):
+        count = 0
+        for form in choices[bounds[word] : bounds[word + 1]]:
+            for entry in range(forms.bounds[form], forms.bounds[form + 1]):
+                count += forms.frequencies[entry]
+        if count < fewest:
+            rarest, fewest = word, count
+    return rarest
+
+
+@helper
+def _list_blocks(bits: Array, blocks: Array) -> int:
+    count = 0
+    for block in range(len(bits)):
+        blocks[np.uint64(count)] = block
+        count += bits[block] != 0
+    return count
+
+
+@kernel
+def documents_with_words(index: ImpactIndex, forms: WeightedQueries, choices: Array, bounds: Array) -> Array:
+    """Two sets: the documents that surely have each of one or more words, and those that possibly do.
+
+    Word i may come in any of the forms `choices[bounds[i]:bounds[i + 1]]`, each of which is a query. A document has a
+    form if it has all the form's keys in one channel. Syllable pairs may meet by chance, so they only make it possible.
+    """
+    size = (index.slots + LANES - 1) // LANES
+    found, room, blocks = np.zeros((2, size), np.int64), np.empty((4, size), np.int64), np.empty(size, np.int64)
+    sure, possible, held, scratch = found[0], found[1], room[2], room[3]
+    rarest = _rarest_word(forms, choices, bounds)
+    for form in choices[bounds[rarest] : bounds[rarest + 1]]:
+        for term in forms.terms[forms.bounds[form] : forms.bounds[form + 1]]:
+            if term != UNKNOWN:
+                _add_holders(index, term, possible)
+    count = _list_blocks(possible, blocks)
+    for block in blocks[:count]:
+        sure[block] = possible[block]
+    for word in range(len(bounds) - 1):
+        for block in blocks[:count]:
+            room[0, block] = room[1, block] = 0
+        for form in choices[bounds[word] : bounds[word + 1]]:
+            for channel in range(len(index.channel_weights)):
+                if not _is_known_in(forms, form, channel):
+                    continue
+                for block in blocks[:count]:
+                    held[block] = -1
+                for entry in range(forms.bounds[form], forms.bounds[form + 1]):
+                    if forms.channels[entry] == channel:
+                        _keep_holders(index, forms.terms[entry], blocks[:count], held, scratch)
+                with_word = room[int(channel % CHANNELS_PER_FIELD == BIGRAMS)]
+                for block in blocks[:count]:
+                    with_word[block] |= held[block]
+        kept = 0
+        for block in blocks[:count]:
+            sure[block] &= room[0, block]
+            possible[block] &= room[0, block] | room[1, block]
+            blocks[np.uint64(kept)] = block
+            kept += possible[block] != 0
+        count = kept
+    return found

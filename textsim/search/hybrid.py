@@ -36,7 +36,7 @@ class _FusedEvidence(NamedTuple):
         return self.words.best_passage(text)[0], self
 
     def explain(self, hit: Hit) -> list[TermScore]:
-        scale = hit.score / (self.dense + self.lexical)
+        scale = hit.score and hit.score / (self.dense + self.lexical)  # a hit may match without a score
         shares = self.words.shares(hit, self.lexical * scale) if self.lexical else []
         shares += [TermScore("", self.dense * scale, "dense", "text")] if self.dense else []
         return sorted(shares, key=lambda share: -share.score)

@@ -81,6 +81,7 @@ class Hit:
         score: How well it matches. Higher is better.
         source: The path of the file that it was read from, or None.
         location: Its place in that file, such as "row 12", or None.
+        collapsed: The sorted ids of the near-duplicates that it stands for, if the search had `collapse=True`.
 
     Example:
         >>> from textsim import Index
@@ -91,13 +92,14 @@ class Hit:
         ('0', ['배송'])
     """
 
-    __slots__ = ("_evidence", "_metadata", "_passage", "id", "location", "score", "source", "text")
+    __slots__ = ("_evidence", "_metadata", "_passage", "collapsed", "id", "location", "score", "source", "text")
     _metadata: Any  # JSON, until it is asked for
     _passage: tuple[Sequence[int], Evidence]  # not set until it is asked for
 
     def __init__(self, entry: Entry, score: float, evidence: Evidence) -> None:
         self.id, self.text, self._metadata, self.source, self.location = entry
         self.score, self._evidence = score, evidence
+        self.collapsed: list[str] = []
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -151,10 +153,10 @@ class Hit:
         """Give the hit as values that JSON can hold.
 
         Returns:
-            Its `id`, `score`, `text`, `metadata`, `source`, `location`, `title`, `highlights`, `title_highlights` and
-            `field_highlights`.
+            Its `id`, `score`, `text`, `metadata`, `source`, `location`, `title`, `collapsed`, `highlights`,
+            `title_highlights` and `field_highlights`.
         """
-        names = ("id", "score", "text", "metadata", "source", "location", "title")
+        names = ("id", "score", "text", "metadata", "source", "location", "title", "collapsed")
         return {name: getattr(self, name) for name in (*names, "highlights", "title_highlights", "field_highlights")}
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
@@ -244,7 +246,7 @@ class Expansion(NamedTuple):
     Attributes:
         typed: The word or phrase of the query.
         searched: What was added for it.
-        reason: "spelling" (the word occurs nowhere), "fuzzy" or "synonym".
+        reason: "spelling" (the word occurs nowhere), "fuzzy", "synonym" or "prefix".
     """
 
     typed: str
@@ -253,23 +255,26 @@ class Expansion(NamedTuple):
 
 
 class Hits(list[Hit]):
-    """The result of `Index.search`: a list of hits, best first, that also says what was added to the query.
+    """The result of `Index.search`: a list of hits, best first, that also counts all the matches.
 
     Args:
         hits: The hits.
         expansions: What was searched for beside the query.
         suggest: Works out `did_you_mean`, when that is first asked for.
+        count: Works out `total`, likewise.
+        facets: The counts of the fields that were asked for.
 
     Attributes:
         expansions: What was searched for beside the query, and why.
+        facets: For each field that was asked for, how many of all the matches have each value or `Range`.
 
     Example:
         >>> from textsim import Index
         >>> index = Index()
         >>> _ = index.add(["배송이 빨라요", "김치가 맵다"])
         >>> hits = index.search("김치")
-        >>> len(hits), hits.corrections
-        (1, {})
+        >>> len(hits), hits.total, hits.corrections
+        (1, 1, {})
     """
 
     def __init__(
@@ -277,9 +282,17 @@ class Hits(list[Hit]):
         hits: Iterable[Hit] = (),
         expansions: Iterable[Expansion] = (),
         suggest: Callable[[], str | None] | None = None,
+        count: Callable[[], int] | None = None,
+        facets: dict[str, dict[str | int | float, int]] | None = None,
     ) -> None:
         super().__init__(hits)
         self.expansions, self._suggest = list(expansions), suggest
+        self._count, self.facets = count, facets or {}
+
+    @functools.cached_property
+    def total(self) -> int:
+        """The exact number of documents that match, before any are collapsed. It is counted when first asked for."""
+        return self._count() if self._count else len(self)
 
     @property
     def corrections(self) -> dict[str, str]:
@@ -311,7 +324,8 @@ class Hits(list[Hit]):
         return import_pandas().DataFrame(columns)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"expansions": self.expansions, "did_you_mean": self.did_you_mean, "_suggest": None}
+        settled = {name: getattr(self, name) for name in ("expansions", "did_you_mean", "total", "facets")}
+        return settled | {"_suggest": None, "_count": None}
 
 
 class Passages(list[Passage]):

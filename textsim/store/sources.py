@@ -70,6 +70,13 @@ def rows_of_files(connection: Connection, numbers: Sequence[int]) -> list[int]:
     return [row for (row,) in where_in(connection, "SELECT row FROM documents WHERE source IN", numbers)]
 
 
+def rows_by_file(connection: Connection) -> list[tuple[str, str]]:
+    """Each file's path, with the rows of its documents between commas."""
+    rows = "SELECT source, group_concat(row) AS rows FROM documents WHERE source IS NOT NULL GROUP BY source"
+    select = f"SELECT path, rows FROM ({rows}) JOIN sources USING (source) WHERE path IS NOT NULL"
+    return [(as_text(path), listed) for path, listed in connection.execute(select)]
+
+
 def owners_of(connection: Connection, ids: Sequence[str]) -> Iterable[tuple[str, str]]:
     """Each of the ids that belongs to a file, with that file."""
     select = "SELECT id, path FROM documents JOIN sources USING (source) WHERE id_hash IN"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsim.errors import InputError
+from textsim.errors import FieldError, InputError
 from textsim.where.dates import PART_OF_DATE
 from textsim.where.values import TEXT, Cell, read_cell
 
@@ -42,6 +42,10 @@ class Condition(NamedTuple):
     relation: str
     operands: tuple[Operand, ...]  # one for a range; otherwise any of them will do
     ignored: frozenset[str] = frozenset()  # cells that a != on this field rules out, and so need not be readable
+
+    @property
+    def is_range(self) -> bool:
+        return self.relation in RANGES
 
     @property
     def needs_findings(self) -> bool:
@@ -89,7 +93,8 @@ def _condition(field: str, relation: object, wanted: object) -> Condition:
         raise InputError(f"where has {relation!r} for {field!r}. Use ==, !=, <, <=, > or >=.")
     operand = _operand(wanted, field)
     if operand.cell == TEXT:
-        raise InputError(f"{field} {relation} {wanted!r:.80}: a range needs a number, or a date such as 2024-01-31.")
+        message = f"{field} {relation} {wanted!r:.80}: a range needs a number, or a date such as 2024-01-31."
+        raise FieldError(message, field)
     return Condition(field, str(relation), (operand,))
 
 

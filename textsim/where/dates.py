@@ -155,6 +155,11 @@ def period_of(date: datetime.date) -> Period:
     return Period(start, start + 1, None if offset is None else int(offset.total_seconds()) * _SECOND)
 
 
+def day_of(moment: int) -> datetime.date:
+    """The day in which a period starts. 24:00 on the last day of all stays in it."""
+    return datetime.date.fromordinal(min(moment // _DAY, datetime.date.max.toordinal()))
+
+
 def _numeric_day(parts: _Parts, first: str, middle: str, last: str, separator: str) -> Dates | None:
     if len(first) == 4:
         period = _period(parts | {"year": first, "month": middle, "day": last})

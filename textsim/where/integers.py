@@ -9,7 +9,7 @@ import orjson
 from textsim.runtime.compiler import Array
 from textsim.where.conditions import Condition, Operand
 from textsim.where.operands import Findings, Span
-from textsim.where.value_index import ValueIndex, slice_for
+from textsim.where.value_index import ValueIndex, exact_array, slice_for
 from textsim.where.values import BARE_NUMBER, Survey, date_like_integers
 
 _POWERS_OF_TEN = 10 ** np.arange(19)
@@ -58,6 +58,17 @@ class IntegerIndex(ValueIndex):
         if not len(bare):
             return findings
         return findings._replace(survey=findings.survey | Survey({BARE_NUMBER: _least_text(bare)}))
+
+    def survey(self, live: Array) -> Survey:
+        bare = self._bare[live[self._bare_codes]]
+        return super().survey(live) | Survey({BARE_NUMBER: _least_text(bare)} if len(bare) else {})
+
+    def keys(self, span: Span) -> tuple[list[Array], list[Array]]:
+        (keys, codes), size = super().keys(span), span.size_of(BARE_NUMBER)
+        if size is None:
+            return keys, codes
+        scaled = self._bare if size == 1 else exact_array([amount * size for amount in self._bare.tolist()])
+        return [*keys, scaled], [*codes, self._bare_codes]
 
     def _codes_within(self, relation: str, operand: Operand, span: Span) -> Array:
         codes, size = super()._codes_within(relation, operand, span), span.size_of(BARE_NUMBER)

@@ -6,8 +6,8 @@ merged, and every part then answers by what the whole column showed.
 
 from typing import NamedTuple
 
-from textsim.errors import InputError
-from textsim.where.conditions import RANGES, Condition, Operand
+from textsim.errors import FieldError
+from textsim.where.conditions import Condition, Operand
 from textsim.where.dates import YEAR_FIRST
 from textsim.where.quantities import Number, may_be_left_out, measure_of
 from textsim.where.values import TEXT, DateReading, NumberReading, Shape, Survey
@@ -54,7 +54,7 @@ def span_of(condition: Condition, operand: Operand, findings: Findings) -> Span 
     fits_dates = survey.suggests_dates or (shape.suggests_date and all(each.orders for each in survey.examples))
     if shape.orders and (shape.unit is None or fits_dates):
         return _date_span(condition, operand, findings)
-    if condition.relation in RANGES:
+    if condition.is_range:
         return _number_span(condition, operand, survey)
     return _equal_number_span(condition, operand, survey)
 
@@ -131,5 +131,6 @@ def _check_unit_is_given(condition: Condition, operand: Operand, survey: Survey)
         raise _misfit(condition, operand, f"the field has both {first!r} and {second!r}. Give its unit too")
 
 
-def _misfit(condition: Condition, operand: Operand, reason: str) -> InputError:
-    return InputError(f"Cannot compare the field {condition.field!r} with {operand.text!r:.80}: {reason}.")
+def _misfit(condition: Condition, operand: Operand, reason: str) -> FieldError:
+    message = f"Cannot compare the field {condition.field!r} with {operand.text!r:.80}: {reason}."
+    return FieldError(message, condition.field)

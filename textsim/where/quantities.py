@@ -83,15 +83,15 @@ def _scaled_figure(figure: str) -> Number:
             digits = Decimal(0)
         else:
             digits = Decimal(part)
-    return _as_number(total + group + digits)
+    return as_number(total + group + digits)
 
 
 def multiply(amount: Number, factor: int) -> Number:
     """In decimal, so that 1.1 kg is exactly 1,100 g."""
-    return amount * factor if isinstance(amount, int) or factor == 1 else _as_number(Decimal(repr(amount)) * factor)
+    return amount * factor if isinstance(amount, int) or factor == 1 else as_number(Decimal(repr(amount)) * factor)
 
 
-def _as_number(exact: Decimal) -> Number:
+def as_number(exact: Decimal) -> Number:
     return int(exact) if exact.is_finite() and exact == exact.to_integral_value() else float(exact)
 
 

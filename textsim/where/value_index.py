@@ -13,9 +13,18 @@ from textsim.runtime.compiler import Array
 from textsim.where.conditions import RANGES, Condition, Operand, is_code, spellings_of
 from textsim.where.operands import Findings, Span, span_of
 from textsim.where.quantities import Number, multiply
-from textsim.where.values import NumberReading, Shape, Survey, read_cell, scalar_items
+from textsim.where.values import TEXT, NumberReading, Shape, Survey, read_cell, scalar_items
 
 _ARRANGEMENTS_KEPT = 4
+_SAMPLED = 20
+LARGEST_EXACT_FLOAT = 2**53
+
+
+def exact_array(numbers: Sequence[Number]) -> Array:
+    """The numbers as int64 or float64 or, where those would round some, as Python's own."""
+    array = np.array(numbers, None if numbers else np.int64)
+    is_exact = array.dtype == np.int64 or (array.dtype == np.float64 and np.abs(array).max() < LARGEST_EXACT_FLOAT)
+    return array if is_exact else np.array(numbers, object)
 
 
 def slice_for(relation: str, start: int, end: int) -> slice:
@@ -76,7 +85,7 @@ class ValueIndex:
             is_heeded = np.array([str(item) not in condition.ignored for item in self._items])
             examples = self._find_examples(is_live & is_heeded)
         dates = [each for each in readable if each.cell.periods or each.is_part_of_date]
-        dates = [] if condition.relation in RANGES else dates
+        dates = [] if condition.is_range else dates
         return Findings(
             Survey({shape: str(self._items[place]) for shape, place in examples.items()}),
             frozenset(each.text for each in dates if is_live[self._spelled_as(each)].any()),
@@ -90,12 +99,26 @@ class ValueIndex:
         """
         flags = np.zeros(self._count, bool)
         for operand in condition.operands:
-            if condition.relation not in RANGES:
+            if not condition.is_range:
                 flags[self._codes[self._spelled_as(operand)]] = True
             span = span_of(condition, operand, findings)
             if span is not None:
                 flags[self._codes_within(condition.relation, operand, span)] = True
         return ~flags if condition.relation == "!=" else flags
+
+    def survey(self, live: Array) -> Survey:
+        """The shapes of the values that `live` flags."""
+        return Survey({shape: str(self._items[place]) for shape, place in self._examples(live[self._codes]).items()})
+
+    def opens_with_text(self, live: Array) -> bool:
+        """Whether one of the first live values is no number or date, which spares reading all the others."""
+        places = np.flatnonzero(live[self._codes])[:_SAMPLED].tolist()
+        return any(read_cell(self._items[place]) == TEXT for place in places)
+
+    def keys(self, span: Span) -> tuple[list[Array], list[Array]]:
+        """In some parts, the key of each item that can be read as the span is, and the code of its value."""
+        keys, places = self._arranged(span)
+        return [exact_array(keys)], [self._codes[places]]
 
     def _spelled_as(self, operand: Operand) -> list[int]:
         return [place for spelling in operand.spellings for place in self._by_spelling.get(spelling, ())]

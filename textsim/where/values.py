@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from textsim.errors import InputError
+from textsim.errors import FieldError, InputError
 from textsim.where.dates import (
     CERTAIN,
     YEAR_FIRST,
@@ -66,7 +66,7 @@ class Cell(NamedTuple):
 _shape = lru_cache(maxsize=1024)(Shape)  # a large column has few shapes, and its cells share them
 TEXT = Cell(Shape())
 BARE_NUMBER = Shape("")
-_CERTAIN_DATE = Shape(orders=(CERTAIN,), suggests_date=True)
+CERTAIN_DATE = Shape(orders=(CERTAIN,), suggests_date=True)
 
 
 def scalar_items(value: object) -> list[object]:
@@ -87,7 +87,7 @@ def read_cell(value: object) -> Cell | None:
             return _read_digits(str(int(value)))
         return None if isinstance(value, float) and math.isnan(value) else Cell(BARE_NUMBER, value)
     if isinstance(value, datetime.date):
-        return Cell(_CERTAIN_DATE, 0, (period_of(value),))
+        return Cell(CERTAIN_DATE, 0, (period_of(value),))
     return None if value is None else TEXT
 
 
@@ -101,7 +101,7 @@ def _read_text(text: str) -> Cell | None:
         return Cell(BARE_NUMBER, int(text.replace(",", "")))
     period = read_iso_date(text)
     if period is not None:
-        return Cell(_CERTAIN_DATE, 0, (period,))
+        return Cell(CERTAIN_DATE, 0, (period,))
     text = " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").split())
     if not _DIGIT.search(text):
         return None if _PLACEHOLDER.fullmatch(text) else TEXT
@@ -238,9 +238,11 @@ class Survey:
         """Raises InputError if all cells may be dates as well as numbers, and would then be in another order."""
         cells = {shape.wraps: example for shape, example in self._in_order() if YEAR_FIRST in shape.orders}
         if len(cells) == 2 and all(self.date_reading.choice(shape) is not None for shape in self.examples):
-            raise InputError(
+            raise FieldError(
                 f"The field {field!r} has {cells[True]!r}, which is above {cells[False]!r} as a number and before it "
-                "as a date. Write its dates as 1999-12-31, or its numbers as 991,231."
+                "as a date. Write its dates as 1999-12-31, or its numbers as 991,231.",
+                field,
+                cells[True],
             )
 
     def as_numbers(self, field: str) -> NumberReading:
@@ -250,9 +252,11 @@ class Survey:
         measures = {reading.measure(unit)[0]: example for unit, example in units.items()}
         if len(measures) > 1:
             first, second = sorted(measures.values())[:2]
-            raise InputError(
+            raise FieldError(
                 f"The field {field!r} mixes units that cannot be compared, as in {first!r} and {second!r}. "
-                "Write its cells in one unit."
+                "Write its cells in one unit.",
+                field,
+                second,
             )
         return reading
 
@@ -294,7 +298,7 @@ class Survey:
                     if orders
                     else f"has dates in different orders, as in {' and '.join(examples[:2])}"
                 )
-                raise InputError(f"The field {field!r} {problem}. Write its dates as 2024-03-02.")
+                raise FieldError(f"The field {field!r} {problem}. Write its dates as 2024-03-02.", field, min(cells)[1])
 
     def _possible_orders(self) -> dict[str, list[str]]:
         possible: dict[str, list[str]] = {}
@@ -313,9 +317,11 @@ class Survey:
     def _refuse(self, field: str, kind: str, model: str, unfit: list[Shape]) -> None:
         if unfit:
             cell = min(self.examples[shape] for shape in unfit)
-            raise InputError(
+            raise FieldError(
                 f"The field {field!r} is compared as a {kind}, but its cell {cell!r:.80} is none. Write that like "
-                f"{model} or leave it empty, or leave such documents out with the filter {f'{field}!={cell}'!r:.120}."
+                f"{model} or leave it empty, or leave such documents out with the filter {f'{field}!={cell}'!r:.120}.",
+                field,
+                cell,
             )
 
 

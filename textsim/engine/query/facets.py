@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from textsim.engine.read.reader import Reader
-from textsim.where.values import Kind, Scalar, kind_of, scalar_items
+from textsim.where.facets import facet_items
+from textsim.where.values import Kind, Scalar, kind_of
 
 
 class Facet(NamedTuple):
@@ -31,11 +32,10 @@ def find_facets(reader: Reader, limit: int, fields: Sequence[str] | None) -> dic
 
 
 def _facet(counted: Iterable[tuple[object, int]], limit: int) -> Facet:
-    """Each item of a list counts as a value, as it does for `where`. Missing and empty values are left out."""
     counts: dict[tuple[Scalar, bool], int] = {}  # the flag keeps True apart from 1
     integers: set[Scalar] = set()
     for value, documents in counted:
-        items = [item for item in scalar_items(value) if isinstance(item, Scalar) and item != ""]
+        items = facet_items(value)
         integers.update(item for item in items if type(item) is int)
         for key in {(item, type(item) is bool) for item in items}:
             counts[key] = counts.get(key, 0) + documents

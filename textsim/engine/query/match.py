@@ -1,120 +1,133 @@
-"""Match: the documents that a query may find, by its metadata filter and its clauses.
+"""Match: the documents that a query may find, by its metadata filter, its clauses and the words that it needs."""
 
-Clauses come from the opt-in query syntax: +required, -excluded, "a phrase", -"a phrase" and this AND that. Nothing is a
-syntax error. Postings rule most documents in or out, and the text decides the rest.
-"""
-
-import re
-from collections.abc import Callable, Sequence
+import functools
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from textsim.document import weighted_text
+import numpy as np
+
+from textsim.document import Entry, stored_metadata, titles_in, weighted_text
+from textsim.engine.query.clauses import DocumentSet, Texts, meeting, searched_fields, terms_opening_with
+from textsim.engine.query.syntax import Clause, Node, clauses_of, parse_query
 from textsim.engine.read.reader import Reader
-from textsim.errors import InputError
 from textsim.runtime.compiler import Array
-from textsim.search.docsets import has_bit, no_bits, set_bits
-from textsim.search.ranker import find_with_all
-from textsim.search.results import Hit
+from textsim.search.docsets import are_in
+from textsim.search.results import Expansion
 from textsim.where.conditions import Condition
 
-MOST_CLAUSES = 64
-_SYLLABLES = re.compile("[가-힣]{2,}")
-_CLAUSE = re.compile(r"""(?P<sign>[+-]?)(?:["“](?P<phrase>[^"“”]*)["”]|(?P<word>\S+))""")
-
-
-class Clause(NamedTuple):
-    text: str
-    is_phrase: bool
-    wanted: bool  # or else excluded
+_CONFIRMED_AT_ONCE = 100
+_MOST_COMPLETIONS = 100  # that a prefix ranks by. It matches by all
 
 
 class Match(NamedTuple):
-    """A set of documents. Some candidates may be in it only if `confirm`, given a hit and its number, says so."""
+    """A set of documents, as bit masks. Those candidates match that have a score above zero, or are `unscored`."""
 
-    candidates: Array  # a bit mask
-    confirm: Callable[[int, Hit], bool] | None = None
+    candidates: Array
+    doubtful: Array | None = None  # these candidates match only if `confirm`, given their numbers, says so
+    confirm: Callable[[list[int]], list[bool]] = lambda numbers: []
+    unscored: Array | None = None
 
-
-def parse_query(query: str) -> tuple[str, list[Clause]]:
-    """The text to rank by, and the clauses that every hit must meet."""
-    ranked, clauses = [], []
-    matches = list(_CLAUSE.finditer(query))
-    # At either end of the query, AND has nothing to join and is a word.
-    operators = {place for place in range(1, len(matches) - 1) if matches[place][0] == "AND"}
-    for place, match in enumerate(matches):
-        if place in operators:
-            continue
-        is_phrase, wanted = match["phrase"] is not None, match["sign"] != "-"
-        text = match["phrase"] if is_phrase else match["word"]
-        if wanted:
-            ranked.append(text)
-        is_joined = place - 1 in operators or place + 1 in operators
-        if text.strip() and (is_phrase or match["sign"] or is_joined):
-            clauses.append(Clause(text, is_phrase, wanted))
-    if len(clauses) > MOST_CLAUSES:
-        raise InputError(f"A query can require or exclude at most {MOST_CLAUSES} words and phrases.")
-    return " ".join(ranked), clauses
+    def holds(self, documents: Array) -> Array:
+        """Whether each of some candidates stands, once any doubt is settled."""
+        flags = np.ones(len(documents), bool)
+        if self.doubtful is not None:
+            places = np.flatnonzero(are_in(self.doubtful, documents))
+            if len(places):
+                flags[places] = self.confirm(documents[places].tolist())
+        return flags
 
 
-def having_all(reader: Reader, terms: Sequence[str], pairs: Sequence[int], fields: int) -> Array:
-    """The bit mask of the documents that have all of some morphs and bigrams, in one of the first so many fields."""
-    if not terms and not pairs:
-        return reader.allowed(())
-    runs, slots = reader.runs_with(terms, pairs), len(reader.snapshot.live)
-    bits = no_bits(slots)
-    for field in range(fields):
-        set_bits(bits, find_with_all(runs, terms, pairs, field, slots))
-    return bits
+class Clauses(NamedTuple):
+    """What a query in the opt-in syntax asks of one commit."""
+
+    ranked: str  # the text to rank by
+    plain: str  # its words that stand in no clause
+    root: Node | None
+    wanted: list[Clause]  # the clauses that are not excluded
+    completions: dict[str, list[str]]  # for each prefix, the terms that open with it
+
+    @property
+    def expansions(self) -> list[Expansion]:
+        prefixes = dict.fromkeys(clause.text for clause in self.wanted if clause.kind == "prefix")
+        found = ((prefix, self.completions.get(prefix, [])[:_MOST_COMPLETIONS]) for prefix in prefixes)
+        return [Expansion(f"{prefix}*", term, "prefix") for prefix, terms in found for term in terms]
 
 
-class _Test:
-    """A phrase is its characters in order, however they are spaced.
+def read_clauses(reader: Reader, query: str, needs_all: bool) -> Clauses:
+    """Parse a query in the opt-in syntax. A clause on a field that is not searched only filters."""
 
-    A word is all its terms or, since Okt misreads some (문서일까), two or more syllables that open a written word.
-    """
+    def is_field(name: str) -> bool:
+        return bool(searched_fields(reader, name)) or reader.columns.has_field(reader.connection, name)
 
-    def __init__(self, reader: Reader, clause: Clause) -> None:
-        analyzer, fields = reader.analyzer, len(reader.fields)
-        analysis = analyzer.analyze([clause.text])
-        self._clause, self._folded, terms = clause, analyzer.folding(clause.text), analysis.terms.vocabulary
-        is_by_terms = terms and not clause.is_phrase
-        self.surely = having_all(reader, terms, (), fields) if is_by_terms else no_bits(len(reader.snapshot.live))
-        self.possibly = self.surely
-        if not is_by_terms or (analyzer.bigrams and _SYLLABLES.fullmatch(self._folded)):
-            # A stop word hides its syllables from the postings, though the text has them.
-            pairs = analysis.bigrams().numbers.tolist() if analyzer.bigrams and not analyzer.stop_words else []
-            self.possibly = self.surely | having_all(reader, (), pairs, fields)
-
-    def is_met(self, number: int, folded_texts: Callable[[], list[str]]) -> bool:
-        found = has_bit(self.surely, number) or (
-            has_bit(self.possibly, number) and any(map(self._is_in, folded_texts()))
-        )
-        return found == self._clause.wanted
-
-    def _is_in(self, text: str) -> bool:
-        if self._clause.is_phrase:
-            return "".join(self._folded.split()) in "".join(text.split())
-        start = text.find(self._folded)  # compiling a pattern would take longer than most searches
-        while start > 0 and (text[start - 1].isalnum() or text[start - 1] == "_"):
-            start = text.find(self._folded, start + 1)
-        return start >= 0
+    root, plain, wanted = parse_query(query, is_field, needs_all)
+    ranked = " ".join(clause.text for clause, _ in wanted if searched_fields(reader, clause.field))
+    prefixes = {each.text for each in clauses_of(root) if each.kind == "prefix" and searched_fields(reader, each.field)}
+    completions = {prefix: terms_opening_with(reader, prefix) for prefix in prefixes}
+    return Clauses(ranked, plain, root, [clause for clause, is_plain in wanted if not is_plain], completions)
 
 
-def match_documents(reader: Reader, conditions: tuple[Condition, ...], clauses: Sequence[Clause]) -> Match:
-    candidates = sure = reader.allowed(conditions)
-    tests = []
-    for clause in dict.fromkeys(clauses):
-        test = _Test(reader, clause)
-        candidates = candidates & (test.possibly if clause.wanted else ~test.surely)
-        sure = sure & (test.surely if clause.wanted else ~test.possibly)
-        tests.append(test)
+def match_documents(
+    reader: Reader, conditions: tuple[Condition, ...], clauses: Clauses | None = None, words: DocumentSet | None = None
+) -> Match:
+    """The documents that pass the filter, meet the clauses and are among those with the `words`."""
+    allowed, unscored = reader.allowed(conditions), None
+    needed = [] if words is None else [words]
+    if clauses is not None and clauses.root is not None:
+        sets = {clause: meeting(reader, clause, clauses.completions) for clause in set(clauses_of(clauses.root))}
+        needed.append(_evaluated(clauses.root, sets))
+        # A field or a prefix may be met by a document that has none of the terms which the query ranks by.
+        asked_for = [
+            sets[each].surely for each in clauses.wanted if each in sets and (each.field or each.kind == "prefix")
+        ]
+        unscored = functools.reduce(operator.or_, asked_for) if asked_for else None
+    if not needed:
+        return Match(allowed)
+    whole = _combined(operator.and_, all, needed)
+    candidates = allowed & whole.possibly
+    doubtful = candidates & ~whole.surely
 
-    def confirm(number: int, hit: Hit) -> bool:
-        def folded_texts() -> list[str]:
-            state = reader.state
-            fields = (weighted_text(hit.text, hit.metadata, name, state.finds_titles) for name in state.fields)
-            return list(map(reader.analyzer.folding, [hit.text, *fields]))
+    def confirm(numbers: list[int]) -> list[bool]:
+        flags = []
+        for start in range(0, len(numbers), _CONFIRMED_AT_ONCE):
+            some = numbers[start : start + _CONFIRMED_AT_ONCE]
+            flags += map(whole.holds, some, [_texts_of(reader, entry) for entry in reader.entries(some)])
+        return flags
 
-        return has_bit(sure, number) or all(test.is_met(number, folded_texts) for test in tests)
+    return Match(candidates, doubtful if doubtful.any() else None, confirm, unscored)
 
-    return Match(candidates, confirm if tests and (candidates != sure).any() else None)
+
+def _texts_of(reader: Reader, entry: Entry) -> Texts:
+    folded: list[str] = []
+
+    def texts() -> list[str]:
+        if not folded:
+            (id, text, stored, *_), state = entry, reader.state
+            metadata = stored_metadata(id, stored) if state.fields else {}
+            fields = (weighted_text(text, metadata, name, state.finds_titles) for name in state.fields)
+            folded.extend(map(reader.analyzer.folding, [text, *fields, "\n".join(titles_in(metadata).values())]))
+        return folded
+
+    return texts
+
+
+def _evaluated(node: Node, sets: Mapping[Clause, DocumentSet]) -> DocumentSet:
+    if isinstance(node, Clause):
+        return sets[node]
+    operands = [_evaluated(operand, sets) for operand in node.operands]
+    if node.operator == "NOT":
+        [inner] = operands
+        return DocumentSet(~inner.possibly, ~inner.surely, lambda number, texts: not inner.has(number, texts))
+    return _combined(operator.and_, all, operands) if node.operator == "AND" else _combined(operator.or_, any, operands)
+
+
+def _combined(
+    on_bits: Callable[[Array, Array], Array], on_flags: Callable[[Iterable[bool]], bool], sets: Sequence[DocumentSet]
+) -> DocumentSet:
+    if len(sets) == 1:
+        return sets[0]
+    return DocumentSet(
+        functools.reduce(on_bits, [each.surely for each in sets]),
+        functools.reduce(on_bits, [each.possibly for each in sets]),
+        lambda number, texts: on_flags(each.has(number, texts) for each in sets),
+    )

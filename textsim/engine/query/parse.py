@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.analysis.terms import Terms
-from textsim.engine.query.match import having_all
+from textsim.engine.query.clauses import QueryWords, having_all
 from textsim.engine.query.spellcheck import Corrector
 from textsim.engine.read.reader import Reader
 from textsim.runtime.compiler import Array
@@ -16,7 +16,7 @@ from textsim.search.results import Expansion
 from textsim.search.synonyms import Synonyms, synonym_table
 from textsim.vectors.counts import MORPHS
 
-_WEIGHTS = {"spelling": 1.0, "synonym": 0.5, "fuzzy": 0.15}
+_WEIGHTS = {"spelling": 1.0, "prefix": 1.0, "synonym": 0.5, "fuzzy": 0.15}
 
 
 class ExpansionOptions(NamedTuple):
@@ -25,6 +25,7 @@ class ExpansionOptions(NamedTuple):
     fuzzy: bool | None = False
     synonyms: Synonyms | None = None  # beside the stored ones. None leaves those out too
     required: Sequence[str] = ()  # words and phrases for which no near word is added
+    completions: Sequence[Expansion] = ()  # of the query's prefixes
 
 
 class PreparedQuery(NamedTuple):
@@ -32,6 +33,7 @@ class PreparedQuery(NamedTuple):
     expansions: list[Expansion]
     corrector: Corrector | None
     exact: Array | None  # a bit mask of the documents that rank before all others, if some do
+    words: QueryWords
 
 
 def prepare_query(
@@ -48,9 +50,10 @@ def prepare_query(
         expansions += [each for each in near if not any(each.typed.startswith(known.typed) for known in expansions)]
         if options.fuzzy and not any(each.reason == "spelling" for each in near):
             exact = _with_every_known_term(reader, ranker, analysis.terms.vocabulary)
+    expansions += options.completions
     if expansions:
         ranker = _expanded(reader, query, measure, expansions, is_typed)
-    return PreparedQuery(ranker, expansions, corrector, exact)
+    return PreparedQuery(ranker, expansions, corrector, exact, QueryWords(analysis.terms, analyzed.terms.vocabulary))
 
 
 def _synonyms_in(reader: Reader, query: Terms, given: Synonyms) -> list[Expansion]:
@@ -64,7 +67,7 @@ def _with_every_known_term(reader: Reader, ranker: LexicalRanker, vocabulary: Se
     queries = ranker.queries
     known = queries.members[(queries.channels == MORPHS) & (queries.frequencies > 0)].tolist()
     terms = [vocabulary[member] for member in known if member < len(vocabulary)]  # joined forms were not typed
-    return having_all(reader, terms, (), fields=1) if terms else no_bits(len(reader.snapshot.live))
+    return having_all(reader, terms, (), fields=[0]) if terms else no_bits(len(reader.snapshot.live))
 
 
 def _expanded(

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.engine.query.match import Match, match_documents, parse_query
-from textsim.engine.query.parse import ExpansionOptions, prepare_query
-from textsim.engine.query.search import Query, Request, composed
+from textsim.engine.query.match import Match
+from textsim.engine.query.parse import ExpansionOptions
+from textsim.engine.query.search import Query, Request, composed, match_query
 from textsim.engine.read.passages import PassageSet
 from textsim.engine.read.reader import Reader
 from textsim.runtime.compiler import Array
 from textsim.search.docsets import flags_of
 from textsim.search.passages import score_bounds
 from textsim.search.ranker import LexicalRanker
-from textsim.search.results import NO_EVIDENCE, Evidence, Hit, Passage, Passages
+from textsim.search.results import Evidence, Passage, Passages
 from textsim.search.topk import Ranking
 from textsim.search.weights import WeightedQueries
 from textsim.vectors.counts import MORPHS
@@ -32,15 +32,9 @@ class _Found(NamedTuple):
 
 
 def find_passages(reader: Reader, query: Query, request: Request, syntax: bool, options: ExpansionOptions) -> Passages:
-    typed = composed(query)
-    query, clauses = parse_query(typed) if syntax and isinstance(typed, str) else (typed, [])
     if not reader.is_written:
         return Passages()
-    options = ExpansionOptions() if request.vectors == "dense" else options
-    if clauses:
-        options = options._replace(required=[clause.text for clause in clauses if clause.wanted])
-    words, expansions, _, _ = prepare_query(reader, query, request.measure, options)
-    match = match_documents(reader, request.conditions, clauses)
+    query, (words, expansions, *_), match = match_query(reader, composed(query), request, syntax, options)
     weighed, count = reader.passages.statistics(reader.connection).weigh(words), request.offset + request.k
     explanation = reader.explanation(words._replace(parts=[weighed]))
     found = _best_by_words(reader, words, weighed, match, count)[request.offset :]
@@ -90,12 +84,11 @@ def _confirmed(
         numbers = ranking.documents.tolist()
         keys = zip((-ranking.scores).tolist(), passages.order_of(numbers), numbers, strict=True)
         found = [_Found(*each, passages) for each in keys]
-        if match.confirm is None:
+        if match.doubtful is None:
             return found
         documents = passages.documents[numbers].tolist()
         new = list(set(documents) - verdicts.keys())
-        for number, entry in zip(new, reader.entries(new), strict=True):
-            verdicts[number] = match.confirm(number, Hit(entry, 0.0, NO_EVIDENCE))
+        verdicts.update(zip(new, match.holds(np.array(new, np.int32)).tolist(), strict=True))
         found = [each for each, document in zip(found, documents, strict=True) if verdicts[document]]
         if len(found) >= count or len(numbers) < depth:
             return found[:count]

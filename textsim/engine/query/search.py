@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -11,16 +12,17 @@ from textsim.analysis.batches import text_batches
 from textsim.analysis.folding import folding
 from textsim.choices import METRICS
 from textsim.document import Document
-from textsim.engine.query.collect import Ranker, collect_best, collect_favouring, collect_ids
-from textsim.engine.query.match import Match, match_documents, parse_query
-from textsim.engine.query.parse import ExpansionOptions, prepare_query
+from textsim.engine.query.clauses import DocumentSet, QueryWords, scored_by, with_every_word
+from textsim.engine.query.collect import Collecting, Collector, Ranker, collect_ids
+from textsim.engine.query.match import Clauses, Match, match_documents, read_clauses
+from textsim.engine.query.parse import ExpansionOptions, PreparedQuery, prepare_query
 from textsim.engine.query.spellcheck import Corrector
 from textsim.engine.read.reader import Reader
 from textsim.engine.read.vectors import vector_state
 from textsim.engine.session import Session
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads
-from textsim.search.docsets import bit_mask
+from textsim.search.docsets import bit_mask, count_documents
 from textsim.search.explain import Explanation
 from textsim.search.hybrid import HybridRanker, rank_fused
 from textsim.search.ranker import LexicalRanker
@@ -34,6 +36,7 @@ from textsim.where.conditions import Condition, parse_where
 # A model of terms knows little that BM25 does not, so it mainly orders what BM25 leaves tied or does not find.
 _ENCODER_WEIGHT, _TERM_MODEL_WEIGHT = 0.3, 0.02
 _DECOMPOSED = re.compile("[\u1161-\u11c2]")
+_BEST_HITS = Collecting()
 
 Query = str | Sequence[str]  # a text, or ready-made terms
 
@@ -63,25 +66,77 @@ def composed(query: Query) -> Query:
     return folding(case_and_width=False)(query) if isinstance(query, str) and _DECOMPOSED.search(query) else query
 
 
-def search(session: Session, query: Query, request: Request, syntax: bool, options: ExpansionOptions) -> Hits:
+def search(
+    session: Session,
+    query: Query,
+    request: Request,
+    syntax: bool,
+    options: ExpansionOptions,
+    collecting: Collecting = _BEST_HITS,
+) -> Hits:
     typed = composed(query)
-    query, clauses = parse_query(typed) if syntax and isinstance(typed, str) else (typed, [])
     with session.reading() as reader:
         if not reader.is_written:
-            return Hits()
-        options = ExpansionOptions() if request.vectors == "dense" else options
-        if clauses:
-            options = options._replace(required=[clause.text for clause in clauses if clause.wanted])
-        words, expansions, corrector, exact = prepare_query(reader, query, request.measure, options, request.is_typed)
-        match = match_documents(reader, request.conditions, clauses)
-        explanation = reader.explanation(words)
-        ranker = _ranker(reader, words, explanation, query, request, match)
-        if exact is None:
-            hits = collect_best(reader, ranker, match, request.k, request.offset)
-        else:
-            hits = collect_favouring(reader, ranker, match, exact, request.k, request.offset)
+            return Hits(facets={field: {} for field in collecting.facets or ()})
+        ranked, prepared, match = match_query(reader, typed, request, syntax, options, collecting.needs_all)
+        explanation = reader.explanation(prepared.ranker)
+        ranker = _ranker(reader, prepared.ranker, explanation, ranked, request, match)
+        collector = Collector(reader, ranker, match, prepared.exact)
+        hits = collector.hits(request.k, request.offset, collecting.sort, collecting.collapse)
+        facets = {field: collector.facet(field) for field in collecting.facets or ()}
+        if collecting.facets is not None:
+            count = _Count(count_documents(collector.matches))
+        elif (hits or request.offset == 0) and len(hits) < request.k and not collecting.collapse:
+            count = _Count(request.offset + len(hits))  # the last page
+        elif ranker.scored and match.doubtful is None:
+            count = _Count(partial(_count_scored, ranker.scored, match.candidates, match.unscored))
+            session.owed_counts.add(count)
+        else:  # it needs texts or vectors, and so a transaction of its own
+            again = query[:], request._replace(k=0), syntax, options, Collecting(collecting.needs_all, facets=())
+            count = _Count(lambda: search(session, *again).total)
     explanation.expect(hits)
-    return Hits(hits, expansions, _suggester(session, corrector, str(typed), expansions) if corrector else None)
+    expansions, corrector = prepared.expansions, prepared.corrector
+    suggest = _suggester(session, corrector, str(typed), expansions) if corrector else None
+    return Hits(hits, expansions, suggest, count, facets)
+
+
+def match_query(
+    reader: Reader, typed: Query, request: Request, syntax: bool, options: ExpansionOptions, needs_all: bool = False
+) -> tuple[Query, PreparedQuery, Match]:
+    """What a query ranks by, as it was typed and as it is weighed; and the documents that it may find."""
+    clauses = read_clauses(reader, typed, needs_all) if syntax and isinstance(typed, str) else None
+    ranked = clauses.ranked if clauses else typed
+    options = ExpansionOptions() if request.vectors == "dense" else options
+    if clauses:
+        options = options._replace(required=[each.text for each in clauses.wanted], completions=clauses.expansions)
+    prepared = prepare_query(reader, ranked, request.measure, options, request.is_typed)
+    needed = _needed_words(reader, prepared, clauses) if needs_all else None
+    return ranked, prepared, match_documents(reader, request.conditions, clauses, needed)
+
+
+def _needed_words(reader: Reader, prepared: PreparedQuery, clauses: Clauses | None) -> DocumentSet | None:
+    """The documents that have every word which stands in no clause."""
+    words = prepared.words
+    if clauses and clauses.root:
+        analysis, analyzed = reader.analyze_queries([clauses.plain], BM25, True)
+        words = QueryWords(analysis.terms, analyzed.terms.vocabulary)
+    return with_every_word(reader, words, prepared.expansions)
+
+
+class _Count:
+    """A number, or the work that gives it. Once that is done, it lets go of what the work needed."""
+
+    def __init__(self, number: int | Callable[[], int]) -> None:
+        self._number = number
+
+    def __call__(self) -> int:
+        number = self._number
+        number = self._number = number if isinstance(number, int) else number()
+        return number
+
+
+def _count_scored(scored: Callable[[], Array], candidates: Array, unscored: Array | None) -> int:
+    return count_documents(candidates & (scored() if unscored is None else scored() | unscored))
 
 
 def _suggester(session: Session, corrector: Corrector, typed: str, added: list[Expansion]) -> Callable[[], str | None]:
@@ -95,21 +150,18 @@ def _suggester(session: Session, corrector: Corrector, typed: str, added: list[E
 def find_similar(reader: Reader, document: Document, request: Request) -> list[Hit]:
     request = request._replace(is_document=True)
     words = prepare_query(reader, document.text, request.measure, ExpansionOptions(), is_typed=False).ranker
-    match = Match(reader.allowed(request.conditions), lambda _, other: other.id != document.id)
-    return collect_best(
-        reader,
-        _ranker(reader, words, reader.explanation(words), document.text, request, match),
-        match,
-        request.k,
-        request.offset,
-    )
+    allowed = reader.allowed(request.conditions)
+    match = Match(allowed, allowed, lambda numbers: [id != document.id for id in reader.ids_of(numbers)])
+    ranker = _ranker(reader, words, reader.explanation(words), document.text, request, match)
+    return Collector(reader, ranker, match).hits(request.k, request.offset)
 
 
 def _ranker(
     reader: Reader, words: LexicalRanker, explanation: Explanation, query: Query, request: Request, match: Match
 ) -> Ranker:
     if not request.vectors:
-        return Ranker(words.rank, lambda numbers: [explanation] * len(numbers))
+        scored = partial(scored_by, words.runs, words.parts, len(reader.snapshot.live))
+        return Ranker(words.rank, lambda numbers: [explanation] * len(numbers), scored)
     hybrid = _hybrid_rankers(reader, words, [query], request, match.candidates)[0]
     return Ranker(hybrid.rank, lambda numbers: hybrid.evidence(explanation, numbers))
 

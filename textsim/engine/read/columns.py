@@ -1,15 +1,18 @@
-"""Metadata by column, for filters and facets. What is decoded belongs to a segment, and outlives commits."""
+"""Metadata by column, for filters, facets and sorting. What is decoded belongs to a segment, and outlives commits."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import accumulate
 from sqlite3 import Connection
 from typing import NamedTuple
 
 import numpy as np
 
 from textsim.document import stored_metadata
+from textsim.engine.read.sources import SOURCE_FIELDS, Sources
+from textsim.errors import FieldError
 from textsim.runtime.compiler import Array
 from textsim.store import columns as stored
 from textsim.store.columns import IN_DOCUMENT, NO_VALUE, Codes, RareFields, Values
@@ -18,12 +21,16 @@ from textsim.store.schema import SegmentEntry
 from textsim.store.segments import read_rows
 from textsim.store.snapshot import Snapshot
 from textsim.where.conditions import Condition
+from textsim.where.facets import FacetCounter, count_by_value, facet_counter
 from textsim.where.integers import IntegerIndex
 from textsim.where.operands import Findings
+from textsim.where.sorting import Part, SortField, combine_ranks, rank_values
+from textsim.where.timestamps import TimestampIndex
 from textsim.where.value_index import ValueIndex
 
 _FETCHED_AT_ONCE = 100  # documents with long values
 _ANSWERS_KEPT = 16  # for each field of a segment
+_FACETS_KEPT = 32
 _FEW_VALUES = 200  # so few are simply parsed, whatever the condition
 _WORDS_SEARCHED = 32  # after so many, parsing all of a column's values pays
 _CODES_COMPARED = 8  # up to so many, comparing each with the codes is quicker than looking every code up
@@ -57,7 +64,11 @@ class _Field:
     def index(self) -> ValueIndex:
         self._words_left = 0
         is_worth_trying = self._line_count > _FEW_VALUES and not self._long_values
-        return (IntegerIndex.from_lines(self._lines) if is_worth_trying else None) or ValueIndex(self.values)
+        if is_worth_trying:
+            index = IntegerIndex.from_lines(self._lines) or TimestampIndex.from_lines(self._lines)
+            if index:
+                return index
+        return ValueIndex(self.values)
 
     def passing(self, condition: Condition, findings: Findings) -> Array:
         """Whether each document meets the condition. Callers must not change the result."""
@@ -130,6 +141,9 @@ class _Segment:
 
     def names(self, connection: Connection) -> list[str]:
         return [*self._common, *self._rare_fields(connection).entries]
+
+    def lists(self, connection: Connection, name: str) -> bool:
+        return name in self._common or name in self._rare_fields(connection).entries
 
     def values(self, connection: Connection, name: str) -> Values:
         """A field's values as they are stored."""
@@ -214,12 +228,19 @@ class _Segment:
         return findings
 
 
+def _warn_of_missing(field: str) -> None:
+    logging.getLogger("textsim").warning("No document has the field %r.", field)
+
+
 class Columns:
     """The columns of one commit. Methods take a connection whose open transaction sees it."""
 
     def __init__(self, snapshot: Snapshot, earlier: "Columns | None") -> None:
         self._snapshot = snapshot
         self._segments: dict[str, _Segment] = snapshot.still_here(earlier._segments) if earlier else {}
+        self._sources: Sources | None = None
+        self._sort_ranks: dict[tuple[SortField, ...], Array] = {}
+        self._counters: dict[str, tuple[Array, FacetCounter]] = {}
 
     def _each_segment(self, connection: Connection) -> list[_Segment]:
         for entry, live in self._snapshot.each_segment():
@@ -228,23 +249,99 @@ class Columns:
                 self._segments[entry.stamp] = _Segment(connection, entry, live.copy(), known)
         return [self._segments[entry.stamp] for entry in self._snapshot.segments]
 
+    def _in_metadata(self, connection: Connection, name: str) -> bool:
+        return any(segment.live_values(connection, name).any() for segment in self._each_segment(connection))
+
+    def _sources_for(self, connection: Connection, name: str) -> Sources | None:
+        """The documents' files, if the name is that of a field of theirs. The metadata has the first claim to it."""
+        if name not in SOURCE_FIELDS or self._in_metadata(connection, name):
+            return None
+        if self._sources is None:
+            self._sources = Sources(connection, self._snapshot)
+        return self._sources
+
+    def has_field(self, connection: Connection, name: str) -> bool:
+        """Whether a live document has the field. Nothing is kept of a name that none has: it may be any typed word."""
+        segments = [segment for segment in self._each_segment(connection) if segment.lists(connection, name)]
+        return name in SOURCE_FIELDS or any(segment.live_values(connection, name).any() for segment in segments)
+
+    def _fields(self, connection: Connection, name: str) -> list[_Field]:
+        return [segment.field(connection, name) for segment in self._each_segment(connection)]
+
+    def _codes(self, connection: Connection, name: str) -> Array:
+        """For all document numbers, into the segments' values laid end to end."""
+        fields = self._fields(connection, name)
+        starts = accumulate((field.value_count for field in fields), initial=0)
+        codes = (field.codes.astype(np.int32) + start for field, start in zip(fields, starts, strict=False))
+        return np.concatenate([np.zeros(0, np.int32), *codes])
+
     def column(self, connection: Connection, name: str) -> Column:
         """A field, for all document numbers. A value may be listed more than once."""
-        values: list[object] = []
-        codes = [np.zeros(0, np.int32)]
-        for segment in self._each_segment(connection):
-            field = segment.field(connection, name)
-            codes.append(field.codes.astype(np.int32) + len(values))
-            values += field.values
-        return Column(values, np.concatenate(codes))
+        sources = self._sources_for(connection, name)
+        if sources:
+            return Column(sources.values(name), sources.codes)
+        values = [value for field in self._fields(connection, name) for value in field.values]
+        return Column(values, self._codes(connection, name))
+
+    def _parts(self, connection: Connection, name: str) -> tuple[Array, list[Part]]:
+        """The codes of a field, and its values a segment at a time."""
+        sources = self._sources_for(connection, name)
+        if sources:
+            codes, values = sources.codes, sources.values(name)
+            counts = np.bincount(codes[self._snapshot.live], minlength=len(values))
+            return codes, [Part(ValueIndex(values), counts, lambda: values)]
+        parts = [
+            Part(
+                field.index, Codes(field.codes, None).tally(live, field.value_count), partial(getattr, field, "values")
+            )
+            for field, (_, live) in zip(self._fields(connection, name), self._snapshot.each_segment(), strict=True)
+        ]
+        return self._codes(connection, name), parts
+
+    def sort_ranks(self, connection: Connection, fields: tuple[SortField, ...]) -> Array:
+        """A number for each document, the lowest for those that come first. Equal values get equal numbers."""
+        ranks = self._sort_ranks.get(fields)
+        if ranks is None:
+            each_field = []
+            for field in fields:
+                if self._snapshot.live_count and not self.has_field(connection, field.name):
+                    raise FieldError(
+                        f"No document has the field {field.name!r}. Check its spelling and letter case.", field.name
+                    )
+                codes, parts = self._parts(connection, field.name)
+                each_field.append(rank_values(parts, field)[codes])
+            ranks = combine_ranks(each_field)
+            if len(self._sort_ranks) >= _ANSWERS_KEPT:
+                self._sort_ranks.clear()
+            self._sort_ranks[fields] = ranks
+        return ranks
+
+    def facet_counter(self, connection: Connection, name: str) -> tuple[Array, FacetCounter]:
+        """Each document's code in a field, and what turns a tally of those codes into the field's facet."""
+        found = self._counters.get(name)
+        if found is None:
+            if not self.has_field(connection, name):
+                _warn_of_missing(name)
+                return np.zeros(len(self._snapshot.live), np.int32), count_by_value([None])
+            codes, parts = self._parts(connection, name)
+            are_names = self._sources_for(connection, name) is not None  # a folder called 2024 is no year
+            found = codes, count_by_value(parts[0].values()) if are_names else facet_counter(parts)
+            if len(self._counters) >= _FACETS_KEPT:
+                self._counters.clear()
+            self._counters[name] = found
+        return found
 
     def passing(self, connection: Connection, conditions: Sequence[Condition]) -> Array:
         """Whether each document is live and meets every condition. Only live documents decide how a field is read."""
         flags = self._snapshot.live.copy()
         for condition in conditions if len(flags) else ():
             segments, name = self._each_segment(connection), condition.field
-            if not any(segment.live_values(connection, name).any() for segment in segments):
-                logging.getLogger("textsim").warning("No document has the field %r.", name)
+            sources = self._sources_for(connection, name)
+            if sources:
+                flags &= sources.passing(condition)
+                continue
+            if not self._in_metadata(connection, name):
+                _warn_of_missing(name)
             deciding = segments if condition.needs_findings else []
             findings = Findings.merge(*(segment.findings(connection, condition) for segment in deciding))
             for segment, span in zip(segments, self._snapshot.spans.values(), strict=True):
@@ -268,4 +365,8 @@ class Columns:
                 found[name].append((value, 1))
         for name, totals in line_counts.items():
             found[name] += zip(stored.from_lines(b"\n".join([*totals, b""])), totals.values(), strict=True)
+        for name in names or ():
+            if self._sources_for(connection, name):
+                [files] = self._parts(connection, name)[1]
+                found[name] = [each for each in zip(files.values(), files.counts.tolist(), strict=True) if each[1]]
         return found

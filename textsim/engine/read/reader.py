@@ -11,6 +11,7 @@ from textsim.analysis.pipeline import Analysis
 from textsim.document import Document, Entry
 from textsim.engine.read.columns import Column, Columns
 from textsim.engine.read.postings import Bm25, PostingsCache
+from textsim.engine.read.term_sets import TermSetCache
 from textsim.engine.read.vectors import Encoders
 from textsim.errors import UnknownIdError
 from textsim.runtime.compiler import Array
@@ -78,6 +79,7 @@ class Commit:
         bm25 = Bm25(settings.k1, settings.b, weights, self.with_bigrams)
         self.postings: PostingsCache = PostingsCache(self.snapshot, bm25, earlier.postings if earlier else None)
         self.columns: Columns = Columns(self.snapshot, earlier.columns if earlier else None)
+        self.term_sets: TermSetCache = TermSetCache(self.snapshot, earlier.term_sets if earlier else None)
         self.documents = DocumentCache(self.snapshot)
         self.masks = _Memo[tuple[Condition, ...], Array](_MASKS_KEPT)
         self.corrections = _Memo[str, str | None](_CORRECTIONS_KEPT)
@@ -127,6 +129,14 @@ class Reader:
             return stored.fetch_documents(self.connection, ids)
         except KeyError as error:
             raise UnknownIdError.of(error.args[0]) from None
+
+    @property
+    def columns(self) -> Columns:
+        return self._commit.columns
+
+    @property
+    def term_sets(self) -> TermSetCache:
+        return self._commit.term_sets
 
     def column(self, field: str) -> Column:
         """A field of the metadata, for all document numbers."""
