@@ -3,9 +3,11 @@
 import math
 from collections import Counter
 from itertools import pairwise
+from typing import NamedTuple
 
 import pytest
 
+from textsim.analysis import variants as kinds
 from textsim.search.emphasis import LIGHT_WORDS
 
 METRICS = ("bm25", "cosine", "jaccard", "dice", "weighted_jaccard", "overlap")
@@ -15,26 +17,54 @@ def bigrams(text):
     return [a + b for a, b in pairwise("".join(text.split())) if "가" <= a <= "힣" and "가" <= b <= "힣"]
 
 
-def as_typed(query, analyzer):
-    """The weights of a query's morphs and of its bigrams, as docs/search.md defines them."""
-    morphs, syllables, tokens = Counter(), [0] * len(query), analyzer.tokens(query)
-    weighty = [token for token in tokens if token[0] not in LIGHT_WORDS]
+def variants(text, analyzer):
+    return analyzer.analyze([text]).variants().spellings()
+
+
+class Asked(NamedTuple):
+    """By kind of term, the weights of a query's terms; the morph that each form comes from; and the phrase."""
+
+    weights: list
+    sources: tuple = ({}, {}, {})
+    phrase: tuple = ()
+
+
+def as_typed(query, analyzer, with_pairs=True):
+    """A query as docs/search.md weighs it. tests/analysis/test_variants.py checks which variants a text has."""
+    query = analyzer.folding(query)
+    syllables, tokens, found = [0] * len(query), analyzer.tokens(query), analyzer.analyze([query]).variants(True)
+    rows = list(zip(found.spellings(), found.rows.tolist(), strict=True))
+    light = [token for token in tokens if token.term in LIGHT_WORDS]
+    light += [tokens[row[kinds.TOKEN]] for spelt, row in rows if row[kinds.STEM] and spelt in LIGHT_WORDS]
+    morphs, sources, phrase = {}, {}, []
     for token in tokens:
-        morphs[token[0]] += 1 if token in weighty else 0.3
-        if token not in weighty:
-            syllables[token.start : token.end] = [None] * (token.end - token.start)
-    for term, start, end, tag in weighty:
-        is_predicate = tag in ("Verb", "Adjective")
+        term, start, end, tag = token
+        morphs[term] = max(morphs.get(term, 0), 0.3 if token in light else 1)
+        phrase += [] if "가" <= query[start] <= "힣" else [(0, term)]
+        is_predicate = tag in ("Verb", "Adjective") and token not in light
         for place in range(start, end)[: len(term) - 1 if is_predicate else None]:
-            syllables[place] = 0.5 if is_predicate else 1
-    for a, b in pairwise(weighty):
-        if a.tag == b.tag == "Noun" and query[a.end : b.start] in ("", " "):
-            morphs[a[0] + b[0]] += 1
-    pairs = Counter()
+            syllables[place] = None if token in light else 0.5 if is_predicate else 1
+    others = {}
+    for spelt, (start, end, token, kind, _) in rows:
+        if None in (syllables[start], syllables[end - 1]):
+            continue
+        if kind == kinds.COMPOUND:
+            morphs[spelt] = 1
+        elif with_pairs:
+            others.setdefault(spelt, tokens[token].term if kind == kinds.FORM else None)
+    others = {spelt: source for spelt, source in others.items() if spelt not in morphs}
+    sources = {spelt: source for spelt, source in others.items() if source}
+    phrase += [(2, spelt) for spelt in others if spelt not in sources]
+    pairs = {}
     for (a, x), (b, y) in pairwise(each for each in zip(query, syllables, strict=True) if not each[0].isspace()):
         for pair in bigrams(a + b):
-            pairs[pair] += 1 if not weighty else 0 if None in (x, y) else min(x, y) + 0.4 * abs(x - y)
-    return morphs, pairs
+            weight = 1 if set(light) == set(tokens) else 0 if None in (x, y) else min(x, y) + 0.4 * abs(x - y)
+            pairs[pair] = max(pairs.get(pair, 0), weight)
+    phrase += [(1, pair) for pair in pairs if pairs[pair]]
+    as_variants = {term: 0.4 * weight for term, weight in morphs.items()} | dict.fromkeys(others, 0.4)
+    weights = [morphs | dict.fromkeys(others, 0.4), pairs, as_variants if with_pairs else {}]
+    is_phrase = with_pairs and len(tokens) > 1
+    return Asked(weights, (sources, {}, sources | {term: term for term in morphs}), tuple(phrase) * is_phrase)
 
 
 class Space:
@@ -44,21 +74,6 @@ class Space:
         self.rows = [Counter(row) for row in rows]
         self.frequency = Counter(term for row in self.rows for term in row)
         self.lengths = [row.total() for row in self.rows]
-
-    def bm25(self, terms, k1, b, text=None):
-        """`text` is the same kind of term in the main text."""
-        count, query = len(self.rows), Counter(terms)
-        mean = sum(self.lengths) / max(count, 1)
-
-        def share(term, tf, length):
-            frequency = max(self.frequency[term], (text or self).frequency[term])
-            idf = math.log(1 + (count - frequency + 0.5) / (frequency + 0.5))
-            return query[term] * idf * tf / (tf + k1 * (1 - b + b * length / mean))
-
-        return [
-            math.fsum(share(term, tf, length) for term, tf in row.items() if term in query)
-            for row, length in zip(self.rows, self.lengths, strict=True)
-        ]
 
     def weights(self, row):
         return {
@@ -94,30 +109,54 @@ class Reference:
 
     def __init__(self, documents, analyzer, fields=None, k1=0.7, b=0.85, bigram_weight=0.4):
         self.documents, self.analyzer, self.k1, self.b = documents, analyzer, k1, b
-        kinds = [(analyzer.many, 1)]
-        if analyzer.bigrams:
-            kinds.append((lambda texts: list(map(bigrams, texts)), bigram_weight))
-        self.spaces = [
-            (cut, weight * kind_weight, Space(cut([document.get(name, "") for document in documents])))
-            for name, weight in {"text": 1, **(fields or {})}.items()
-            for cut, kind_weight in kinds
+        self.kind_weights, self.field_weights = [1, bigram_weight, 1], {"text": 1, **(fields or {})}
+        self.spaces = {
+            name: [Space(rows) for rows in self._cut([document.get(name, "") for document in documents])]
+            for name in self.field_weights
+        }
+
+    def _cut(self, texts):
+        analyzer = self.analyzer
+        return [
+            analyzer.many(texts),
+            [bigrams(text) if analyzer.bigrams else [] for text in texts],
+            [variants(text, analyzer) if analyzer.gives_variants else [] for text in texts],
         ]
+
+    def _weight(self, asked, field, kind, term):
+        """What a term would add to a document that repeats it without end."""
+        count, source = len(self.documents), asked.sources[kind].get(term)
+        both = self.spaces["text"], self.spaces[field]
+        frequency = max(max(spaces[kind].frequency[term], spaces[0].frequency[source]) for spaces in both)
+        idf = math.log(1 + (count - frequency + 0.5) / (frequency + 0.5))
+        return asked.weights[kind][term] * self.kind_weights[kind] * self.field_weights[field] * idf
+
+    def _bm25(self, asked):
+        shares = [[] for _ in self.documents]
+        title = max(list(self.field_weights)[1:], key=self.field_weights.get, default=None)
+        for field, spaces in self.spaces.items():
+            held = [(kind, term) for kind in range(3) for term in asked.weights[kind] if spaces[kind].frequency[term]]
+            weights = {(kind, term): self._weight(asked, field, kind, term) for kind, term in held}
+            for (kind, term), weight in weights.items():
+                lengths = spaces[kind % 2].lengths
+                mean = sum(lengths) / len(lengths)
+                for own, row, length in zip(shares, spaces[kind].rows, lengths, strict=True):
+                    if row[term]:
+                        own.append(weight * row[term] / (row[term] + self.k1 * (1 - self.b + self.b * length / mean)))
+            for place, own in enumerate(shares if field == title and asked.phrase else ()):
+                if all(spaces[kind].rows[place][term] for kind, term in asked.phrase):
+                    own.append(0.5 * math.fsum(weights.values()))
+        return list(map(math.fsum, shares))
 
     def scores(self, query, metric, keeps=lambda document: True, is_typed=True):
         """The positive scores, by id."""
-        if metric == "bm25":
-            kinds = 1 + self.analyzer.bigrams
-            asked = [cut([query])[0] for cut, _, _ in self.spaces[:kinds]]
-            if is_typed and self.analyzer.gives_content_morphs:
-                asked = as_typed(query, self.analyzer)
-            parts = [
-                [weight * s for s in space.bm25(asked[place % kinds], self.k1, self.b, self.spaces[place % kinds][2])]
-                for place, (_, weight, space) in enumerate(self.spaces)
-            ]
-            scores = map(math.fsum, zip(*parts, strict=True))
+        (morphs,), (pairs,), _ = self._cut([query])
+        if metric != "bm25":
+            scores = self.spaces["text"][0].similarities(morphs, metric)
+        elif is_typed and self.analyzer.gives_content_morphs:
+            scores = self._bm25(as_typed(query, self.analyzer, bool(self.analyzer.bigrams and self.kind_weights[1])))
         else:
-            cut, _, space = self.spaces[0]
-            scores = space.similarities(cut([query])[0], metric)
+            scores = self._bm25(Asked([Counter(morphs), Counter(pairs), {}]))
         return {each["id"]: score for each, score in zip(self.documents, scores, strict=True) if score and keeps(each)}
 
 

@@ -98,7 +98,7 @@ def test_edited_documents_are_refused_until_a_rebuild_accepts_them(path, change)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("PRAGMA user_version = 3", "format 3.*Upgrade"),
+        ("PRAGMA user_version = 4", "format 4.*Upgrade"),
         ("PRAGMA user_version = 1", "settings were altered"),
         ("UPDATE state SET salt = 1", "settings were altered"),
         ("UPDATE state SET content = replace(content, 'okt', 'char')", "settings were altered"),

@@ -69,11 +69,11 @@ def assert_only_live_traces(path, author, live):
     key_of = {name: 1 << CHANNEL_SHIFT | bigrams_of(name)[0] for name in author.names.values()}
     assert stored_keys(path) & set(key_of.values()) == set(map(key_of.get, names))
     # A pair that one document has, once: as a record of one posting, and as the first key of a block.
-    records = set(re.findall(rb"[\x80-\xff]{3}[\x40-\x7f]\x01[\x01\x02]", data))
-    first_keys = set(re.findall(rb"(?s)(?=(...[\x08-\x0f])\0\0\0\0)", data))
+    records = set(re.findall(rb"[\x80-\xff]{5}\x20\x01[\x01\x02]", data))
+    first_keys = set(re.findall(rb"(?s)(?=(...[\0-\x07])\0\x01\0\0)", data))
     spelled = {name for name, key in key_of.items() if {varint(key) + b"\1\1", varint(key) + b"\1\2"} & records}
     assert spelled == names
-    assert {name for name, key in key_of.items() if key.to_bytes(4, "little") in first_keys} <= names
+    assert {name for name, key in key_of.items() if key.to_bytes(8, "little")[:4] in first_keys} <= names
 
 
 @pytest.mark.parametrize("seed", range(2))

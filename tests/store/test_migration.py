@@ -36,12 +36,9 @@ def expected(tmp_path):
     return answers(build(tmp_path / "new.db"))
 
 
-def test_an_index_of_format_2_is_read_as_it_is(path, expected, monkeypatch):
+def test_the_first_search_migrates_format_2(path, expected):
     shutil.copy(FORMAT_2, path)
-    version = Index(path)._session.state().analyzer_version
-    monkeypatch.setattr(Analyzer, "version", lambda _: version)
-    assert answers(path) == expected
-    assert path.read_bytes() == FORMAT_2.read_bytes()
+    assert (answers(path), format_of(path)) == (expected, 3)
     with Index(path) as index:
         index.add(["새 문서"])
         index.delete(["a"])
@@ -53,7 +50,7 @@ def test_the_first_search_migrates_format_1(path, expected):
     with Index(path) as index:
         assert (index.info()["format"], len(index), path.read_bytes()) == (1, 3, FORMAT_1.read_bytes())
     assert "지울".encode() in stored_bytes(path)
-    assert (answers(path), format_of(path)) == (expected, 2)
+    assert (answers(path), format_of(path)) == (expected, 3)
     assert "지울".encode() not in stored_bytes(path)
     Index(path).check()
 
@@ -64,7 +61,7 @@ def test_so_does_the_first_write(path, change):
     with Index(path) as index, Index(build(path.with_name("new.db"))) as new:
         change(index)
         change(new)
-        assert (format_of(path), list(index), index.search("상승")) == (2, list(new), new.search("상승"))
+        assert (format_of(path), list(index), index.search("상승")) == (3, list(new), new.search("상승"))
         index.check()
 
 
@@ -98,7 +95,7 @@ def test_a_kill_at_any_point_leaves_one_format_or_the_other(path, expected):
         assert answers(path) == expected
         if code != -signal.SIGKILL:
             break
-    assert (code, formats[0], formats[-1], len(formats) > 10, formats) == (0, 1, 2, True, sorted(formats))
+    assert (code, formats[0], formats[-1], len(formats) > 10, formats) == (0, 1, 3, True, sorted(formats))
 
 
 def test_processes_that_migrate_at_once(path, expected):
@@ -129,7 +126,7 @@ def test_a_reader_does_not_fail_while_another_program_holds_the_lock(path, expec
         assert (index.ids(), format_of(path)) == (["a", "b", "c"], 1)
         other.execute("ROLLBACK")
         index.delete(["a"])
-        assert (index.ids(), format_of(path)) == (["b", "c"], 2)
+        assert (index.ids(), format_of(path)) == (["b", "c"], 3)
 
 
 @pytest.mark.parametrize(("file_mode", "folder_mode"), [(0o444, 0o555), (0o444, 0o777), (0o666, 0o555)])

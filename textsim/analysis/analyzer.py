@@ -60,7 +60,8 @@ class Analyzer:
         stop_words: Terms to drop, after folding and stemming.
         user_words: Words that "okt" keeps whole.
         ngram_range: The shortest and the longest run of tokens that makes a term, from 1 to 32.
-        bigrams: Whether an index also stores syllable pairs, for BM25. By default, it does with "okt" and "content".
+        bigrams: Whether an index also stores syllable pairs and variants, for BM25. By default, it does with "okt"
+            and "content".
 
     Raises:
         InputError: If an option is invalid, or `tags` or `user_words` is given with a tokenizer other than "okt".
@@ -228,6 +229,11 @@ class Analyzer:
     def gives_content_morphs(self) -> bool:
         """Whether each term is one of Okt's morphs, with particles and endings left out."""
         return (self.tokenizer, self.tags, self.ngram_range) == ("okt", "content", (1, 1))
+
+    @property
+    def gives_variants(self) -> bool:
+        """Whether an index also stores other ways to find each word, such as its stem, for BM25."""
+        return bool(self.bigrams) and self.gives_content_morphs
 
     @property
     def folding(self) -> Folding:

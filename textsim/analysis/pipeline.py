@@ -11,6 +11,7 @@ from textsim.analysis.folding import Folding
 from textsim.analysis.okt.tags import TAGS
 from textsim.analysis.terms import join_ngrams
 from textsim.analysis.tokenizers import ListedTokens, Tokens, Words
+from textsim.analysis.variants import Variants, find_variants
 from textsim.runtime.compiler import Array
 
 TextOrTokens = str | Sequence[str]  # a text, or its ready-made tokens
@@ -33,6 +34,7 @@ class Analysis:
     _ngrams: tuple[Array, Array] | None = None  # the first and the last kept token of each n-gram
 
     def __init__(self, pipeline: Pipeline, texts: Sequence[TextOrTokens]) -> None:
+        self._pipeline = pipeline
         self._tokens: Tokens
         if texts and not isinstance(texts[0], str):
             self._tokens = ListedTokens(texts, lambda: encode_lines([" ".join(tokens) for tokens in texts]))
@@ -54,6 +56,13 @@ class Analysis:
             starts, ends = (np.bincount(each[~self._kept], minlength=len(codes)) for each in self._tokens.spans())
             codes = np.where(np.cumsum(starts - ends) > 0, _BARRIER, codes)
         return find_bigrams(codes, bounds, with_spans)
+
+    def variants(self, is_query: bool = False) -> Variants:
+        """The other ways to find the texts' words. Only valid for Okt's single content morphs."""
+        return find_variants(self.codes(), self.terms, (*self.spans(), self.tag_numbers()), self._terms_of, is_query)
+
+    def _terms_of(self, texts: list[str]) -> list[list[str]]:
+        return Analysis(self._pipeline, texts).terms.lists()
 
     def codes(self) -> Array:
         """The folded texts, each closed by a line break."""

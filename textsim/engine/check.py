@@ -12,7 +12,7 @@ from textsim.store.documents import fetch_rows, find_rows, rows_in_order
 from textsim.store.schema import SegmentEntry
 from textsim.store.vectors import read_model
 from textsim.store.words import join_words, read_words, sum_words
-from textsim.vectors.counts import CHANNEL_SHIFT, count_tokens
+from textsim.vectors.counts import CHANNEL_SHIFT, channel_tokens, count_tokens
 
 
 def check_index(reader: Reader) -> None:
@@ -45,7 +45,7 @@ def _check_segment(reader: Reader, segment: SegmentEntry) -> None:
         if any(term not in known for term in vocabulary):
             raise DamagedIndexError("a term is missing from its table")
         channels.append((np.array([known[term] for term in vocabulary], np.int32)[numbers], bounds))
-        channels.append(analysis.bigrams()[:2] if reader.analyzer.bigrams else (numbers[:0], np.zeros_like(bounds)))
+        channels += channel_tokens(reader.analyzer, analysis)[1:]
     expected = [count_tokens(numbers, bounds, live, by_text=False) for numbers, bounds in channels]
     keys = [each.keys | channel << CHANNEL_SHIFT for channel, each in enumerate(expected)]
     found, ids = snapshot.postings(connection), [document.id for document in documents]

@@ -20,11 +20,12 @@ from textsim.search.rescore import share_of
 from textsim.search.results import Evidence, Hit, Passage, TermScore
 from textsim.search.scoring import BM25
 from textsim.search.weights import AnalyzedQueries, WeightedQueries
-from textsim.vectors.counts import BIGRAMS, CHANNELS_PER_FIELD, NUMBER_MASK
+from textsim.vectors.counts import BIGRAMS, CHANNELS_PER_FIELD, NUMBER_MASK, VARIANTS, length_channel
 
 if TYPE_CHECKING:
     from textsim.search.splitter import Split
 
+_KINDS = "morph", "bigram", "variant"
 _PAGE_HITS, _PAGE_CHARACTERS = 20, 100_000
 
 
@@ -82,15 +83,26 @@ class Explanation:
     def shares(self, hit: Hit, total: float) -> list[TermScore]:
         """Divide `total` among the terms, largest first."""
         counts = {field: self._count(hit, field) for field in {field for _, field, _, _ in self._entries}}
-        found = []
+        found, phrase = [], self._phrase()
         for entry, field, kind, term in self._entries:
             if count := counts[field][kind][term]:
-                damping = self._damping_in(hit, field * CHANNELS_PER_FIELD + kind, counts[field][kind].total())
+                length = counts[field][length_channel(kind)].total()
+                damping = self._damping_in(hit, field * CHANNELS_PER_FIELD + kind, length)
                 # A cosine's norm divides every share alike, so it can be left out.
                 share = share_of(self.queries, entry, count, damping if self.queries.measure == BM25 else 1.0)
-                found.append((-share, term, "bigram" if kind == BIGRAMS else "morph", self.fields[field]))
+                found.append((-share, term, _KINDS[kind], self.fields[field]))
+                if entry in phrase:
+                    phrase.remove(entry)
+                    found += (
+                        [] if phrase else [(-self.queries.bonuses.item(self.query), "", "phrase", self.fields[field])]
+                    )
         whole = math.fsum(each[0] for each in found)
         return [TermScore(term, share * total / whole, kind, field) for share, term, kind, field in sorted(found)]
+
+    def _phrase(self) -> set[int]:
+        """The entries that a hit needs for the query's bonus."""
+        start, end = self.queries.bounds[self.query : self.query + 2].tolist()
+        return set(compress(range(start, end), self.queries.in_phrase[start:end].tolist()))
 
     def _damping_in(self, hit: Hit, channel: int, tokens: int) -> float:
         if isinstance(hit, Passage):
@@ -99,12 +111,14 @@ class Explanation:
             return passage_damping(len(hit.text))
         return float(tokens * self.damping[channel, 0] + self.damping[channel, 1])
 
-    def _count(self, hit: Hit, field: int) -> tuple[Counter[str], Counter[str]]:
-        """The morphs and the bigrams in one field of a hit."""
+    def _count(self, hit: Hit, field: int) -> list[Counter[str]]:
+        """The morphs, the bigrams and the variants in one field of a hit."""
         text = weighted_text(hit.text, hit.metadata, self.fields[field], self.finds_titles) if field else hit.text
         analysis = self.analyzer.analyze([text])
         pairs = Counter(analysis.bigrams().numbers.tolist() if len(self.analyzed.pairs) else ())
-        return Counter(analysis.terms.lists()[0]), Counter({spell_bigram(pair): pairs[pair] for pair in pairs})
+        variants = analysis.variants().spellings() if len(self.analyzed.variant_keys) else ()
+        spelt_pairs = Counter({spell_bigram(pair): pairs[pair] for pair in pairs})
+        return [Counter(analysis.terms.lists()[0]), spelt_pairs, Counter(variants)]
 
     def _searched(self) -> list[tuple[int, int, int]]:
         """The place, channel and member of each entry that some document has."""
@@ -129,5 +143,7 @@ class Explanation:
         own = slice(*bounds[self.query : self.query + 2].tolist())
         terms = [vocabulary[number] for number in numbers[own].tolist()]
         light = set(compress(terms, (weights[own] < 1).tolist()))
-        pairs = [member & NUMBER_MASK for _, channel, member in self._searched() if channel % CHANNELS_PER_FIELD]
-        return Highlighter(self.analyzer, terms, pairs, light)
+        searched = [(channel % CHANNELS_PER_FIELD, member) for _, channel, member in self._searched()]
+        pairs = [member & NUMBER_MASK for kind, member in searched if kind == BIGRAMS]
+        variants = {vocabulary[member] for kind, member in searched if kind == VARIANTS}
+        return Highlighter(self.analyzer, terms, pairs, light, variants)

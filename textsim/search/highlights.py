@@ -10,7 +10,9 @@ from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import NO_BIGRAMS, Bigrams, find_bigrams, spell_bigram
 from textsim.analysis.codepoints import LINE_BREAK, decode
 from textsim.analysis.hangul import FINAL_COUNT, FIRST_SYLLABLE, VOWELS, is_syllable
+from textsim.analysis.okt.rereading import is_syllable_code
 from textsim.analysis.pipeline import Analysis
+from textsim.analysis.variants import END, START
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
@@ -39,8 +41,11 @@ def _slot(first: int, second: int) -> np.uint64:
 
 
 @kernel
-def _words_with_openings(codes: Array, openings: Array) -> tuple[Array, Array]:
-    """The words in which a term may start, each with the blank after it; and where each character was."""
+def _words_with_openings(codes: Array, openings: Array, with_rare: bool) -> tuple[Array, Array]:
+    """The words in which a term may start, each with the blank after it; and where each character was.
+
+    `with_rare` adds those with a character that is neither ASCII nor a syllable, since Hanja may read as any term.
+    """
     singles, pairs = np.zeros(_SLOTS, np.bool_), np.zeros(_SLOTS, np.bool_)
     for row in range(len(openings)):
         for first in range(openings[row, 0], openings[row, 1]):
@@ -51,6 +56,7 @@ def _words_with_openings(codes: Array, openings: Array) -> tuple[Array, Array]:
         code = int(codes[place])
         kept[np.uint64(size)], places[np.uint64(size)] = code, place
         is_wanted |= singles[_slot(code, 0)] | pairs[_slot(previous, code)]
+        is_wanted |= with_rare & (code > 127) & (not is_syllable_code(code))
         size, previous = size + 1, code
         if code == _SPACE or code == LINE_BREAK:  # noqa: SIM109 (numba compiles `in` slowly)
             size = word_start = size if is_wanted else word_start
@@ -111,22 +117,30 @@ def _matching_spans(
 
 class Highlighter:
     def __init__(
-        self, analyzer: Analyzer, terms: Sequence[str], pairs: Iterable[int], light: Collection[str] = ()
+        self,
+        analyzer: Analyzer,
+        terms: Sequence[str],
+        pairs: Iterable[int],
+        light: Collection[str] = (),
+        variants: Collection[str] = (),
     ) -> None:
         """`terms` are in the order of the query, and `pairs` are the numbers of its bigrams that the index has.
 
-        Those of the terms that are `light` are marked only in a text where nothing else is.
+        Those of the terms that are `light` are marked only in a text where nothing else is. Those among `variants`
+        are also marked where the text has them as variants.
         """
         heavy, numbers = [term for term in terms if term not in light], sorted(set(pairs))
-        self._last_resort = functools.partial(Highlighter, analyzer, terms, numbers) if heavy and light else None
+        self._last_resort = (
+            functools.partial(Highlighter, analyzer, terms, numbers, (), variants) if heavy and light else None
+        )
         terms = heavy or terms
         self._analyzer, self._terms = analyzer, set(terms)
-        content = "".join(terms)
+        self._variants, content = self._terms.intersection(variants), "".join(terms)
         self._pairs = np.array(numbers, np.int32)
         self._in_terms = np.array([spell_bigram(pair) in content for pair in numbers], bool)
         self._openings = None
-        # Under these settings, a word's terms do not depend on what stands around it.
-        if analyzer.gives_content_morphs:
+        # Under these settings, a word's terms do not depend on what stands around it. Nor do its variants in Hangul.
+        if analyzer.gives_content_morphs and all(map(is_syllable, "".join(self._variants))):
             self._openings = np.array([_opening(term) for term in self._terms if term], np.int64).reshape(-1, 3)
 
     def __call__(self, texts: Sequence[str]) -> list[Spans]:
@@ -156,7 +170,7 @@ class Highlighter:
         """None if the analyzer needs whole texts."""
         if self._openings is None or self._analyzer.stop_words:
             return None
-        words, places = _words_with_openings(codes, self._openings)
+        words, places = _words_with_openings(codes, self._openings, bool(self._variants))
         analysis = self._analyzer.analyze([decode(words)])
         if analysis.size() != len(words):  # a pile of accents has folded further
             return None
@@ -171,4 +185,9 @@ class Highlighter:
         vocabulary, numbers, _ = analysis.terms
         is_asked = np.fromiter(map(self._terms.__contains__, vocabulary), bool, len(vocabulary))[numbers]
         starts, ends = analysis.spans()
-        return starts[is_asked].astype(np.int32, copy=False), ends[is_asked].astype(np.int32, copy=False)
+        starts, ends = starts[is_asked], ends[is_asked]
+        if self._variants:
+            variants = analysis.variants()
+            rows = variants.rows[np.fromiter(map(self._variants.__contains__, variants.spellings()), bool)]
+            starts, ends = np.concatenate([starts, rows[:, START]]), np.concatenate([ends, rows[:, END]])
+        return starts.astype(np.int32, copy=False), ends.astype(np.int32, copy=False)

@@ -10,7 +10,7 @@ from textsim.runtime.buffers import aligned_zeros
 from textsim.runtime.compiler import Array, inline, kernel
 from textsim.runtime.threads import map_threads, share_out
 from textsim.search.scoring import BM25, log_count, posting_value
-from textsim.vectors.counts import CHANNEL_SHIFT, Postings
+from textsim.vectors.counts import CHANNEL_SHIFT, Postings, length_channel
 from textsim.vectors.weights import add_exactly, damping_line, smooth_idf
 
 WINDOW = 16384  # documents scored at a time: their sums stay in the first-level cache
@@ -37,7 +37,7 @@ class Statistics(NamedTuple):
     @classmethod
     def of(cls, live_count: int, tokens: Array, channel_weights: Array, k1: float, b: float) -> "Statistics":
         """`tokens` counts those of the live documents, by channel."""
-        damping = np.empty((len(tokens), 2))
+        damping, tokens = np.empty((len(tokens), 2)), tokens[list(map(length_channel, range(len(tokens))))]
         damping[:, 0], damping[:, 1] = damping_line(tokens / max(live_count, 1), k1, b)
         return cls(live_count, channel_weights, damping)
 
@@ -75,12 +75,12 @@ class ImpactIndex(NamedTuple):
         return self._replace(**statistics._asdict(), drift=max(drifts, default=1.0), gone=gone.astype(np.int32))
 
 
-Line = tuple[int, float, float]  # a channel, with the slope and the intercept of its damping
+Line = tuple[int, float, float]  # the channel of the lengths, with the slope and the intercept of its damping
 
 
 @inline
 def line_of(index: ImpactIndex, term: int, damping: Array) -> Line:
-    channel = index.postings.keys[term] >> CHANNEL_SHIFT
+    channel = length_channel(index.postings.keys[term] >> CHANNEL_SHIFT)
     return channel, damping[channel, 0], damping[channel, 1]
 
 

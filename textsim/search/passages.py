@@ -16,14 +16,13 @@ from textsim.search.ranker import LexicalRanker, Run
 from textsim.search.rescore import exact_scores
 from textsim.search.scoring import BM25
 from textsim.search.splitter import LONGEST_PASSAGE, Split
-from textsim.search.weights import UNKNOWN, AnalyzedQueries, WeightedQueries, locate_keys
+from textsim.search.weights import UNKNOWN, AnalyzedQueries, WeightedQueries, key_of, locate_keys
 from textsim.vectors.counts import (
-    BIGRAMS,
     CHANNEL_SHIFT,
     CHANNELS_PER_FIELD,
     MORPHS,
-    NUMBER_MASK,
     Postings,
+    channel_tokens,
     count_tokens,
 )
 from textsim.vectors.weights import bm25_idf, damping_line, saturated
@@ -47,16 +46,14 @@ def _tokens(analyzer: Analyzer, texts: Sequence[str], vocabulary: dict[str, int]
 
     def analyze(start: int) -> tuple[list[str], list[tuple[Array, Array]]]:
         analysis = analyzer.analyze(texts[start : start + _BATCH])
-        terms, numbers, bounds = analysis.terms
-        pairs = analysis.bigrams()[:2] if analyzer.bigrams else (numbers[:0], np.zeros_like(bounds))
-        return terms, [(numbers, bounds), pairs]
+        return analysis.terms.vocabulary, channel_tokens(analyzer, analysis)
 
     batches = []
     for terms, channels in map_threads(analyze, range(0, len(texts), _BATCH), analyzer.threads()):
         known = np.array([vocabulary.setdefault(term, len(vocabulary)) for term in terms], np.int32)
         batches.append(
             [
-                (numbers if kind == BIGRAMS else known[numbers], np.diff(bounds))
+                (known[numbers] if kind == MORPHS else numbers, np.diff(bounds))
                 for kind, (numbers, bounds) in enumerate(channels)
             ]
         )
@@ -95,11 +92,11 @@ def index_passages(analyzer: Analyzer, split: Split, texts: Sequence[str], field
 
 
 @kernel
-def _locate_entries(postings: Postings, members: Array, channels: Array, frequencies: Array, term_ids: Array) -> Array:
+def _locate_entries(postings: Postings, entries: tuple[Array, ...], term_ids: Array, variant_keys: Array) -> Array:
+    members, channels, frequencies = entries
     keys, terms = np.empty(len(members), np.int64), np.empty(len(members), np.int64)
     for entry, member in enumerate(members):
-        number = term_ids[member] if member >> CHANNEL_SHIFT == MORPHS else member & NUMBER_MASK
-        keys[entry] = number | channels[entry] << CHANNEL_SHIFT if frequencies[entry] and number >= 0 else UNKNOWN
+        keys[entry] = key_of(member, channels[entry], term_ids, variant_keys) if frequencies[entry] else UNKNOWN
     locate_keys(postings, keys, terms)
     return terms
 
@@ -107,8 +104,9 @@ def _locate_entries(postings: Postings, members: Array, channels: Array, frequen
 def query_for(run: Run, analyzed: AnalyzedQueries, query: WeightedQueries) -> WeightedQueries:
     """A query that was weighed against documents, with its entries pointing into the postings of some passages."""
     term_ids = run.term_ids(analyzed.terms.vocabulary)
-    terms = _locate_entries(run.impacts.postings, query.members, query.channels, query.frequencies, term_ids)
-    return query._replace(terms=terms)
+    entries = query.members, query.channels, query.frequencies
+    terms = _locate_entries(run.impacts.postings, entries, term_ids, analyzed.variant_keys)
+    return query.without_phrases()._replace(terms=terms)
 
 
 def scores_within(
@@ -175,7 +173,7 @@ class PassageStatistics:
                 kept = self._by_run[place] = index, passages, np.zeros(len(index.postings.keys), np.int64)
             _add_holders(index, part.terms, kept[1], kept[2], holders)
         documents = words.runs[0].impacts.live_count
-        return query._replace(weights=_reweigh(query, documents, self._passage_count, holders))
+        return query.without_phrases()._replace(weights=_reweigh(query, documents, self._passage_count, holders))
 
 
 def score_bounds(words: LexicalRanker, weights: Array, slots: int) -> Array:

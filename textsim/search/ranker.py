@@ -13,6 +13,7 @@ from textsim.search.impacts import ImpactIndex
 from textsim.search.rescore import exact_scores
 from textsim.search.topk import Ranking, rank, rank_range
 from textsim.search.weights import NOWHERE_ELSE, UNKNOWN, AnalyzedQueries, WeightedQueries, keys_of, weigh_queries
+from textsim.vectors.counts import CHANNEL_SHIFT, NUMBER_MASK
 
 IdsOf = Callable[[list[int]], Sequence[str | tuple[str, int]]]  # a passage has a place beside its id
 _NOTHING = Ranking(np.zeros(0, np.int32), np.zeros(0), np.zeros(1, np.int64))
@@ -95,11 +96,10 @@ class LexicalRanker(NamedTuple):
         cls, runs: Sequence[Run], analyzed: AnalyzedQueries, measure: int, ids_of: IdsOf, strict: bool = False
     ) -> "LexicalRanker":
         """If `strict`, terms that the index lacks count against a cosine."""
-        (terms, morphs, morph_bounds), pairs, pair_bounds, morph_weights, pair_weights = analyzed
-        tokens = morphs, morph_bounds, pairs, pair_bounds, morph_weights, pair_weights
         parts, frequencies = [], NOWHERE_ELSE
         for run in runs:  # only the last knows the frequencies in all
-            parts.append(weigh_queries(run.impacts, measure, *tokens, run.term_ids(terms), strict, frequencies))
+            term_ids = run.term_ids(analyzed.terms.vocabulary)
+            parts.append(weigh_queries(run.impacts, measure, analyzed, term_ids, strict, frequencies))
             frequencies = parts[-1].frequencies
         parts[:-1] = [parts[-1]._replace(terms=each.terms) for each in parts[:-1]]
         return cls(runs, parts, analyzed, ids_of)
@@ -113,11 +113,18 @@ class LexicalRanker(NamedTuple):
         queries, terms = self.queries, self.analyzed.terms
         weights = queries.weights * np.repeat(factors, np.diff(queries.bounds))
         order = np.argsort(weights == 0, kind="stable")
-        first = order[np.unique((queries.channels << 32 | queries.members)[order], return_index=True)[1]]
+        first = order[
+            np.unique((queries.channels << CHANNEL_SHIFT | queries.members & NUMBER_MASK)[order], return_index=True)[1]
+        ]
         # The later queries stand in for words of the first, which the size of a set has counted already.
         size = queries.sizes[0] or queries.sizes.max()
         size = np.sqrt(((queries.sizes * factors) ** 2).sum()) if queries.measure == COSINE else size
         by_entry = {name: getattr(queries, name)[first] for name in ("caps", "members", "channels", "frequencies")}
+        if len(queries.bonuses):  # only the first query makes a phrase
+            by_entry |= {
+                "in_phrase": queries.in_phrase[first] & (first < queries.bounds[1]),
+                "bonuses": queries.bonuses[:1],
+            }
         whole = queries._replace(
             bounds=np.array([0, len(first)]), sizes=np.array([size]), weights=weights[first], **by_entry
         )
@@ -129,7 +136,8 @@ class LexicalRanker(NamedTuple):
         """For each query in a range, the best k of the allowed documents, on this thread."""
         rankings, floor = [], 0.0
         for run, queries in zip(self.runs, self.parts, strict=True):
-            if floor and queries.weights.dot(queries.terms != UNKNOWN) < floor:  # no term adds more than its weight
+            # No term adds more than its weight.
+            if floor and queries.weights.dot(queries.terms != UNKNOWN) + queries.bonuses.sum() < floor:
                 rankings.append(_NOTHING)
                 continue
             ranking = rank_range(run.impacts, queries, first, last, k, run.own_bits(allowed), floor)

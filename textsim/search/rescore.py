@@ -98,12 +98,18 @@ def score_exactly(
     counts: Array,
     sums: Array,
 ) -> None:
-    """Leave the scores of some rising documents in `sums[:, 0]`. `rows` and `counts` have room for one more."""
+    """Leave the scores of some rising documents in `sums[:, 0]`. `rows` and `counts` have room for one more.
+
+    A row of `sums` has the two parts of an exact sum, and how many entries of the query's phrase the document has.
+    """
     for row in range(len(documents) - 1, -1, -1):
         block = np.uint64(documents[row] // LANES)
         marks.bits[block] |= 1 << documents[row] % LANES
-        marks.firsts[block], sums[row, 0], sums[row, 1] = row, 0.0, 0.0
+        marks.firsts[block], sums[row, 0], sums[row, 1], sums[row, 2] = row, 0.0, 0.0, 0.0
+    phrase_size = 0
     for entry in range(queries.bounds[query], queries.bounds[query + 1]):
+        in_phrase = len(queries.in_phrase) > 0 and queries.in_phrase[entry]
+        phrase_size += in_phrase
         if queries.terms[entry] == UNKNOWN:
             continue
         line = line_of(index, queries.terms[entry], index.damping)
@@ -111,8 +117,11 @@ def score_exactly(
             at = np.uint64(rows[hit])
             share = share_of(queries, entry, counts[hit], norm_of(index, queries.measure, line, documents[at]))
             sums[at, 0], sums[at, 1] = add_exactly(sums[at, 0], sums[at, 1], share)
+            sums[at, 2] += in_phrase
     for row in range(len(documents)):
         marks.bits[np.uint64(documents[row] // LANES)] = 0
+        if phrase_size and sums[row, 2] == phrase_size:
+            sums[row, 0], sums[row, 1] = add_exactly(sums[row, 0], sums[row, 1], queries.bonuses[query])
         size = size_of(queries.measure, index.sizes, documents[row])
         sums[row, 0] = score_of(queries.measure, sums[row, 0] + sums[row, 1], queries.sizes[query], size)
 
@@ -121,7 +130,7 @@ def score_exactly(
 def exact_scores(index: ImpactIndex, queries: WeightedQueries, query: int, documents: Array) -> Array:
     """`score_exactly`, for a caller that has no room prepared."""
     blocks, count = index.slots // LANES + 1, len(documents)
-    marks, sums = Marks(np.zeros(blocks, np.int64), np.empty(blocks, np.int32)), np.empty((count, 2))
+    marks, sums = Marks(np.zeros(blocks, np.int64), np.empty(blocks, np.int32)), np.empty((count, 3))
     rows, counts = np.empty(count + 1, np.int64), np.empty(count + 1, index.postings.counts.dtype)
     score_exactly(index, queries, query, documents, marks, rows, counts, sums)
     return sums[:, 0]

@@ -18,7 +18,8 @@ class TermScore(NamedTuple):
     Attributes:
         term: The term.
         score: Its share.
-        kind: "morph", "bigram", or "dense" for the share of the vectors, whose `term` is empty.
+        kind: "morph", "bigram" or "variant". Or, with an empty `term`, "phrase" for a title that has the whole query,
+            and "dense" for the share of the vectors.
         field: "text", or the weighted field in which it matched.
     """
 

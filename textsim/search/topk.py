@@ -9,14 +9,16 @@ from textsim.runtime.bits import LANES, count_bits, float_bits
 from textsim.runtime.buffers import CACHE_LINE, before_cache_line, doubled
 from textsim.runtime.compiler import Array, helper, inline, kernel
 from textsim.runtime.threads import map_threads, share_out
+from textsim.search.docsets import documents_with_all, set_bits
 from textsim.search.impacts import WINDOW, ImpactIndex
 from textsim.search.maxscore import END, LEVELS, Workspace, find_candidates, is_quicker_to_score_all, list_allowed
 from textsim.search.rescore import Marks, score_exactly
-from textsim.search.weights import WeightedQueries
+from textsim.search.weights import UNKNOWN, WeightedQueries
 
 # Work is counted in documents passed over.
 _WORTH_A_THREAD, _LEAST_WORK, _WORK_A_HIT, _DEEPEST = 3_000_000, 30_000, 300, 1000
 _TERMS_A_PASS = 24
+_BEFORE_ROUNDING = 1 - 1e-9
 _SHORT_QUERY = 1000  # up to this many terms, 16-bit sums are fine enough, and twice as quick
 _NARROW, _WIDE = np.zeros(0, np.uint16), np.zeros(0, np.uint32)
 
@@ -123,6 +125,63 @@ class Ranking(NamedTuple):
         return [slice(start, end) for start, end in pairwise(accumulate(self.sizes.tolist(), initial=0))]
 
 
+@helper
+def _count_allowed(allowed: Array) -> int:
+    count = 0
+    for word in allowed:
+        count += count_bits(word)
+    return count
+
+
+@helper
+def _list_candidates(
+    index: ImpactIndex,
+    queries: WeightedQueries,
+    query: int,
+    k: int,
+    allowed: Array,
+    allowed_count: int,
+    floor: float,
+    space: Workspace,
+) -> int:
+    if is_quicker_to_score_all(index, queries, query, allowed_count):
+        return list_allowed(allowed, space.documents)
+    return find_candidates(index, queries, query, k, allowed, floor, space)
+
+
+@kernel
+def _add_phrase_holders(
+    index: ImpactIndex,
+    queries: WeightedQueries,
+    query: int,
+    k: int,
+    allowed: Array,
+    floor: float,
+    space: Workspace,
+    count: int,
+) -> int:
+    """Bounds leave the bonus out. All who gain it gain the same, so the best k of them join the `count` candidates."""
+    keys, size = np.empty(queries.bounds[query + 1] - queries.bounds[query], np.int64), 0
+    for entry in range(queries.bounds[query], queries.bounds[query + 1]):
+        if queries.in_phrase[entry]:
+            if queries.terms[entry] == UNKNOWN:
+                return count
+            keys[size] = index.postings.keys[queries.terms[entry]]
+            size += 1
+    holders = documents_with_all(index, keys[:size], index.slots)
+    if not len(holders):
+        return count
+    listed, held = np.zeros(len(allowed), np.int64), np.zeros(len(allowed), np.int64)
+    set_bits(listed, space.documents[:count])
+    set_bits(held, holders)
+    for block in range(len(allowed)):
+        held[block] &= allowed[block]
+    lowest = max(floor * _BEFORE_ROUNDING - queries.bonuses[query], 0.0)
+    count = _list_candidates(index, queries, query, k, held, _count_allowed(held), lowest, space)
+    set_bits(listed, space.documents[:count])
+    return list_allowed(listed, space.documents)
+
+
 @kernel
 def _rank_range(
     index: ImpactIndex,
@@ -151,15 +210,12 @@ def _rank_range(
     )
     marks = Marks(np.zeros(len(allowed), np.int64), np.empty(len(allowed), np.int32))
     documents, scores, sizes = np.empty(k, np.int32), np.empty(k), np.empty(last - first, np.int64)
-    total = allowed_count = 0
-    for word in allowed:
-        allowed_count += count_bits(word)
+    total, allowed_count = 0, _count_allowed(allowed)
     for query in range(first, last):
-        if is_quicker_to_score_all(index, queries, query, allowed_count):
-            count = list_allowed(allowed, space.documents)
-        else:
-            count = find_candidates(index, queries, query, k, allowed, floor, space)
-        rows, order, sums = np.empty(count + 1, np.int64), np.empty(count, np.int64), np.empty((count, 2))
+        count = _list_candidates(index, queries, query, k, allowed, allowed_count, floor, space)
+        if len(queries.bonuses) and queries.bonuses[query] > 0:
+            count = _add_phrase_holders(index, queries, query, k, allowed, floor, space, count)
+        rows, order, sums = np.empty(count + 1, np.int64), np.empty(count, np.int64), np.empty((count, 3))
         counts = np.empty(count + 1, index.postings.counts.dtype)
         score_exactly(index, queries, query, space.documents[:count], marks, rows, counts, sums)
         passing = 0

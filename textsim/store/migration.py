@@ -1,7 +1,7 @@
-"""Bring the tables of a format-1 file into the current format, inside a write transaction.
+"""Bring the tables of an older file into the current format, inside a write transaction.
 
-Only what cannot be derived is carried over. The caller then rebuilds the terms and segments from the text. Every old
-table is dropped, which wipes its pages, and with them what format 1 had left of deleted documents.
+Only what cannot be derived is carried over. The caller then rebuilds the terms and segments from the text. Every table
+of format 1 is dropped, which wipes its pages, and with them what that format had left of deleted documents.
 """
 
 import json
@@ -19,6 +19,11 @@ _CARRIED = ("documents", "sources", "retired_numbers")
 
 def migrate_tables(connection: Connection, state: State) -> list[str]:
     """Returns every term that format 1 listed, which includes those of deleted documents."""
+    if state.format == 2:  # only its segments differ
+        connection.execute(f"PRAGMA user_version = {FORMAT}")
+        state.format, state.segments = FORMAT, []
+        write_state(connection, state)
+        return []
     terms = [str(as_text(term)) for (term,) in connection.execute("SELECT term FROM terms")]
     wipe_free_pages(connection)
     connection.execute("DROP TRIGGER IF EXISTS forget_vector")

@@ -21,7 +21,7 @@ from textsim.store.schema import Buffer, SegmentEntry
 from textsim.vectors.counts import Postings
 
 BLOCK_BYTES = 4000  # a longer block is one record. A query reads one block for each term, and four fill a page
-_LONGEST_VARINT = 5
+_LONGEST_VARINT = 7  # a key's. Any other number takes at most five bytes
 _NO_KEY = 2**63 - 1  # the first key of empty blocks at the end
 _WORTH_THREADS = 1_000_000  # postings
 
@@ -63,7 +63,7 @@ def _take(data: Array, position: int, end: int) -> tuple[int, int]:
 @kernel
 def encode_payloads(postings: Postings) -> Payloads:
     """Each term's postings as bytes."""
-    data = np.empty(len(postings.members) * 2 * _LONGEST_VARINT, np.uint8)
+    data = np.empty(len(postings.members) * 2 * 5, np.uint8)
     sizes, bounds = np.empty(len(postings.keys), np.int64), np.empty(len(postings.keys) + 1, np.int64)
     position = bounds[0] = 0
     for term in range(len(postings.keys)):

@@ -13,12 +13,14 @@ from typing import Any, NamedTuple, TypedDict
 import numpy as np
 import xxhash
 
+from textsim.analysis.variants import VARIANTS_VERSION
 from textsim.errors import DamagedIndexError, StorageError
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 
-FORMAT = 2
+FORMAT = 3
 FEATURES: frozenset[str] = frozenset({"synonyms"})  # the additions to the format that this version knows
-CHANNEL_KINDS = ("morphs", "pairs")  # the keys that this version makes for each field, in the order of their channels
+# The keys that this version makes for each field, in the order of their channels.
+CHANNEL_KINDS = ("morphs", "pairs", f"variants-{VARIANTS_VERSION}")
 CHECKSUM_BITS = 0x7FFFFFFF
 
 Buffer = bytes | bytearray | memoryview

@@ -19,8 +19,8 @@ from textsim.store.arrays import put_parts, read_array, write_array
 from textsim.store.blanking import blank_rows, clear_table
 from textsim.store.schema import SegmentEntry
 from textsim.store.sql import as_text, insert_rows, where_in
-from textsim.vectors.counts import NUMBER_MASK
 
+_MOST_TERMS = 2**27 - 1
 _HOLDER = SegmentEntry(number=-1, stamp="terms")
 _SLOTS = 248  # in a bucket, which is one part. A slot is 0, or a term's hash above its number plus one
 _HALF, _LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
@@ -39,7 +39,7 @@ def _altered() -> DamagedIndexError:
 
 def _read_header(connection: Connection) -> _Header:
     values = read_array(connection, _HOLDER, "term_counts", "<u4").tolist()
-    if len(values) != len(_Header._fields) or not 0 < values[1] <= values[3] + 1 <= NUMBER_MASK + 1:
+    if len(values) != len(_Header._fields) or not 0 < values[1] <= values[3] + 1 <= _MOST_TERMS + 1:
         raise _altered()
     return _Header(*values)
 
@@ -138,9 +138,9 @@ def number_terms(connection: Connection, terms: Sequence[str]) -> Array:
     numbers = _look_up(connection, header, terms) if header.terms else {}
     new = sorted(term for term in terms if term not in numbers)
     new_numbers = range(header.next_number, header.next_number + len(new))
-    if new_numbers.stop > NUMBER_MASK:
+    if new_numbers.stop > _MOST_TERMS:
         raise StorageError(
-            f"An index holds at most {NUMBER_MASK:,} distinct terms. Compact it, or divide the documents among several."
+            f"An index holds at most {_MOST_TERMS:,} distinct terms. Compact it, or divide the documents among several."
         )
     if new:
         hashes = _hashes(header, new)

@@ -5,6 +5,8 @@ import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
+from textsim.analysis.numerals import read_numeral
+
 Number = int | float
 
 
@@ -30,8 +32,6 @@ _SPELLINGS = {
 _SIZES = {entry.split()[0]: (measure, size) for measure, sizes in _MEASURES.items() for entry, size in sizes.items()}
 _CURRENCY_UNITS = {entry.split()[0] for entry in _CURRENCIES}
 
-_SMALL_SCALES = {"십": 10, "백": 100, "천": 1000}
-_LARGE_SCALES = {"만": 10**4, "억": 10**8, "조": 10**12}
 _LETTER_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9}
 
 _DIGITS = r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+)"
@@ -41,7 +41,6 @@ _QUANTITY = re.compile(
     rf"(?P<figure>{_DIGITS}(?:[eE][-+]?[0-9]{{1,3}}|(?P<scales>(?: ?{_SCALE}(?: ?{_DIGITS})?)+))?)"
     r" ?(?P<after>(?:[^\W\d_]|[%‰°/$₩€¥£]){1,6}(?:(?<=m)[23])?)?"
 )
-_FIGURE_PART = re.compile(r"[0-9.]+|\S")
 
 
 def read_quantity(text: str) -> Quantity | None:
@@ -53,7 +52,7 @@ def read_quantity(text: str) -> Quantity | None:
     if sign and inner_sign:
         return None
     figure = figure.replace(",", "")
-    amount = _scaled_figure(figure) if scales else int(figure) if figure.isdecimal() else float(figure)
+    amount = as_number(read_numeral(figure)) if scales else int(figure) if figure.isdecimal() else float(figure)
     if after in _LETTER_SCALES and (before or after in "kK"):  # without a currency, 3M and 2B may be names
         amount, after = multiply(amount, _LETTER_SCALES[after]), ""
     unit = _unit(after)
@@ -69,21 +68,6 @@ def read_quantity(text: str) -> Quantity | None:
 def _unit(spelling: str) -> str:
     """Letter case is kept where it may be a prefix: 3M is not 3m, and MW is not mW."""
     return spelling if spelling in ("M", "G", "T") else _SPELLINGS.get(spelling.lower(), spelling)
-
-
-def _scaled_figure(figure: str) -> Number:
-    """1억 2천만 is 120,000,000: a large scale multiplies everything since the last large one."""
-    total = group = digits = Decimal(0)
-    for part in _FIGURE_PART.findall(figure):
-        if part in _LARGE_SCALES:
-            total += (group + digits) * _LARGE_SCALES[part]
-            group = digits = Decimal(0)
-        elif part in _SMALL_SCALES:
-            group += (digits or 1) * _SMALL_SCALES[part]
-            digits = Decimal(0)
-        else:
-            digits = Decimal(part)
-    return as_number(total + group + digits)
 
 
 def multiply(amount: Number, factor: int) -> Number:

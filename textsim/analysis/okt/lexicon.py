@@ -10,7 +10,7 @@ from textsim.analysis.okt.trie import NOWHERE, Trie, child
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 from textsim.runtime.compiler import Array, inline, kernel
 
-_CACHE_NAME = "okt-2.1.0-layout-1"  # count up when packing changes
+_CACHE_NAME = "okt-2.1.0-layout-2"  # count up when packing changes
 
 
 class Lexicon(NamedTuple):
@@ -28,6 +28,7 @@ class Notes(NamedTuple):
     fingerprint: str
     typos: dict[str, str]
     domains: dict[str, list[str]]
+    loanwords: dict[str, list[str]]  # the other spellings of a noun, such as 메세지 for 메시지
 
 
 def _pack() -> Arrays:
@@ -42,9 +43,15 @@ def _arrays() -> Arrays:
 
 
 @functools.cache
+def lexicon_arrays() -> tuple[Array, ...]:
+    """The lexicon as a plain tuple, which numba takes in far less time than a named one."""
+    return tuple(_arrays()[name] for name in (*Trie._fields, *Lexicon._fields[1:]))
+
+
+@functools.cache
 def load_lexicon() -> Lexicon:
-    arrays = _arrays()
-    return Lexicon(Trie(arrays["labels"], arrays["children"]), *(arrays[name] for name in Lexicon._fields[1:]))
+    arrays = lexicon_arrays()
+    return Lexicon(Trie(*arrays[:2]), *arrays[2:])
 
 
 @functools.cache

@@ -82,6 +82,7 @@ def pack_lexicon() -> Arrays:
     }
     fingerprint = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()[:16]
     notes = {"fingerprint": fingerprint, "typos": dict(dictionaries["typos"]), "domains": dictionaries["domains"]}
+    notes["loanwords"] = _loanwords({word for word in dictionaries["words"]["Noun"] if not flags[word] & tags.NAME})
     return arrays | {"notes": encode(json.dumps(notes, ensure_ascii=False))}
 
 
@@ -115,3 +116,27 @@ def _spoken_forms(name: str) -> Iterator[str]:
             final = hangul.split_syllable(base[-1])[2]
             if final and final != "ㅇ" and final in hangul.INITIALS:
                 yield base[:-1] + hangul.with_final(base[-1], "") + hangul.make_syllable(final, "ㅣ")
+
+
+def _loanwords(nouns: set[str]) -> dict[str, list[str]]:
+    """The nouns of three or more syllables that differ only where a foreign sound is written in two ways."""
+    at_start: dict[str, list[str]] = {}
+    later: dict[str, list[str]] = {}
+    for syllable in map(chr, range(hangul.FIRST_SYLLABLE, hangul.FIRST_SYLLABLE + hangul.SYLLABLE_COUNT)):
+        initial, vowel, final = hangul.split_syllable(syllable)
+        vowels = {"ㅐ": "ㅔ"} | ({"ㅓ": "ㅗ"} if final else {})  # 배터리, 컨텐츠
+        vowels |= dict(zip("ㅑㅕㅛㅠ", "ㅏㅓㅗㅜ", strict=True)) if initial in "ㅈㅊ" else {}  # 텔레비젼
+        sounds = [(initial, vowels[vowel])] if vowel in vowels else []
+        sounds += [({"ㅆ": "ㅅ", "ㄲ": "ㅋ"}[initial], vowel)] if initial in "ㅆㄲ" else []  # 싸이트, 까메오
+        unstressed = [(initial, "ㅣ")] if vowel == "ㅔ" else []  # 메세지, but not 데스크
+        for table, each in ((at_start, sounds), (later, sounds + unstressed)):
+            table[syllable] = [hangul.with_final(hangul.make_syllable(*sound), final) for sound in each]
+    found: dict[str, list[str]] = {}
+    for word in sorted(word for word in nouns if len(word) >= 3):
+        for place, syllable in enumerate(word):
+            for swapped in (later if place else at_start).get(syllable, ()):
+                other = word[:place] + swapped + word[place + 1 :]
+                if other in nouns:
+                    found.setdefault(word, []).append(other)
+                    found.setdefault(other, []).append(word)
+    return found

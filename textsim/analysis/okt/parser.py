@@ -8,7 +8,7 @@ import numpy as np
 from textsim.analysis.characters import character_tables
 from textsim.analysis.codepoints import decode, decode_lines
 from textsim.analysis.okt.chunker import OKT_CHUNKS, PLAIN_CHUNKS, WORD_CHUNKS, Chunks, split_chunks
-from textsim.analysis.okt.lexicon import Lexicon, load_lexicon
+from textsim.analysis.okt.lexicon import Lexicon, lexicon_arrays, load_lexicon
 from textsim.analysis.okt.morphs import MorphRules, Morphs, parse_chunks
 from textsim.analysis.okt.trie import Trie
 from textsim.analysis.okt.user_words import build_user_words, claim_user_words
@@ -75,7 +75,7 @@ class Parser:
         self._style = style
         self._kinds = character_tables()[_KINDS[style]]
         self._lexicon = load_lexicon()
-        self._arrays = (*self._lexicon.trie, *self._lexicon[1:])
+        self._arrays = lexicon_arrays()
         self._user_words = build_user_words(words) if words else None
 
     def parse(self, codes: Array, bounds: Array, rules: MorphRules) -> Parse:

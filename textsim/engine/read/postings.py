@@ -23,7 +23,7 @@ from textsim.search.weights import keys_of
 from textsim.store.schema import SegmentEntry
 from textsim.store.snapshot import Snapshot
 from textsim.store.terms import count_terms, find_terms, name_terms
-from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, NUMBER_MASK, Postings
+from textsim.vectors.counts import CHANNEL_SHIFT, CHANNELS_PER_FIELD, MORPHS, NUMBER_MASK, Postings
 
 _LAZY_QUERIES, _LAZY_TERMS = 8, 300
 _QUICKLY_LOADED_BYTES = 8_000_000
@@ -72,7 +72,9 @@ class PostingsCache:
         if in_child:
             self._loading = threading.RLock()
 
-    def runs(self, connection: Connection, measure: int, terms: Sequence[str], pairs: Array) -> list[Run]:
+    def runs(
+        self, connection: Connection, measure: int, terms: Sequence[str], pairs: Array, variants: Array
+    ) -> list[Run]:
         """Postings to rank a query by. An index's first few queries read only their own, since no more may follow."""
         if measure != BM25:
             return [Run(self.whole(connection, measure), self._term_numbers(connection, terms))]
@@ -81,7 +83,7 @@ class PostingsCache:
         runs = self._inherited(connection)
         self._queries += 1
         if runs is None and self._queries <= _LAZY_QUERIES and len(terms) + len(pairs) <= _LAZY_TERMS:
-            return [self._read_only(connection, terms, pairs.tolist())]
+            return [self._read_only(connection, terms, pairs.tolist(), variants.tolist())]
         with self._loading:
             return self._runs or self._load_base(connection)
 
@@ -90,7 +92,7 @@ class PostingsCache:
         if pairs and not self._bm25.with_bigrams:
             return [self._read_only(connection, terms, pairs)]
         if self._runs is None and sum(each.size for each in self._snapshot.segments) <= _QUICKLY_LOADED_BYTES:
-            return self.runs(connection, BM25, terms, np.array(pairs))
+            return self.runs(connection, BM25, terms, np.array(pairs), np.zeros(0))
         return self._runs or self._inherited(connection) or [self._read_only(connection, terms, pairs)]
 
     def whole(self, connection: Connection, measure: int) -> ImpactIndex:
@@ -138,11 +140,14 @@ class PostingsCache:
         collection = Collection(part.lengths(connection), directory.id_bytes, directory.id_bounds)
         return build_impacts(postings, collection, measure, self.statistics(connection))
 
-    def _read_only(self, connection: Connection, terms: Sequence[str], pairs: Sequence[int]) -> Run:
-        """The postings of just these morphs and bigrams, and no ids."""
+    def _read_only(
+        self, connection: Connection, terms: Sequence[str], pairs: Sequence[int], variants: Sequence[int] = ()
+    ) -> Run:
+        """The postings of just these morphs, bigrams and variants, and no ids."""
         snapshot, numbers = self._snapshot, self._term_numbers(connection, terms)
         fields = range(snapshot.state.channels // CHANNELS_PER_FIELD)
-        postings = snapshot.postings(connection, keys_of((numbers.get(term, -1) for term in terms), pairs, fields))
+        keys = keys_of((numbers.get(term, -1) for term in terms), pairs, fields, variants)
+        postings = snapshot.postings(connection, keys)
         collection = Collection(snapshot.lengths(connection), *_NO_IDS)
         return Run(build_impacts(postings, collection, BM25, self.statistics(connection)), numbers)
 
@@ -210,6 +215,6 @@ class PostingsCache:
         if segment.stamp not in self._segment_terms:
             postings = self._snapshot.part(connection, [segment]).postings(connection)
             keys = postings.keys[np.diff(postings.bounds) > 0]
-            numbers = np.unique(keys[(keys >> CHANNEL_SHIFT) % CHANNELS_PER_FIELD != BIGRAMS] & NUMBER_MASK)
+            numbers = np.unique(keys[(keys >> CHANNEL_SHIFT) % CHANNELS_PER_FIELD == MORPHS] & NUMBER_MASK)
             self._segment_terms[segment.stamp] = name_terms(connection, numbers.tolist())
         return self._segment_terms[segment.stamp]

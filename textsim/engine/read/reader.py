@@ -75,7 +75,7 @@ class Commit:
         self.snapshot: Snapshot = Snapshot(connection, state, state.segments, earlier.snapshot if earlier else None)
         earlier = earlier if self.snapshot.follows else None
         self.with_bigrams = bool(analyzer.bigrams) and settings.bigram_weight > 0
-        weights = np.outer([1.0, *state.fields.values()], [1.0, settings.bigram_weight]).ravel()
+        weights = np.outer([1.0, *state.fields.values()], [1.0, settings.bigram_weight, 1.0]).ravel()
         bm25 = Bm25(settings.k1, settings.b, weights, self.with_bigrams)
         self.postings: PostingsCache = PostingsCache(self.snapshot, bm25, earlier.postings if earlier else None)
         self.columns: Columns = Columns(self.snapshot, earlier.columns if earlier else None)
@@ -175,7 +175,8 @@ class Reader:
 
     def ranker(self, queries: AnalyzedQueries, measure: int, strict: bool = False) -> LexicalRanker:
         """If `strict`, terms that the index lacks count against a cosine."""
-        runs = self._commit.postings.runs(self.connection, measure, queries.terms.vocabulary, queries.pairs)
+        keys = queries.terms.vocabulary, queries.pairs, queries.variant_keys
+        runs = self._commit.postings.runs(self.connection, measure, *keys)
         return LexicalRanker.weigh(runs, queries, measure, self.ids_of, strict)
 
     def explanation(self, ranker: LexicalRanker, query: int = 0) -> Explanation:

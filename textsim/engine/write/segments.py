@@ -19,7 +19,7 @@ from textsim.store.schema import SegmentEntry, State
 from textsim.store.segments import segment_documents, write_segment
 from textsim.store.snapshot import Snapshot
 from textsim.store.words import join_words, pack_words, read_words
-from textsim.vectors.counts import CHANNEL_SHIFT, NUMBER_MASK, Postings, count_tokens
+from textsim.vectors.counts import CHANNEL_SHIFT, NUMBER_MASK, Postings, channel_tokens, count_tokens
 
 _FAN_IN = 6
 _SMALLEST_TIER_BYTES = 4096
@@ -30,6 +30,7 @@ class PendingField(NamedTuple):
     vocabulary: list[str]
     morphs: Payloads  # keyed by place in the vocabulary
     bigrams: Payloads
+    variants: Payloads
 
 
 class AnalyzedFields(NamedTuple):
@@ -86,23 +87,20 @@ def analyze_fields(analyzer: Analyzer, field_texts: Sequence[Sequence[str]]) -> 
         vocabulary, numbers, bounds = analysis.terms
         if not fields:
             order, positions = segment_order(_distinct_counts(numbers, bounds, len(vocabulary)))
-        bigrams = analysis.bigrams()[:2] if analyzer.bigrams else (numbers[:0], np.zeros_like(bounds))
+        channels = channel_tokens(analyzer, analysis)
         words.append(analysis.words())
         del analysis  # the largest arrays, and sorting needs room
-        channels = (numbers, bounds), bigrams
         lengths += [np.diff(channel_bounds)[order] for _, channel_bounds in channels]
-        morphs, pairs = (
-            encode_payloads(count_tokens(tokens, ends, positions, by_text=False)) for tokens, ends in channels
-        )
-        fields.append(PendingField(vocabulary, morphs, pairs))
+        payloads = (encode_payloads(count_tokens(tokens, ends, positions, by_text=False)) for tokens, ends in channels)
+        fields.append(PendingField(vocabulary, *payloads))
     return AnalyzedFields(order, positions, np.array(lengths, np.int32), fields, join_words(words))
 
 
 def keyed_channels(fields: Sequence[PendingField], numbers_of: Callable[[Sequence[str]], Array]) -> list[Payloads]:
     """Each channel's postings under the keys that they are stored by. `numbers_of` gives the numbers of terms."""
     channels = []
-    for vocabulary, morphs, bigrams in fields:
-        channels += [morphs._replace(keys=numbers_of(vocabulary)[morphs.keys]), bigrams]
+    for vocabulary, morphs, *others in fields:
+        channels += [morphs._replace(keys=numbers_of(vocabulary)[morphs.keys]), *others]
     return _in_channels(channels)
 
 
@@ -160,5 +158,5 @@ def _renumbered(postings: Postings, first_term: int, end_term: int, positions: A
     counts = postings.counts[bounds[0] : bounds[-1]]
     tokens = np.repeat(positions[postings.members[bounds[0] : bounds[-1]]], counts)
     token_bounds = np.concatenate([[0], np.cumsum(counts)])[bounds - bounds[0]]
-    numbers = (postings.keys[first_term:end_term] & NUMBER_MASK).astype(np.int32)
+    numbers = postings.keys[first_term:end_term] & NUMBER_MASK
     return count_tokens(tokens, token_bounds, numbers, by_text=True)
