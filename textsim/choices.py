@@ -25,6 +25,8 @@ EditMetric = Literal["levenshtein", "damerau", "hamming"]
 EditUnit = Literal["jamo", "char"]
 Split = Literal["file", "line", "paragraph"]
 
+DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+
 SIMILARITIES: tuple[Similarity, ...] = get_args(Similarity)
 METRICS: tuple[Metric, ...] = get_args(Metric)
 PASSAGE_METRICS: tuple[PassageMetric, ...] = get_args(PassageMetric)

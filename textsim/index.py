@@ -24,7 +24,7 @@ from textsim.engine.query.collect import check_collecting
 from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import check_request, find_similar, search, search_many
 from textsim.engine.read.reader import Settings
-from textsim.engine.read.vectors import Encoders
+from textsim.engine.read.vectors import Encoders, model_of
 from textsim.engine.session import Session, check_fields
 from textsim.engine.write.batches import check_documents, row_parts, whole_batches
 from textsim.errors import InputError, UnknownIdError
@@ -32,6 +32,7 @@ from textsim.search.results import Hit, Hits, Passages, Rankings
 from textsim.search.synonyms import GivenSynonyms, Synonyms, check_synonyms
 from textsim.store.database import Database
 from textsim.store.documents import find_rows, require_rows
+from textsim.store.schema import State
 from textsim.store.sources import known_files, only_source
 from textsim.validation import PathName, check_collection, check_count, check_id, check_number, check_text
 from textsim.vectors.weights import DEFAULT_B, DEFAULT_K1, check_bm25
@@ -70,7 +71,7 @@ class Index:
         k1: How slowly repeats of a term stop adding to a BM25 score.
         b: How much a document's length counts against it, from 0 to 1.
         bigram_weight: The weight of syllable pairs beside morphs. With 0, the ranking is plain BM25.
-        encoder: Gives each document a dense vector; see `embed`. Pass a function each time the index is opened.
+        encoder: Gives the documents dense vectors; see `embed`. Pass a function each time the index is opened.
         dense_weight: The vectors' share of a hybrid score. By default it suits the kind of encoder.
         timeout: The seconds that a write waits for another writer.
 
@@ -166,6 +167,7 @@ class Index:
         opening = list(islice(batches, 1))  # most bad input is met here, before any file is made
         with self._session.writing() as writer:
             writer.add(chain(opening, batches), ids.extend)
+        self._embed_new(writer.state, writer.changed_rows()[0])
         return ids
 
     def delete(self, ids: Iterable[str]) -> int:
@@ -202,6 +204,7 @@ class Index:
         prune_empty: bool = False,
         exclude: str | Iterable[str] = (),
         progress: Callable[[int, int, int], object] | None = None,
+        embed: bool = True,
         **options: Any,
     ) -> "SyncReport":
         """Index files and folders in one change: add what is new, replace what changed, and skip the rest.
@@ -212,6 +215,7 @@ class Index:
             prune_empty: Prune also a folder with no files left, which may be a drive that is not mounted.
             exclude: Glob patterns of files and folders to leave out.
             progress: Called with the documents read, the files finished and the files in all.
+            embed: In a semantic index, go on to encode the new passages. False leaves that to a call of `embed`.
             **options: Those of `textsim.read`. They are remembered for each file and folder: one that is left out stays
                 as it was, and "" clears it.
 
@@ -224,18 +228,39 @@ class Index:
         from textsim.engine.sync.run import sync_files
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        return sync_files(self._session, listed, options, exclude, prune, prune_empty, progress)
+        report = sync_files(self._session, listed, options, exclude, prune, prune_empty, progress)
+        if embed:
+            self._embed_new(self._session.state())
+        return report
 
-    def embed(self, encoder: "EncoderLike | None") -> None:
-        """Store a vector for each document, now and whenever one is added, for the metrics "dense" and "hybrid".
+    def _embed_new(self, state: State | None, first_row: int = 0) -> None:
+        """A named model encodes a change's passages once that is committed."""
+        if state and model_of(state):
+            from textsim.engine.embedding import embed_after_change
+
+            embed_after_change(self._session, first_row)
+
+    def embed(
+        self,
+        encoder: "EncoderLike | PathName | None",
+        *,
+        progress: Callable[[int, int], object] | None = None,
+        download: bool = True,
+    ) -> None:
+        """Store vectors for the documents, now and whenever one is added, for the metrics "dense" and "hybrid".
+
+        A named model, or an encoder of your own, gives each passage a vector. That work is saved every few seconds,
+        and the same call goes on where it was interrupted.
 
         Args:
-            encoder: An `LSA`, which is fitted on the documents if it is not fitted yet; `WordVectors`; or a function,
-                or an `Encoder`, from a list of texts to their vectors. The first two are stored in the index. None
-                removes the vectors.
+            encoder: The name or the folder of a sentence-transformers model, which the index remembers; a function, or
+                an `Encoder`, from a list of texts to their vectors; `WordVectors`; or an `LSA`, which is fitted on the
+                documents if it is not fitted yet. The last two are stored in the index. None removes the vectors.
+            progress: Called with the passages that are done, and those to do in all.
+            download: Whether a named model that is not on this machine may be fetched from Hugging Face.
 
         Raises:
-            InputError: If the encoder does not give a row of finite numbers for each text.
+            InputError: If the model cannot be had, or the encoder does not give a row of finite numbers for each text.
 
         Example:
             >>> index = Index()
@@ -244,7 +269,9 @@ class Index:
             >>> index.search("길다", metric="dense")[0].id
             '0'
         """
-        self._session.embed(encoder)
+        from textsim.engine.embedding import embed
+
+        embed(self._session, encoder, progress, download)
 
     def set_synonyms(self, synonyms: GivenSynonyms) -> None:
         """Store synonyms for every `search` and `search_many`, in place of those stored before. No rebuild is needed.
@@ -378,7 +405,13 @@ class Index:
             "hybrid" if the index is semantic, that is, if `embed` was given a model's name. Otherwise "bm25", as also,
             with a warning, if that model cannot be loaded.
         """
-        return "bm25"
+        state = self._session.state()
+        if not (state and model_of(state)):
+            return "bm25"
+        from textsim.engine.query.meaning import default_metric
+
+        with self._session.reading() as reader:
+            return default_metric(reader)
 
     def search_many(
         self, queries: Iterable[str | Sequence[str]], k: int = 10, metric: Metric = "bm25", where: Where = None
@@ -814,8 +847,9 @@ class Index:
             StorageError: If there is no index at the path.
         """
         self._session.require_index()
-        with self._session.writing(rebuild_with=(_check_analyzer(analyzer), check_fields(fields))):
+        with self._session.writing(rebuild_with=(_check_analyzer(analyzer), check_fields(fields))) as writer:
             pass
+        self._embed_new(writer.state)
 
     def compact(self) -> None:
         """Rewrite the index, and give the space of deleted documents back to the file system.

@@ -97,12 +97,12 @@ def test_a_function_must_be_passed_again_and_be_the_same(path):
     with textsim.Index(path, encoder=encode) as index:
         assert index.search(PETS[1], 1, "dense")[0].id == "1"
     connection = sqlite3.connect(path)
-    assert connection.execute("SELECT count(vector) FROM vectors").fetchone() == (3,)
+    assert connection.execute("SELECT count(vector) FROM passage_vectors").fetchone() == (3,)
     connection.close()
 
 
 @pytest.mark.parametrize(
-    "encoder", ["model-name", lambda texts: [[np.nan]] * len(texts), lambda texts: [[1.0]], lambda texts: texts]
+    "encoder", [7, lambda texts: [[np.nan]] * len(texts), lambda texts: [[1.0]], lambda texts: texts]
 )
 def test_a_bad_encoder_changes_nothing(encoder):
     index = textsim.Index(encoder=encode)

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 import textsim
+from textsim.choices import DEFAULT_MODEL
 from textsim.cli import options
+from textsim.cli.models import embed_with_progress
 from textsim.cli.output import complain, counted, print_json, print_table, printable, working
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ _NAMES_SHOWN = 5
 @options.index_option
 @click.option("--prune", is_flag=True, help="Delete the documents of files that are gone from the given folders.")
 @click.option("--prune-empty", is_flag=True, help="Like --prune, and also for folders that have no files left.")
+@click.option("--semantic", is_flag=True, help="Search by meaning too. This downloads a model, once.")
+@click.option("--model", metavar="NAME", help=f"For --semantic, a model's name or folder.  [default: {DEFAULT_MODEL}]")
 @options.reading_options
 @options.fields_option
 @options.analysis_options
@@ -32,6 +36,8 @@ def index_files(
     index_path: Path | None,
     prune: bool,
     prune_empty: bool,
+    semantic: bool,
+    model: str | None,
     reading: options.Given,
     fields: options.Fields,
     analysis: options.Given,
@@ -39,19 +45,27 @@ def index_files(
 ) -> None:
     """Index files and folders, or bring their index up to date.
 
-    How each file and folder is read is remembered, so later runs need only the options that change.
+    How each file and folder is read is remembered, and so is the model, so later runs need only the options that
+    change.
     """
     path = index_path or options.DEFAULT_INDEX
     with textsim.Index(path) as index:
         stored = index.info()["analyzer"] if analysis and index.exists() else None
     with textsim.Index(path, options.make_analyzer(analysis, stored), fields=fields) as index:
-        report = options.sync_with_progress(index, paths, prune=prune, prune_empty=prune_empty, **reading)
+        report = options.sync_with_progress(index, paths, prune=prune, prune_empty=prune_empty, embed=False, **reading)
         if as_json:
             print_json([dataclasses.asdict(report)])
         else:
             _summarise(report, prune)
             _name_files_gone_elsewhere(index, paths, report)
             click.echo(printable(f"{path} holds {counted(len(index), 'document')}."))
+        vectors = index.info()["vectors"] or {}
+        is_asked = semantic or model is not None
+        if is_asked or (vectors.get("model") and vectors["waiting"]):
+            name = (vectors.get("model") or DEFAULT_MODEL) if model is None else model
+            embed_with_progress(index, name, download=is_asked)
+            if not as_json:
+                click.echo(printable(f"It searches by meaning too, with {name}."))
 
 
 def _summarise(report: "SyncReport", is_pruning: bool) -> None:

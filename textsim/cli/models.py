@@ -1,14 +1,20 @@
 """Commands that learn from an index: labels from its metadata, and dense vectors from its text."""
 
+import datetime
+import os
+import sys
+import time
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
 import textsim
-from textsim.choices import METRICS, VOTES, WORD_MODELS, WordModel
+from textsim.choices import METRICS, VOTES, WORD_MODELS
 from textsim.cli import options
-from textsim.cli.output import complain, counted, print_hits, print_json, print_table, printable, working
+from textsim.cli.output import complain, counted, print_hits, print_json, print_table, printable, progress_bar, working
+
+_SECONDS_A_LINE = 10
 
 
 @click.command()
@@ -57,32 +63,29 @@ def classify(
 @options.index_option
 @click.option(
     "--model",
-    type=click.Choice(["lsa", *WORD_MODELS, "none"]),
+    metavar="lsa|word2vec|fasttext|none|NAME",
     default="lsa",
-    help="What to fit; none removes the vectors.",
+    help="What to fit, or a neural model as OWNER/MODEL or a folder; none removes the vectors.",
 )
 @click.option("--dimensions", type=click.IntRange(1, 10_000), default=100)
 @click.option("--vectors", type=click.Path(path_type=Path), help="Use this word2vec or GloVe file, and fit nothing.")
 @options.json_option
 def embed(
     index_path: Path | None,
-    model: Literal["lsa", WordModel, "none"],
+    model: str,
     dimensions: int,
     vectors: Path | None,
     as_json: bool,
 ) -> None:
-    """Store a dense vector for each document, for --metric dense and hybrid. Run it again to refit."""
+    """Store dense vectors, for --metric dense and hybrid. Run it again to refit."""
     index = options.open_index(index_path)
-    with working("Embedding"):
-        if vectors:
-            index.embed(textsim.WordVectors.load(vectors, analyzer=index.analyzer))
-        elif model == "lsa":
-            index.embed(textsim.LSA(dimensions, analyzer=index.analyzer))
-        elif model == "none":
-            index.embed(None)
-        else:
-            texts = [each.text for each in index]
-            index.embed(textsim.WordVectors.train(texts, model, dimensions=dimensions, analyzer=index.analyzer))
+    if vectors or model in ("lsa", *WORD_MODELS, "none"):
+        with working("Embedding"):
+            index.embed(_own_model(index, model, dimensions, vectors))
+    elif "/" in model or os.path.isdir(model):
+        embed_with_progress(index, model, download=True)
+    else:  # a slip of the keys must not start a download
+        raise click.BadParameter(f"{model!r} is not lsa, word2vec, fasttext, none, OWNER/MODEL or a folder.")
     if as_json:
         print_json([index.info()])
     else:
@@ -91,6 +94,41 @@ def embed(
             if index.info()["vectors"]
             else "Removed the vectors."
         )
+
+
+def _own_model(
+    index: "textsim.Index", kind: str, dimensions: int, vectors: Path | None
+) -> "textsim.LSA | textsim.WordVectors | None":
+    if vectors:
+        return textsim.WordVectors.load(vectors, analyzer=index.analyzer)
+    if kind in WORD_MODELS:
+        texts = [each.text for each in index]
+        return textsim.WordVectors.train(texts, kind, dimensions=dimensions, analyzer=index.analyzer)
+    return textsim.LSA(dimensions, analyzer=index.analyzer) if kind == "lsa" else None
+
+
+def embed_with_progress(index: "textsim.Index", model: str, download: bool) -> None:
+    """Show the passages done and the time left: on a bar or, where there is no terminal, in a line now and then."""
+    start = last_line = time.monotonic()
+    with progress_bar() as show:
+
+        def progress(done: int, total: int) -> None:
+            nonlocal start, last_line
+            now, label = time.monotonic(), f"Embedding: {done:,} of {counted(total, 'passage')}"
+            if not done:  # the model has loaded
+                start = last_line = now
+            else:
+                label += f", {datetime.timedelta(seconds=round((now - start) * (total - done) / done))} left"
+            show(label, done / max(total, 1))
+            if now - last_line >= _SECONDS_A_LINE and not sys.stderr.isatty():
+                complain(label)
+                last_line = now
+
+        try:
+            index.embed(model, progress=progress, download=download)
+        except KeyboardInterrupt:
+            complain("What has been encoded is kept. Run the same command again to go on.")
+            raise
 
 
 COMMANDS = (classify, embed)

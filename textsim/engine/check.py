@@ -6,6 +6,7 @@ from textsim.engine.read.reader import Reader
 from textsim.engine.read.vectors import Encoders
 from textsim.engine.write.batches import field_texts, rows_of
 from textsim.engine.write.columns import check_columns
+from textsim.engine.write.passage_vectors import check_vectors
 from textsim.errors import DamagedIndexError
 from textsim.store.database import first_page_fault
 from textsim.store.documents import fetch_rows, find_rows, rows_in_order
@@ -28,7 +29,10 @@ def check_index(reader: Reader) -> None:
         _check_segment(reader, segment)
     if reader.state.vectors:
         read_model(connection)
-        Encoders().vectors(connection, reader.state, reader.snapshot)
+        if reader.state.vectors.get("by_passage"):
+            check_vectors(connection, reader.state)
+        else:
+            Encoders().vectors(connection, reader.state, reader.snapshot)
 
 
 def _check_segment(reader: Reader, segment: SegmentEntry) -> None:

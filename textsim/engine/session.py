@@ -7,11 +7,12 @@ import sqlite3
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.document import TITLE_NAMES, TITLE_WEIGHT, Document
 from textsim.engine.read.reader import Commit, Reader, Settings
+from textsim.engine.read.vectors import describe_vectors
 from textsim.engine.write.writer import Writer
 from textsim.errors import DamagedIndexError, InputError, StorageError
 from textsim.store.database import Database
@@ -21,9 +22,6 @@ from textsim.store.sources import known_files
 from textsim.store.terms import reset_terms
 from textsim.validation import check_number
 from textsim.vectors.counts import MOST_FIELDS
-
-if TYPE_CHECKING:
-    from textsim.dense.encoder import EncoderLike
 
 _SMALL_BYTES = 8_000_000
 
@@ -180,7 +178,7 @@ class Session:
             if state.vectors or self.settings.encoders.given is not None:
                 from textsim.engine.write.vectors import update_vectors  # it loads SciPy
 
-                update_vectors(connection, state, self.settings.encoders, analyzer, has_new_terms)
+                update_vectors(writer, self.settings.encoders, has_new_terms)
             writer.finish(merge=not self.database.spills, sweep=sweep or bool(rebuild_with))
         if rebuild_with:
             self.analyzer, self.fields, self._commit = new_analyzer or self.analyzer, None, None
@@ -207,18 +205,6 @@ class Session:
         """For work that makes no sense on a file that is not there."""
         if self.database.path is not None and self.state() is None:
             raise StorageError(f"There is no index at {self.database.name}. Check the path, or add documents first.")
-
-    def embed(self, encoder: "EncoderLike | None") -> None:
-        from textsim.engine.write.vectors import start_vectors
-
-        encoders = self.settings.encoders
-        previous, encoders.given = encoders.given, encoder
-        try:
-            with self.writing() as writer:
-                start_vectors(writer.connection, writer.state, encoder)
-        except BaseException:
-            encoders.given = previous
-            raise
 
     def compact(self) -> None:
         """Rewrite the index at its smallest."""
@@ -267,6 +253,7 @@ class Session:
         with self.database.reading() as connection:
             state = read_state(connection, self.database.name) if connection else None
             files = terms = 0
+            vectors = describe_vectors(connection, state) if connection and state else None
             if connection and state:  # in any format
                 files = len(known_files(connection))
                 terms = connection.execute("SELECT count(term) FROM terms").fetchone()[0]
@@ -282,8 +269,7 @@ class Session:
             "analyzer": state.analyzer,
             "fields": state.fields,
             "finds_titles": state.finds_titles,
-            "vectors": state.vectors
-            and {"encoder": state.vectors["encoder"], "dimensions": state.vectors["dimensions"]},
+            "vectors": vectors,
         }
 
     def _settle_counts(self) -> None:

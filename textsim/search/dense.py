@@ -11,6 +11,7 @@ from textsim.runtime.threads import map_threads, thread_count
 
 _BLOCK, _UNROLLED = 256, 4  # documents, and dimensions, that are summed at a time
 _LEVELS = 4096
+_NONE = np.zeros(0, np.int64)
 _WORTH_A_THREAD = 4_000_000  # products
 
 
@@ -128,3 +129,52 @@ def exact_cosines(parts: Sequence[Vectors], query: Array, documents: Array) -> A
         _fill_cosines(part.rows, offset, query, documents, cosines)
         offset += len(part.rows)
     return cosines
+
+
+@kernel
+def _greatest(values: Array, firsts: Array, ends: Array) -> Array:
+    """For each row of `values`, the greatest in each range of columns, and at least 0."""
+    greatest = np.zeros((len(values), len(firsts)), values.dtype)
+    for row in range(len(values)):
+        for item in range(len(firsts)):
+            for column in range(firsts[item], ends[item]):
+                greatest[row, item] = max(greatest[row, item], values[row, np.uint64(column)])
+    return greatest
+
+
+class VectorSet(NamedTuple):
+    """The vectors of the items that are ranked: documents or passages. An item scores by the best of its vectors."""
+
+    parts: Sequence[Vectors]
+    firsts: Array | None = None  # item i has the vectors firsts[i]:ends[i]. None if it has just vector i
+    ends: Array = _NONE
+    offsets: Array = _NONE  # by vector: where its passage starts in the document
+
+    def uppers(self, queries: Array) -> Array:
+        """Bounds on the cosines, by [query, item]."""
+        uppers = upper_cosines(self.parts, queries)
+        return uppers if self.firsts is None else _greatest(uppers, self.firsts, self.ends)
+
+    def cosines(self, query: Array, items: Array) -> Array:
+        if self.firsts is None:
+            return exact_cosines(self.parts, query, items)
+        sizes = self.ends[items] - self.firsts[items]
+        ends = np.cumsum(sizes)
+        vectors = np.repeat(self.ends[items] - ends, sizes) + np.arange(sizes.sum())
+        cosines: Array = _greatest(exact_cosines(self.parts, query, vectors)[None], ends - sizes, ends)[0]
+        return cosines
+
+    def passage_cosines(self, query: Array, document: int) -> tuple[Array, Array]:
+        """The offsets of a document's passages that have a vector, and their cosines."""
+        if self.firsts is None or not len(self.offsets):
+            return _NONE, _NONE
+        vectors = np.arange(self.firsts[document], self.ends[document])
+        return self.offsets[vectors], exact_cosines(self.parts, query, vectors)
+
+    def of_passages(self, documents: Array, offsets: Array) -> "VectorSet":
+        """The same vectors, with some passages as the items. Vectors of whole documents serve all theirs."""
+        if self.firsts is None:
+            return VectorSet(self.parts, np.maximum(documents, 0), documents + 1)
+        owners = np.repeat(np.arange(len(self.firsts)), self.ends - self.firsts)
+        stored, wanted = owners << 32 | self.offsets, documents << 32 | offsets
+        return VectorSet(self.parts, stored.searchsorted(wanted), stored.searchsorted(wanted, "right"))

@@ -1,16 +1,16 @@
 """Exact ranking by dense vectors, alone or fused with BM25.
 
-A fused score is `weight x cosine + (1 - weight) x BM25 / the best BM25`, where a negative cosine counts as 0.
+A fused score is `weight x cosine + (1 - weight) x BM25 / the best BM25`, where a negative cosine counts as 0. Where
+passages have the vectors, a document's cosine is that of its best one.
 """
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from textsim.runtime.compiler import Array
-from textsim.search.dense import Vectors, exact_cosines, highest_bounds, upper_cosines
+from textsim.search.dense import VectorSet, highest_bounds
 from textsim.search.explain import Explanation
 from textsim.search.ranker import LexicalRanker, best_of
 from textsim.search.results import Evidence, Hit, TermScore
@@ -25,6 +25,8 @@ class _FusedEvidence(NamedTuple):
     words: Explanation
     dense: float
     lexical: float
+    offsets: Array  # of the document's passages that have a vector
+    dense_shares: Array  # what each of those vectors would give
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         return self.words.highlights(text)
@@ -33,12 +35,18 @@ class _FusedEvidence(NamedTuple):
         return self.words.field_highlights(hit)
 
     def best_passage(self, text: str) -> tuple[Sequence[int], Evidence]:
-        return self.words.best_passage(text)[0], self
+        split, lexical = self.words.passage_scores(text)
+        if lexical is None:
+            return split.best_span(), self
+        dense = dict(zip(self.offsets.tolist(), self.dense_shares.tolist(), strict=True))
+        scores = np.array([dense.get(start, 0.0) for start in split.spans[:, 0].tolist()])
+        scores += lexical / (lexical.max() or 1) * (self.lexical if scores.any() else 1)
+        return split.best_span(scores), self
 
     def explain(self, hit: Hit) -> list[TermScore]:
-        scale = hit.score and hit.score / (self.dense + self.lexical)  # a hit may match without a score
-        shares = self.words.shares(hit, self.lexical * scale) if self.lexical else []
-        shares += [TermScore("", self.dense * scale, "dense", "text")] if self.dense else []
+        shares = self.words.shares(hit, hit.score * self.lexical / (self.dense + self.lexical)) if self.lexical else []
+        if self.dense:
+            shares.append(TermScore("", hit.score - sum(share.score for share in shares), "dense", "text"))
         return sorted(shares, key=lambda share: -share.score)
 
 
@@ -46,22 +54,22 @@ class HybridRanker:
     """One of the queries of a lexical ranker, with its vector. The best BM25 is that among the `allowed` documents."""
 
     def __init__(
-        self, words: LexicalRanker, number: int, parts: Sequence[Vectors], query: Array, weight: float, allowed: Array
+        self, words: LexicalRanker, number: int, vectors: VectorSet, query: Array, weight: float, allowed: Array
     ) -> None:
-        self._words, self._number, self.parts, self.query, self._weight = words, number, parts, query, weight
+        self._words, self._number, self.vectors, self.query, self._weight = words, number, vectors, query, weight
         best = words.rank(int(weight < 1), allowed, number, number + 1).scores
         self._bm25_factor = (1 - weight) / float(best[0]) if len(best) else 0.0
 
     def _shares(self, documents: Array) -> tuple[Array, Array]:
         """What the vectors, and what the words, give to the scores of some rising documents."""
-        dense = self._weight * exact_cosines(self.parts, self.query, documents)
+        dense = self._weight * self.vectors.cosines(self.query, documents)
         if not self._bm25_factor:
             return dense, np.zeros(len(documents))
         return dense, self._bm25_factor * self._words.scores(self._number, documents)
 
     def rank(self, k: int, allowed: Array, uppers: Array | None = None) -> Ranking:
         """Look ever deeper into both rankings, until no document unseen in both can reach the k-th score."""
-        uppers = upper_cosines(self.parts, self.query[None])[0] if uppers is None else uppers
+        uppers = self.vectors.uppers(self.query[None])[0] if uppers is None else uppers
         depth = 4 * min(k, len(uppers)) + 16
         while True:
             documents, cut = highest_bounds(uppers, allowed, depth)
@@ -80,7 +88,10 @@ class HybridRanker:
     def evidence(self, words: Explanation, documents: list[int]) -> list[Evidence]:
         rising = sorted(documents)
         dense, lexical = (shares.tolist() for shares in self._shares(np.array(rising, np.int32)))
-        by_document = dict(zip(rising, map(_FusedEvidence, repeat(words), dense, lexical), strict=True))
+        by_document = {}
+        for document, *shares in zip(rising, dense, lexical, strict=True):
+            offsets, cosines = self.vectors.passage_cosines(self.query, document)
+            by_document[document] = _FusedEvidence(words, shares[0], shares[1], offsets, self._weight * cosines)
         return [by_document[document] for document in documents]
 
 
@@ -89,6 +100,6 @@ def rank_fused(rankers: Sequence[HybridRanker], k: int, allowed: Array) -> Ranki
     rankings = []
     for start in range(0, len(rankers), _QUERIES_A_PASS):
         some = rankers[start : start + _QUERIES_A_PASS]
-        uppers = upper_cosines(some[0].parts, np.stack([ranker.query for ranker in some]))
+        uppers = some[0].vectors.uppers(np.stack([ranker.query for ranker in some]))
         rankings += [ranker.rank(k, allowed, row) for ranker, row in zip(some, uppers, strict=True)]
     return Ranking(*map(np.concatenate, zip(*rankings, strict=True)))

@@ -127,7 +127,8 @@ def scores_within(
 
 def estimated_passages(terms: Array) -> Array:
     """How many passages documents with so many terms are taken to have."""
-    return np.maximum(-(-terms // _TERMS_A_PASSAGE), 1)
+    counts: Array = np.maximum(-(-terms // _TERMS_A_PASSAGE), 1)
+    return counts
 
 
 @kernel

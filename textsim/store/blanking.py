@@ -25,6 +25,7 @@ _COLUMNS = {
     "terms": (("term",), ()),
     "arrays": (("name", "data"), ("segment", "part", "checksum")),
     "vectors": (("vector",), ("checksum",)),
+    "passage_vectors": (("vector", "digest"), ("row", "start", "bucket", "checksum")),
 }
 
 

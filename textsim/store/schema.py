@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from itertools import repeat
 from sqlite3 import Connection
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 import xxhash
@@ -18,7 +18,7 @@ from textsim.errors import DamagedIndexError, StorageError
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 
 FORMAT = 3
-FEATURES: frozenset[str] = frozenset({"synonyms"})  # the additions to the format that this version knows
+FEATURES: frozenset[str] = frozenset({"passage_vectors", "synonyms"})  # the additions that this version knows
 # The keys that this version makes for each field, in the order of their channels.
 CHANNEL_KINDS = ("morphs", "pairs", f"variants-{VARIANTS_VERSION}")
 CHECKSUM_BITS = 0x7FFFFFFF
@@ -69,9 +69,12 @@ class VectorState(TypedDict):
     is_stored: bool  # whether the file holds the model itself
     dimensions: int
     stamp: str  # changes whenever all vectors are made anew, so it can key a cache
-    next_row: int  # documents from this row on have no vector yet
+    next_row: int  # documents from this row on may lack vectors
     fitted_with: dict[str, Any] | None  # the analyzer of a stored model that took its words from texts
     erased_words: int  # how many the model has lost since
+    by_passage: NotRequired[bool]  # whether each passage has a vector, and not each document
+    model: NotRequired[str | None]  # the name or the folder of the model that makes an index semantic
+    unrelated: NotRequired[float]  # for that model, the mean cosine of texts that have nothing in common
 
 
 @dataclass
@@ -104,8 +107,10 @@ class State:
     def set_synonyms(self, synonyms: list[list[str]] | dict[str, list[str]]) -> None:
         """While there are any, the file lists the feature, so that a version which would drop them refuses it."""
         self.synonyms = synonyms
-        others = [name for name in self.features if name != "synonyms"]
-        self.features = [*others, "synonyms"] if synonyms else others
+        self.list_feature("synonyms", bool(synonyms))
+
+    def list_feature(self, feature: str, is_used: bool) -> None:
+        self.features = [name for name in self.features if name != feature] + [feature] * is_used
 
 
 _STATE_KEYS = {each.name for each in fields(State)}

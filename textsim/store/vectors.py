@@ -11,6 +11,7 @@ import numpy as np
 from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array
 from textsim.store.blanking import clear_table
+from textsim.store.passage_vectors import altered_vector, create_table
 from textsim.store.schema import checksum
 from textsim.store.sql import Cell, insert_rows, where_in
 
@@ -20,15 +21,20 @@ _READ_AT_ONCE = 500
 
 def drop_vectors(connection: Connection) -> None:
     """Remove the vectors and the model, if there are any."""
-    for table in ("vectors", "model", "model_settings"):
+    for table in ("vectors", "passage_vectors", "model", "model_settings"):
         connection.execute(f"DROP TABLE IF EXISTS {table}")
-    connection.execute("DELETE FROM blanks WHERE name = 'vectors'")
+    connection.execute("DELETE FROM blanks WHERE name IN ('vectors', 'passage_vectors')")
 
 
-def create_vectors(connection: Connection, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+def create_vectors(
+    connection: Connection, settings: Mapping[str, Any], arrays: Mapping[str, Array], by_passage: bool
+) -> None:
     """Store a model, with no vectors yet."""
     drop_vectors(connection)
-    connection.execute("CREATE TABLE vectors (row INTEGER PRIMARY KEY, checksum INTEGER, vector BLOB)")
+    if by_passage:
+        create_table(connection)
+    else:
+        connection.execute("CREATE TABLE vectors (row INTEGER PRIMARY KEY, checksum INTEGER, vector BLOB)")
     create_model(connection, settings, arrays)
 
 
@@ -83,11 +89,15 @@ def read_model(connection: Connection) -> tuple[dict[str, Any], dict[str, Array]
     return read_model_settings(connection), read_model_arrays(connection)
 
 
-def rows_from(connection: Connection, first_row: int) -> list[int]:
-    """The rows of the documents from this row on."""
-    return [
-        row for (row,) in connection.execute("SELECT row FROM documents WHERE row >= ? AND id IS NOT NULL", [first_row])
-    ]
+def rows_from(connection: Connection, first_row: int, most: int = -1) -> list[int]:
+    """The rows of the documents from this row on, rising."""
+    select = "SELECT row FROM documents WHERE row >= ? AND id IS NOT NULL ORDER BY row LIMIT ?"
+    return [row for (row,) in connection.execute(select, (first_row, most))]
+
+
+def live_rows(connection: Connection, rows: Sequence[int]) -> set[int]:
+    """Those of some rows that hold a document."""
+    return {row for (row,) in where_in(connection, "SELECT row FROM documents WHERE id IS NOT NULL AND row IN", rows)}
 
 
 def write_vectors(connection: Connection, rows: Sequence[int], vectors: Array) -> None:
@@ -124,4 +134,4 @@ def _read_sorted(connection: Connection, rows: list[int], dimensions: int) -> Ar
         is_shaped = set(map(type, blobs)) == {bytes} and set(map(len, blobs)) == {4 * dimensions}
         if is_shaped and tuple(map(checksum, blobs, rows)) == expected:
             return np.frombuffer(b"".join(blobs), "<f4").reshape(-1, dimensions)
-    raise DamagedIndexError("a document's vector is missing or altered")
+    raise altered_vector()

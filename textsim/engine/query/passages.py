@@ -1,17 +1,20 @@
 """Rank passages across an index. Filters and clauses choose the documents, as they do in a search."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from textsim.engine.query.match import Match
+from textsim.engine.query.meaning import hybrid_rankers
 from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import Query, Request, composed, match_query
 from textsim.engine.read.passages import PassageSet
 from textsim.engine.read.reader import Reader
+from textsim.engine.read.vectors import vector_state
 from textsim.runtime.compiler import Array
 from textsim.search.docsets import flags_of
+from textsim.search.hybrid import HybridRanker
 from textsim.search.passages import score_bounds
 from textsim.search.ranker import LexicalRanker
 from textsim.search.results import Evidence, Passage, Passages
@@ -37,8 +40,14 @@ def find_passages(reader: Reader, query: Query, request: Request, syntax: bool, 
     query, (words, expansions, *_), match = match_query(reader, composed(query), request, syntax, options)
     weighed, count = reader.passages.statistics(reader.connection).weigh(words), request.offset + request.k
     explanation = reader.explanation(words._replace(parts=[weighed]))
-    found = _best_by_words(reader, words, weighed, match, count)[request.offset :]
-    passages = _collect(reader, found, [explanation] * len(found))
+    if request.vectors:
+        vector_state(reader.state)  # an index without vectors is refused before all its passages are cut
+        found, hybrid = _best_by_meaning(reader, query, request.vectors, words, weighed, match, count)
+    else:
+        found, hybrid = _best_by_words(reader, words, weighed, match, count), None
+    found = found[request.offset :]
+    evidence = hybrid.evidence(explanation, [each.number for each in found]) if hybrid else [explanation] * len(found)
+    passages = _collect(reader, found, evidence)
     explanation.expect(passages)
     return Passages(passages, expansions)
 
@@ -72,6 +81,17 @@ def _best_by_words(
     return found
 
 
+def _best_by_meaning(
+    reader: Reader, query: Query, metric: str, words: LexicalRanker, weighed: WeightedQueries, match: Match, count: int
+) -> tuple[list[_Found], HybridRanker | None]:
+    passages = reader.passages.cut_all(reader.connection)
+    if not passages.tables:
+        return [], None
+    allowed = passages.allowed(match.candidates)
+    [hybrid] = hybrid_rankers(reader, passages.ranker(words, weighed), [query], metric, allowed, passages=passages)
+    return _confirmed(reader, passages, hybrid.rank, match, count), hybrid
+
+
 def _confirmed(
     reader: Reader, passages: PassageSet, rank: Callable[[int, Array], Ranking], match: Match, count: int
 ) -> list[_Found]:
@@ -95,7 +115,7 @@ def _confirmed(
         depth *= 4
 
 
-def _collect(reader: Reader, found: list[_Found], evidence: list[Evidence]) -> list[Passage]:
+def _collect(reader: Reader, found: list[_Found], evidence: Sequence[Evidence]) -> list[Passage]:
     places = [each.passages.locate(each.number) for each in found]
     missing = list({document for document, _, entry in places if entry is None})
     fetched = dict(zip(missing, reader.entries(missing), strict=True)) if missing else {}

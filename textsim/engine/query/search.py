@@ -18,7 +18,6 @@ from textsim.engine.query.match import Clauses, Match, match_documents, read_cla
 from textsim.engine.query.parse import ExpansionOptions, PreparedQuery, prepare_query
 from textsim.engine.query.spellcheck import Corrector
 from textsim.engine.read.reader import Reader
-from textsim.engine.read.vectors import vector_state
 from textsim.engine.session import Session
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads
@@ -33,8 +32,6 @@ from textsim.search.weights import weigh_documents
 from textsim.validation import check_choice, check_count
 from textsim.where.conditions import Condition, parse_where
 
-# A model of terms knows little that BM25 does not, so it mainly orders what BM25 leaves tied or does not find.
-_ENCODER_WEIGHT, _TERM_MODEL_WEIGHT = 0.3, 0.02
 _DECOMPOSED = re.compile("[\u1161-\u11c2]")
 _BEST_HITS = Collecting()
 
@@ -169,15 +166,9 @@ def _ranker(
 def _hybrid_rankers(
     reader: Reader, words: LexicalRanker, queries: Sequence[Query], request: Request, allowed: Array
 ) -> list[HybridRanker]:
-    encoder = reader.settings.encoders.encoder(reader.connection, reader.state, reader.analyzer)
-    encode = encoder.encode if request.is_document else encoder.encode_query
-    weight = 1.0 if request.vectors == "dense" else reader.settings.dense_weight
-    if weight is None:
-        weight = _TERM_MODEL_WEIGHT if vector_state(reader.state)["is_stored"] else _ENCODER_WEIGHT
-    texts = [query if isinstance(query, str) else " ".join(query) for query in queries]
-    vectors, parts = encode(texts), reader.vectors()
-    vectors[[row for row, text in enumerate(texts) if not text.strip()]] = 0  # an empty query finds nothing
-    return [HybridRanker(words, number, parts, vector, weight, allowed) for number, vector in enumerate(vectors)]
+    from textsim.engine.query.meaning import hybrid_rankers
+
+    return hybrid_rankers(reader, words, queries, str(request.vectors), allowed, request.is_document)
 
 
 def search_many(reader: Reader, queries: Iterable[Query], request: Request) -> Rankings:

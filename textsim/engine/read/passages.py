@@ -19,6 +19,7 @@ from textsim.document import Entry, stored_metadata, weighted_text
 from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array
 from textsim.runtime.forks import watch_forks
+from textsim.search.dense import VectorSet
 from textsim.search.docsets import bit_mask, flags_of
 from textsim.search.passages import PassageStatistics, estimated_passages, index_passages, query_for
 from textsim.search.ranker import LexicalRanker, Run
@@ -57,6 +58,7 @@ class PassageSet:
             table.run._replace(spans=np.array([[0, start, end - start]]) if len(by_table) > 1 else None)
             for table, (start, end) in zip(self.tables, pairwise(self._starts), strict=True)
         ]
+        self.vectors: VectorSet | None = None  # once a query has needed them
         self._masks: dict[int, tuple[Array, Array]] = {}
 
     def ranker(self, words: LexicalRanker, weighed: WeightedQueries) -> LexicalRanker:

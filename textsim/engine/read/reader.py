@@ -29,7 +29,7 @@ from textsim.where.conditions import Condition
 if TYPE_CHECKING:
     from textsim.engine.read.passages import PassageCache
     from textsim.engine.read.word_list import Spellings
-    from textsim.search.dense import Vectors
+    from textsim.search.dense import VectorSet
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -88,7 +88,7 @@ class Commit:
         self.synonyms: SynonymTable | None = None
         self.passages: PassageCache | None = None
         self.earlier_passages: PassageCache | None = (earlier.passages or earlier.earlier_passages) if earlier else None
-        self.vectors: list[Vectors] | None = None
+        self.vectors: VectorSet | None = None
 
 
 class Reader:
@@ -218,8 +218,8 @@ class Reader:
             commit.synonyms = synonym_table(self.analyzer, self.state.synonyms)
         return commit.synonyms
 
-    def vectors(self) -> "list[Vectors]":
-        """The dense vectors, by segment."""
+    def vectors(self) -> "VectorSet":
+        """The documents' dense vectors."""
         commit = self._commit
         if commit.vectors is None:
             commit.vectors = self.settings.encoders.vectors(self.connection, self.state, self.snapshot)

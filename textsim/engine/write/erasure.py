@@ -18,7 +18,6 @@ from textsim.engine.write.segments import PendingField, analyze_fields, keyed_ch
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import stream_threads
 from textsim.store.arrays import delete_arrays
-from textsim.store.blanking import blank_rows
 from textsim.store.columns import erase_values
 from textsim.store.documents import delete_documents, stream_texts
 from textsim.store.postings import erase_postings, read_keys
@@ -47,6 +46,7 @@ class Eraser:
         self._connection, self._state = connection, state
         self._orphans: set[int] = set()  # terms that some segment has lost
         self.forgotten_paths: list[str] = []
+        self.erased_rows: list[int] = []  # their vectors go last, since new documents may use them
         self.model_words = ModelWords(connection, state)
         # True once a text has given other terms than it was stored with, as it may with a tokenizer function that
         # has been edited. Only a rebuild then removes what is left of it.
@@ -73,8 +73,7 @@ class Eraser:
         for loss in stream_threads(analyze, self._batches(partial), threads):
             self._erase_loss(loss)
         self.forgotten_paths += delete_documents(connection, rows)
-        if state.vectors:
-            blank_rows(connection, "vectors", rows)
+        self.erased_rows += rows
 
     def finish(self) -> None:
         """Erase the terms that no segment has any more."""

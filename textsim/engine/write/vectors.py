@@ -1,25 +1,30 @@
-"""Keep a dense vector for each document, from a frozen model or from the caller's own encoder."""
+"""Keep dense vectors in step with the documents: one for each from a stored model, or else one for each passage."""
 
+import contextlib
 import copy
 import functools
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 
 import numpy as np
 from scipy import sparse
 
-from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.default import as_analyzer
 from textsim.dense.encoder import EncoderLike, StoredEncoder, Trainable
+from textsim.dense.neural import NeuralModel
 from textsim.dense.registry import is_storable
 from textsim.engine.read.matrix import counts_in_order
-from textsim.engine.read.vectors import CheckedEncoder, Encoders, checked_vectors, vector_state
+from textsim.engine.read.vectors import CheckedEncoder, Encoders, checked_vectors, is_same_probe, vector_state
+from textsim.engine.write.passage_vectors import fill_vectors, repair_vectors
+from textsim.engine.write.writer import Writer
+from textsim.errors import DamagedIndexError
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import stream_threads, thread_count
 from textsim.store import vectors as tables
-from textsim.store.blanking import clear_table
+from textsim.store.blanking import blank_rows, clear_table
 from textsim.store.documents import fetch_entries
+from textsim.store.passage_vectors import erase_passage_vectors
 from textsim.store.schema import State
 from textsim.store.snapshot import Snapshot
 from textsim.store.terms import find_terms
@@ -28,49 +33,90 @@ from textsim.vectors.matrices import SparseRows
 _BATCH = 4096
 
 
-def start_vectors(connection: Connection, state: State, encoder: EncoderLike | None) -> None:
-    """Forget all vectors, and store what is needed to make new ones. An unfitted LSA learns from the index."""
+def start_vectors(connection: Connection, state: State, encoder: EncoderLike | None, was_given: bool = False) -> None:
+    """Store what is needed to make vectors, and forget those of any other encoder.
+
+    An unfitted LSA learns from the index. `was_given` says that the index already had this very encoder.
+    """
+    by_passage = encoder is not None and not is_storable(encoder)
+    state.list_feature("passage_vectors", by_passage)
     if encoder is None:
         tables.drop_vectors(connection)
         state.vectors = None
         return
+    named = encoder.name if isinstance(encoder, NeuralModel) else None
+    name = named or getattr(encoder, "__qualname__", type(encoder).__name__)
     if is_storable(encoder):
         model = _fitted(connection, state, encoder)
         probe = CheckedEncoder(model).probe()
         settings, arrays = model.to_arrays()
     else:
-        probe = CheckedEncoder(encoder).probe()
+        probe = CheckedEncoder(encoder).probe(thoroughly=True)
         settings, arrays = {}, {"probe": probe}
-    tables.create_vectors(connection, settings, arrays)
-    name = getattr(encoder, "__qualname__", type(encoder).__name__)
+        if _continues(connection, state, name, probe, was_given):
+            return
+    tables.create_vectors(connection, settings, arrays, by_passage)
     state.vectors = {
         "encoder": name,
-        "is_stored": is_storable(encoder),
+        "is_stored": not by_passage,
         "dimensions": len(probe),
         "stamp": uuid.uuid4().hex,
         "next_row": 0,
         "fitted_with": tables.fitted_with(settings, arrays),
         "erased_words": 0,
+        "by_passage": by_passage,
+        "model": named,
     }
+    if isinstance(encoder, NeuralModel):
+        state.vectors["unrelated"] = round(max(encoder.unrelated_cosine(), 0), 2)
 
 
-def update_vectors(
-    connection: Connection, state: State, encoders: Encoders, analyzer: Analyzer, was_rebuilt: bool
-) -> None:
-    """Give the documents of a transaction their vectors, before it commits.
+def _continues(connection: Connection, state: State, name: str, probe: Array, was_given: bool) -> bool:
+    """Whether an encoder is the one that made the passages' vectors. All lambdas have one name, so it proves little."""
+    about = state.vectors
+    if not about or not about.get("by_passage") or about["encoder"] != name:
+        return False
+    if name.endswith("<lambda>") and not was_given and not tables.rows_from(connection, about["next_row"], 1):
+        return False
+    with contextlib.suppress(DamagedIndexError):  # embedding again is how a damaged model is mended
+        return is_same_probe(about, probe, tables.read_model_arrays(connection)["probe"])
+    return False
 
-    These are the rows written since last time: a replaced document has a new row, and a deleted one loses its vector.
-    """
-    has_documents = any(segment.live for segment in state.segments)
+
+def update_vectors(writer: Writer, encoders: Encoders, was_rebuilt: bool) -> None:
+    """Before a transaction commits, give its documents their vectors, and erase those of the documents that went."""
+    connection, state, (first_row, erased) = writer.connection, writer.state, writer.changed_rows()
     if state.vectors is None:
-        if encoders.given is None or not has_documents:
+        if encoders.given is None or not any(segment.live for segment in state.segments):
             return
         start_vectors(connection, state, encoders.given)
-    elif was_rebuilt and (state.vectors["is_stored"] or encoders.given is not None):
-        state.vectors.update({"next_row": 0, "stamp": uuid.uuid4().hex})
-        clear_table(connection, "vectors")
+        first_row = 0
     about = vector_state(state)
-    encoder = functools.partial(encoders.encoder, connection, state, analyzer)  # a delete needs none
+    erased = list(set(erased) - tables.live_rows(connection, erased))  # a part of the transaction may have been undone
+    encoder = functools.partial(encoders.encoder, connection, state, writer.analyzer)  # a delete needs none
+    if not about.get("by_passage"):
+        blank_rows(connection, "vectors", erased)
+        if was_rebuilt and (about["is_stored"] or encoders.given is not None):
+            about.update({"next_row": 0, "stamp": uuid.uuid4().hex})
+            clear_table(connection, "vectors")
+        _encode_documents(connection, state, encoder)
+        return
+    about["next_row"] = min([state.next_row, *tables.rows_from(connection, about["next_row"], 1)])
+    if was_rebuilt:
+        repair_vectors(connection, state)
+        about["stamp"] = uuid.uuid4().hex
+        first_row = first_row if encoders.given is None else min(first_row, about["next_row"])
+    if not about.get("model"):
+        fill_vectors(connection, state, first_row, encoder)
+        about["next_row"] = state.next_row if about["next_row"] >= first_row else about["next_row"]
+    elif erased:  # a named model encodes after the commit, when the old vectors are gone
+        fill_vectors(connection, state, first_row, None)
+    erase_passage_vectors(connection, erased)
+
+
+def _encode_documents(connection: Connection, state: State, encoder: Callable[[], CheckedEncoder]) -> None:
+    """Those in the rows written since last time: a replaced document has a new row."""
+    about, has_documents = vector_state(state), any(segment.live for segment in state.segments)
     model = encoder().encoder if about["next_row"] == 0 and about["is_stored"] and has_documents else None
     if is_storable(model) and _shares_terms(model, state):
         batches = _from_counts(connection, state, model)

@@ -36,7 +36,7 @@ class Writer:
 
     def __init__(self, connection: Connection, state: State, analyzer: Analyzer, batch_share: float) -> None:
         self.connection, self.state, self.analyzer, self.batch_share = connection, state, analyzer, batch_share
-        self._first_row = state.next_row
+        self._first_row = self._row_at_start = state.next_row
         self._eraser = Eraser(connection, state)
         self._was_undone = False
 
@@ -81,6 +81,10 @@ class Writer:
     def wrote(self, row: int) -> bool:
         """Whether this transaction wrote a row."""
         return row >= self._first_row
+
+    def changed_rows(self) -> tuple[int, list[int]]:
+        """The first row that this transaction may have written, and those that it has erased."""
+        return self._row_at_start, self._eraser.erased_rows
 
     @contextlib.contextmanager
     def attempt(self) -> Iterator[None]:
