@@ -86,7 +86,7 @@ def test_documents_and_passages_rank_as_by_brute_force(metric, weight):
 class Limited:
     """Reads five words, of which its prompt takes one."""
 
-    max_seq_length, prompts = 5, {"document": "글 "}  # noqa: RUF012
+    max_seq_length, prompts = 5, {"document": "글 "}
 
     def tokenizer(self, texts):
         return {"input_ids": [text.split() for text in texts]}
