@@ -125,6 +125,21 @@ class Engine:
         pattern = re.compile("|".join(map(re.escape, terms.split())))
         return [[match.span() for match in pattern.finditer(found)] for _, found in self._hits(self._any_of(terms))]
 
+    def with_total(self, text):
+        found = self._searcher.search(self._any_of(mecab_content_words(text)), 10, count=True)
+        return self._texts(found.hits), found.count
+
+    def with_facet(self, text):
+        """The binding collects hits and aggregations in separate calls."""
+        query = self._any_of(mecab_content_words(text))
+        return self._hits(query), self._searcher.aggregate(query, {"label": {"terms": {"field": "label"}}})
+
+    def sorted_by_label(self, text):
+        """With every word. It leaves ties as they come, where textsim orders them by score."""
+        terms = [(tantivy.Occur.Must, self._term(term)) for term in mecab_content_words(text).split()]
+        query = tantivy.Query.boolean_query(terms)
+        return self._texts(self._searcher.search(query, 10, count=False, order_by_field="label").hits)
+
     def facets(self):
         return self._searcher.aggregate(tantivy.Query.all_query(), {"label": {"terms": {"field": "label"}}})
 
@@ -159,5 +174,7 @@ class Engine:
         return tantivy.Query.boolean_query([(tantivy.Occur.Should, self._term(term)) for term in terms.split()])
 
     def _hits(self, query, k=10):
-        hits = self._searcher.search(query, k, count=False).hits
+        return self._texts(self._searcher.search(query, k, count=False).hits)
+
+    def _texts(self, hits):
         return [(score, self._searcher.doc(address)["text"][0].decode()) for score, address in hits]

@@ -17,7 +17,7 @@ OPENINGS = 15
 K1, B = 0.7, 0.85
 
 
-def _warm(job, ours, theirs, count, corpus, fits=bool):
+def _warm(job, ours, theirs, count, corpus, fits=bool, shorten=str):
     """`ours` takes an Index and a query, and `theirs` an Engine and a query."""
     with textsim.Index(corpus.path) as index:
         engine = Engine(corpus.shared(engine_folder))
@@ -25,8 +25,25 @@ def _warm(job, ours, theirs, count, corpus, fits=bool):
         corpus.settle(engine.search)
         sides = partial(ours, index), partial(theirs, engine)
         take_turns(corpus.warm_up, *sides)
-        our_seconds, their_seconds = take_turns(list(filter(fits, corpus.queries))[:count], *sides)
+        queries = list(filter(fits, dict.fromkeys(map(shorten, corpus.queries))))
+        our_seconds, their_seconds = take_turns(queries[:count], *sides)
     yield race(job, corpus.name, our_seconds, ENGINE, their_seconds, 2)
+
+
+def _collapsed(corpus):
+    """Against a plain search of another opening of the index, so that neither meets a query twice."""
+    with textsim.Index(corpus.path) as index, textsim.Index(corpus.path) as other:
+        corpus.settle(index.search)
+        corpus.settle(other.search)
+        sides = partial(index.search, collapse=True), other.search
+        take_turns(corpus.warm_up, *sides)
+        collapsed, plain = take_turns(corpus.queries[:500], *sides)
+    yield race("A search with `collapse`", corpus.name, collapsed, "plain", plain, 0.5)
+
+
+def _first_two_words(query):
+    """Few documents have all the words of a whole sentence, which would leave nothing to sort."""
+    return " ".join(query.split()[:2])
 
 
 def _opens_with_a_word(query):
@@ -115,6 +132,22 @@ PARTS = {
         _warm, "A search with a required word", _required, Engine.with_first_word, 500, fits=_opens_with_a_word
     ),
     "highlights": partial(_warm, "A search with highlights", _highlighted, Engine.highlighted, 500),
+    "total": partial(
+        _warm, "A search with its total", lambda index, query: index.search(query).total, Engine.with_total, 500
+    ),
+    "counts": partial(
+        _warm, "A search with one facet", partial(textsim.Index.search, facets=["label"]), Engine.with_facet, 500
+    ),
+    "sort": partial(
+        _warm,
+        "A search sorted by a field",
+        partial(textsim.Index.search, sort="-label"),
+        Engine.sorted_by_label,
+        500,
+        fits=_opens_with_a_word,
+        shorten=_first_two_words,
+    ),
+    "collapse": _collapsed,
     "thousand": partial(
         _warm, "A search for 1,000 hits", partial(textsim.Index.search, k=1000), partial(Engine.search, k=1000), 200
     ),
