@@ -35,6 +35,15 @@ class FieldError(InputError):
         super().__init__(message)
         self.field, self.cell = field, cell
 
+    @classmethod
+    def missing(cls, field: str) -> "FieldError":
+        """Make the error for a field that no document has."""
+        return cls(f"No document has the field {field!r}. Check its spelling and letter case.", field)
+
+
+class QueryLimitError(InputError):
+    """A query with too many clauses, or with brackets that nest too deep."""
+
 
 class UnknownIdError(TextsimError, KeyError):
     """An id that the index does not hold."""

@@ -70,7 +70,7 @@ def test_completions_corrections_and_suggestions(client):
 def test_a_snippet_moves_to_the_match(client):
     snippet = search(client, "너구리", highlight=True)["hits"][0]["snippet"]
     assert [piece["text"] for piece in snippet if piece["marked"]] == ["너구리"]
-    assert snippet[0]["text"][0] == snippet[-1]["text"][-1] == "…"
+    assert snippet[-1]["text"] == "…"
 
 
 @pytest.mark.parametrize("start", range(0, 298, 11))
@@ -254,3 +254,46 @@ def test_only_a_writable_server_stores_synonyms(connect, token):
     assert writer.put("/api/synonyms", json=body, headers={"Authorization": f"Bearer {token}"}).json() == body
     assert reader.get("/api/synonyms").json() == body
     assert reader.get("/api/search", params={"q": "뚜뚜뚜"}).json()["hits"][0]["id"] == "emoji"
+
+
+def test_totals_facets_sorting_and_collapsing_are_the_library_s(client, index):
+    options = {"where": ["label=긍정"], "facet": ["label", "date"], "sort": "-rating", "collapse": True}
+    found = search(client, "배송", **options)
+    hits = index.search("배송", where={"label": "긍정"}, sort="-rating", facets=["label"], collapse=True)
+    assert (ids(found), found["total"]) == ([hit.id for hit in hits], hits.total)
+    assert found["facets"]["label"] == [{"value": "긍정", "documents": hits.total}]
+    wide = search(client, "배송", multiselect=True, **options)["facets"]["label"]
+    assert {each["value"]: each["documents"] for each in wide} == index.search(
+        "배송", match="all", facets=["label"]
+    ).facets["label"]
+    period = search(client, "물가", facet="date")["facets"]["date"][0]
+    assert search(client, "물가", where=period["where"], total=True)["total"] == period["documents"]
+    assert "total" not in search(client, "배송")
+    folded = search(client, "수달", collapse=True)["hits"][0]
+    assert (folded["collapsed_count"], folded["collapsed"][0]) == (11, "same-1")
+
+
+def test_passages_and_the_highlights_around_them(client, index):
+    text = "왜가리가 왔다. " * 1500 + "\n# 둥지\n왜가리는 소나무에 둥지를 튼다."
+    index.add([{"id": "long", "text": text}])
+    asked = {"q": "왜가리 소나무", "highlight": True, "k": 1}
+    for route in ("search", "passages"):
+        [hit] = client.get(f"/api/{route}", params=asked).json()["hits"]
+        start, end, passage, section = hit["passage"].values()
+        assert (text[start:end], section) == (passage, "둥지")
+        assert "".join(piece["text"] for piece in hit["snippet"]).strip("…") == passage
+        assert text[slice(*hit["highlights"][-1])] == "소나무"
+
+
+def test_a_client_cannot_ask_where_files_lie(client, index):
+    path = index["review-002"].source.path
+    assert search(client, "배송", where="source.file=reviews.csv")["hits"]
+    assert client.get("/api/search", params={"q": "배송", "where": f"source.file={path}"}).status_code == 422
+    assert not search(client, f'배송 source.file:"{path}"', syntax=True)["hits"]
+
+
+def test_a_semantic_index_ranks_by_hybrid_unless_told_otherwise(client, index, monkeypatch):
+    index.embed(lambda texts: [[1, len(text)] for text in texts])
+    monkeypatch.setattr(index, "default_metric", lambda: "hybrid")
+    assert [search(client, "배송", **options)["metric"] for options in ({}, {"metric": "bm25"})] == ["hybrid", "bm25"]
+    assert client.get("/api/similar", params={"id": "review-002"}).json()["metric"] == "hybrid"

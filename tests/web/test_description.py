@@ -17,7 +17,7 @@ def test_answers_are_as_described(index, serve, token, mode):
     schema = schemathesis.openapi.from_url(f"{address}/openapi.json")
     operations, answered = [each.ok() for each in schema.get_all_operations()], set()
     wanted = 200 if mode.is_positive else 422
-    assert len(operations) == 14
+    assert len(operations) == 15
 
     def check(case):
         if len(ascii(case.query)) > 20_000:
@@ -41,6 +41,6 @@ def test_answers_are_as_described(index, serve, token, mode):
             explore(operation)
         elif operation.query or operation.body:
             explore(operation)
-    never_wrong = {"GET /api/info", "GET /api/fields", "GET /api/synonyms"}
+    never_wrong = {"GET /api/info", "GET /api/synonyms"}
     read_only = {"POST /api/documents", "DELETE /api/documents", "PUT /api/synonyms"}
     assert {each.label for each in operations} - answered <= (set() if mode.is_positive else never_wrong | read_only)

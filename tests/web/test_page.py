@@ -1,5 +1,6 @@
 """The page, in headless Chromium."""
 
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -64,7 +65,7 @@ def test_a_range_takes_a_unit(visit, index):
 
 
 def test_from_a_suggestion_to_the_reasons_the_document_and_its_like_by_keyboard(visit, index):
-    page = visit("?q=수딜")
+    page = visit("?q=수딜&unfolded")
     page.locator("#notices").get_by_role("button", name="수달").press("Enter")
     expect(page.locator(".hit")).to_have_count(10)
     page.fill("#query", "너구리")
@@ -155,6 +156,7 @@ def test_empty_and_error_states(visit, serve):
     page.unroute("**/api/search*")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("#hits")).to_contain_text("No results")
+    expect(page.locator("#query")).to_be_focused()
     page.get_by_role("link", name="Duplicates").click()
     expect(page.locator("#groups")).to_contain_text("No duplicates")
     page.goto("/?like=gone")
@@ -165,9 +167,120 @@ def test_the_token_is_asked_for_or_taken_from_the_address(visit, serve, index, t
     server = serve(index, token=token)
     page = visit("?q=김치#token=wrong", server)
     expect(page.locator("#token-wrong")).to_contain_text("not the right one")
-    page.fill("#token", token)
+    page.evaluate("document.getElementById('token-wrong').textContent = ''")
+    page.fill("#token", "한글로 쓴 토큰")
+    page.keyboard.press("Enter")
+    expect(page.locator("#token-wrong")).to_contain_text("not the right one")
+    page.fill("#token", f"{token} ")
     page.keyboard.press("Enter")
     expect(page.locator(".hit").first).to_be_visible()
+    expect(page.locator("#query")).to_be_focused()
+    expect(page.locator(".chip small").first).not_to_be_empty()
+    page.evaluate("sessionStorage.setItem('token', 'expired')")
+    page.locator(".hit h3 button").first.click()
+    expect(page.locator("#token")).to_be_focused()
     page = visit(f"?q=김치#token={token}", server)
     expect(page.locator(".hit").first).to_be_visible()
     assert token not in page.url
+
+
+def test_the_total_the_counts_and_the_order_follow_the_filters(visit, index):
+    index.add(
+        {
+            "id": f"n{month}",
+            "text": f"heron {month}",
+            "desk": "강" if month % 3 else "산",
+            "day": f"2024-{month:02}-01",
+        }
+        for month in range(1, 13)
+    )
+    page = visit("?q=heron")
+    desk, day = (page.get_by_role("group", name=name, exact=True).locator(".chip") for name in ("desk", "day"))
+    expect(desk).to_have_text(["강8", "산4"])
+    expect(page.locator("#notices")).to_have_text("12 results")
+    desk.last.locator("input").press("Space")
+    expect(day).to_have_text(["2024-031", "2024-061", "2024-091", "2024-121"])
+    expect(desk).to_have_text(["강8", "산4"])
+    expect(desk.last.locator("input")).to_be_focused()
+    page.select_option("#sort", label="day newest first")
+    expect(page.locator(".hit h3")).to_have_text(["n12", "n9", "n6", "n3"])
+    day.nth(1).click()
+    expect(page.locator("#notices")).to_have_text("1 result")
+    expect(page.get_by_label("day or earlier")).to_have_value("2024-06-30")
+    page.get_by_role("button", name="Clear filters").click()
+    entries = page.evaluate("history.length")
+    page.get_by_label("day or later").press_sequentially("10012024")
+    expect(page.locator("#notices")).to_have_text("3 results")
+    assert page.evaluate("history.length") == entries + 1
+
+
+def test_near_duplicates_are_folded_and_can_be_opened(visit):
+    page = visit("?q=수달이 건넜다")
+    page.get_by_role("button", name="11 near-duplicates").click()
+    page.get_by_role("button", name="Show more").click()
+    page.get_by_role("button", name="same-8").click()
+    expect(page.locator("#reader .text")).to_have_text("수달이 강을 건넜다")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Show all among the results").click()
+    expect(page.locator(".hit")).to_have_count(10)
+    expect(page.get_by_label("Fold near-duplicates")).not_to_be_checked()
+
+
+def test_a_file_opens_at_its_passage_and_back_closes_it(visit, serve, write, tmp_path):
+    filler = "열쇠는 관리실에서 받고 청소는 각자 한다.\n" * 150
+    answer = "## 퇴거\n**보증금**은 이사하는 날 돌려준다."
+    write("문서/계약/임대.md", f"# 입주\n보증금을 낸다. 😀\n{filler}{answer}\n## 끝\n{filler}보증금 문의")
+    write("문서/안내/주차.txt", "주차 보증금은 없다. 열쇠는 관리실에 있다.")
+    index = textsim.Index()
+    index.sync(tmp_path / "문서")
+    page = visit(server=serve(index))
+    page.fill("#query", "이사할 때 보증금은 언제 돌려주나요?")
+    expect(page.locator(".hit .text").first).to_have_text("…퇴거 보증금은 이사하는 날 돌려준다.…")
+    expect(page.get_by_role("group", name="Folder").locator(".chip")).to_have_text(
+        ["문서2", "문서/계약1", "문서/안내1"]
+    )
+    page.get_by_role("button", name="임대.md").click()
+    expect(page.locator(".passage")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".passage .current")).to_have_text("보증금")
+    for _ in range(2):
+        page.get_by_label("Previous match").click()
+    expect(page.locator("#reader mark").last).to_have_class("current")
+    expect(page.locator(".current")).to_be_in_viewport()
+    assert not re.search(r"##|\*\*", page.locator("body").inner_text())
+    page.go_back()
+    expect(page.locator("#reader")).to_be_hidden()
+    expect(page.get_by_role("button", name="임대.md")).to_be_focused()  # so the results were not drawn again
+    page.get_by_role("button", name="주차.txt").click()
+    page.get_by_role("button", name="Close").click()
+    page.fill("#query", "청소")
+    expect(page.locator(".hit")).to_have_count(1)
+    page.go_back()
+    expect(page.locator("#query")).to_have_value("이사할 때 보증금은 언제 돌려주나요?")
+    expect(page.locator(".hit")).to_have_count(2)
+    page.get_by_role("button", name="More like this").first.click()
+    expect(page.locator("#notices")).to_have_text("Documents like 임대.md")
+    assert tmp_path.name not in page.locator("body").inner_text()
+
+
+def test_next_shows_the_first_hit_on_a_phone_with_the_filters_open(visit):
+    page = visit("?q=배송 좋다 하다 있다", viewport={"width": 360, "height": 640})
+    page.click("summary")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".pages")).to_contain_text("Page 2")
+    expect(page.locator(".hit h3").first).to_be_in_viewport(ratio=1)
+
+
+def test_errors_are_in_korean(visit):
+    page = visit(locale="ko")
+    for address, message in {
+        "?like=gone": "문서를 찾을 수 없습니다",
+        "?q=배송&where=rating>=많이": "‘rating’ 항목에는",
+        f"?q={'a' * 1001}": "1,000자까지",
+        f"?syntax&q={'(' * 17}배송{')' * 17}": "16겹까지",
+        "?q=배송&where=rating>1&where=rating>2": "처리할 수 없습니다",
+    }.items():
+        page.goto(f"/{address}")
+        expect(page.get_by_role("alert")).to_contain_text(message)
+        assert not re.search("[a-z]+ [a-z]+", page.get_by_role("alert").inner_text())
+    page.fill("#query", "가" * 900)
+    expect(page.locator("#query-limit")).to_be_visible()

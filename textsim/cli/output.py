@@ -11,6 +11,7 @@ import threading
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import click
@@ -126,12 +127,33 @@ def line_width() -> int:
     return max(shutil.get_terminal_size((120, 24)).columns, 40)
 
 
+def wrapped(text: str, highlights: Sequence[tuple[int, int]], cells: int) -> list[str]:
+    """A short text in lines of at most so many cells, which break between words where they can."""
+    plain, edges, used = printable(text), [0], 0
+    for place, character in enumerate(plain):
+        used += 0 if plain[place - 1 : place + 1].isspace() else width(character)
+        if used > cells:
+            edges.append(plain.rfind(" ", edges[-1], place + 1) + 1 or place)
+            used = width(plain[edges[-1] : place + 1])
+    lines = [
+        snippet(plain[start:end], [(first - start, last - start) for first, last in highlights], 2 * len(plain) + 2)
+        for start, end in pairwise([*edges, len(plain)])
+    ]
+    return [line.rstrip() for line in lines if line.strip()]
+
+
 def _origin(hit: "Hit") -> str:
-    name = os.path.basename(hit.source or "")
-    return ", ".join(part for part in (name if not hit.id.endswith(name) else "", hit.location) if part)
+    name, passage = os.path.basename(hit.source or ""), hit.passage
+    places = dict.fromkeys([name if not hit.id.endswith(name) else "", hit.location, passage.section])
+    if passage.start or passage.end < len(hit.text.rstrip()):
+        places[f"characters {passage.start:,}-{passage.end:,}"] = None
+    return ", ".join(filter(None, places))
 
 
-def print_hits(hits: Sequence["Hit"], first_rank: int, explain: bool, as_json: bool) -> None:
+def print_hits(
+    hits: Sequence["Hit"], first_rank: int, explain: bool, as_json: bool, fields: Sequence[str] = ()
+) -> None:
+    """Print each hit with its best passage, and its values in some `fields`."""
     if as_json:
         explanations = ({"explanation": [each._asdict() for each in hit.explain()]} if explain else {} for hit in hits)
         print_json(hit.to_dict() | explanation for hit, explanation in zip(hits, explanations, strict=True))
@@ -140,15 +162,19 @@ def print_hits(hits: Sequence["Hit"], first_rank: int, explain: bool, as_json: b
         complain("No results.")
     margin = len(str(first_rank + len(hits) - 1))
     indent = " " * (margin + 2)
+    cells = line_width() - len(indent)
     for rank, hit in enumerate(hits, first_rank):
-        heading = [click.style(printable(hit.id), bold=True), f"{hit.score:.3f}"]
-        origin = _origin(hit)
-        if origin:
-            heading.append(click.style(printable(origin), dim=True))
+        values = [f"{name} {hit.metadata[name]}" for name in fields if hit.metadata.get(name) is not None]
+        notes = [click.style(printable(note), dim=True) for note in (*values, _origin(hit)) if note]
+        heading = [click.style(printable(hit.id), bold=True), f"{hit.score:.3f}", *notes]
         click.echo(f"{rank:>{margin}}. {'  '.join(heading)}")
         if hit.title:
-            click.echo(indent + snippet(hit.title, hit.title_highlights, line_width() - len(indent)))
-        click.echo(indent + snippet(hit.text, hit.highlights, line_width() - len(indent)))
+            click.echo(indent + snippet(hit.title, hit.title_highlights, cells))
+        for line in wrapped(hit.passage.text, hit.passage.highlights, cells) or [""]:
+            click.echo(indent + line)
+        if hit.collapsed:
+            others = f"+ {counted(len(hit.collapsed), 'near-duplicate')}: {', '.join(hit.collapsed)}"
+            click.echo(indent + click.style(snippet(others, [], cells), dim=True))
         if explain:
             rows = [
                 [f"{each.score:.3f}", printable(each.term), each.kind, printable(each.field)] for each in hit.explain()

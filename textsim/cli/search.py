@@ -1,26 +1,30 @@
 """Commands that rank documents."""
 
 import re
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 import click
 
 import textsim
-from textsim.choices import METRICS
+from textsim.choices import METRICS, MatchMode, Metric
 from textsim.cli import options
-from textsim.cli.output import complain, counted, print_hits, print_json, print_table, printable
+from textsim.cli.output import complain, counted, print_hits, print_json, print_table, printable, snippet
 from textsim.errors import InputError
 
+_VALUES_SHOWN = 30
 
-def _ranking_options(default_metric: str) -> options.Decorator:
+
+def _ranking_options(usual_metric: str) -> options.Decorator:
+    metric_help = f"How to rank.  [default: hybrid if the index is semantic, otherwise {usual_metric}]"
+
     def decorate(command: options.Command) -> options.Command:
         for option in reversed(
             (
                 click.option("-k", type=click.IntRange(0), default=10, help="The number of hits."),
                 click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many hits first."),
-                click.option("--metric", type=click.Choice(METRICS, False), default=default_metric),
+                click.option("--metric", type=click.Choice(METRICS, False), help=metric_help),
                 options.where_option,
                 click.option("--explain", is_flag=True, help="Show each term's share of the score."),
                 options.json_option,
@@ -42,8 +46,16 @@ def _read_groups(path: str) -> list[list[str]]:
 @options.paths_argument
 @options.index_option
 @_ranking_options("bm25")
+@click.option("--passages", is_flag=True, help="Rank passages instead of documents. A document may give several.")
 @click.option(
-    "--syntax", is_flag=True, help='Read +word and a AND b as required, -word as excluded, "some words" as a phrase.'
+    "--all/--any", "needs_all", default=None, help="The words that a hit needs.  [default: any; all with --sort]"
+)
+@click.option("--sort", multiple=True, metavar="[-]FIELD", help="Order by a field; with -, the greatest first.")
+@click.option("--facet", "facets", multiple=True, metavar="FIELD", help="Count a field's values over all matches.")
+@click.option("--total", is_flag=True, help="Count all matches. With --json, a last line has the total and the facets.")
+@click.option("--collapse", is_flag=True, help="Show one hit for near-duplicates, and name the others.")
+@click.option(
+    "--syntax", is_flag=True, help='Read +word, -word, "a phrase", AND, OR, NOT, brackets, field:word and prefix*.'
 )
 @click.option(
     "--fuzzy/--no-fuzzy", default=None, help="Add near words for every word, or not even for one that occurs nowhere."
@@ -66,28 +78,69 @@ def search(
     fields: options.Fields,
     analysis: options.Given,
     synonyms: str | None,
+    metric: Metric | None,
+    passages: bool,
+    needs_all: bool | None,
+    sort: tuple[str, ...],
+    facets: tuple[str, ...],
+    total: bool,
+    collapse: bool,
     **ranking: Any,
 ) -> None:
-    """Search an index or, with no index step, files and folders."""
+    """Search an index or, with no index step, files and folders. Each hit shows its best passage."""
+    if passages and (needs_all or sort or facets or total or collapse):
+        raise click.UsageError("--all, --sort, --facet, --total and --collapse are for documents, not for --passages.")
     index = options.index_or_files(index_path, paths, reading, analysis, fields)
-    hits = index.search(query, synonyms=_read_groups(synonyms) if synonyms else None, **ranking)
-    for (typed, reason), added in groupby(hits.expansions, lambda each: (each.typed, each.reason)):
+    ranking |= {"metric": metric or index.default_metric(), "synonyms": _read_groups(synonyms) if synonyms else None}
+    if passages:
+        found = index.passages(query, **ranking)
+        _report_expansions(found.expansions)
+        print_hits(found, ranking["offset"] + 1, explain, as_json)
+        return
+    match: MatchMode | None = None if needs_all is None else "all" if needs_all else "any"
+    counted_fields = facets if facets or total else None
+    hits = index.search(query, match=match, sort=sort, facets=counted_fields, collapse=collapse, **ranking)
+    _report_expansions(hits.expansions)
+    print_hits(hits, ranking["offset"] + 1, explain, as_json, [field.removeprefix("-") for field in sort])
+    if counted_fields is not None:
+        _print_counts(hits, as_json)
+    if hits.did_you_mean:
+        complain(f"Did you mean: {hits.did_you_mean}")
+
+
+def _print_counts(hits: "textsim.Hits", as_json: bool) -> None:
+    if as_json:
+        print_json([{"total": hits.total, "facets": hits.facets}])
+        return
+    click.echo("\n" * bool(hits) + f"{hits.total:,} {'match' if hits.total == 1 else 'matches'}")
+    for field, counts in hits.facets.items():
+        rows = [[f"{count:,}", snippet(str(value), [], 60)] for value, count in islice(counts.items(), _VALUES_SHOWN)]
+        if len(counts) > len(rows):
+            rows.append(["", f"and {len(counts) - len(rows):,} more, which --json lists"])
+        click.echo(click.style(printable(field), bold=True))
+        print_table(rows, right=[0], indent="  ")
+
+
+def _report_expansions(expansions: "list[textsim.Expansion]") -> None:
+    unasked = (each for each in expansions if each.reason != "prefix")
+    for (typed, reason), added in groupby(unasked, lambda each: (each.typed, each.reason)):
         cause = (
             f"{typed} occurs nowhere" if reason == "spelling" else f"{'Near' if reason == 'fuzzy' else 'For'} {typed}"
         )
         complain(f"{cause}: also searched for {', '.join(each.searched for each in added)}.")
-    print_hits(hits, ranking["offset"] + 1, explain, as_json)
-    if hits.did_you_mean:
-        complain(f"Did you mean: {hits.did_you_mean}")
 
 
 @click.command()
 @click.argument("id", type=options.text)
 @options.index_option
 @_ranking_options("cosine")
-def similar(id: str, index_path: Path | None, explain: bool, as_json: bool, **ranking: Any) -> None:
+def similar(
+    id: str, index_path: Path | None, explain: bool, as_json: bool, metric: Metric | None, **ranking: Any
+) -> None:
     """Find the documents most like a stored one."""
-    print_hits(options.open_index(index_path).similar(id, **ranking), ranking["offset"] + 1, explain, as_json)
+    index = options.open_index(index_path)
+    metric = metric or ("hybrid" if index.default_metric() == "hybrid" else "cosine")
+    print_hits(index.similar(id, metric=metric, **ranking), ranking["offset"] + 1, explain, as_json)
 
 
 @click.command()

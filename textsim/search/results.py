@@ -155,10 +155,13 @@ class Hit:
 
         Returns:
             Its `id`, `score`, `text`, `metadata`, `source`, `location`, `title`, `collapsed`, `highlights`,
-            `title_highlights` and `field_highlights`.
+            `title_highlights` and `field_highlights`; and the `start`, `end`, `text`, `section` and `highlights` of its
+            `passage`.
         """
         names = ("id", "score", "text", "metadata", "source", "location", "title", "collapsed")
-        return {name: getattr(self, name) for name in (*names, "highlights", "title_highlights", "field_highlights")}
+        own = {name: getattr(self, name) for name in (*names, "highlights", "title_highlights", "field_highlights")}
+        passage, of_passage = self.passage, ("start", "end", "text", "section", "highlights")
+        return own if passage is self else own | {"passage": {name: getattr(passage, name) for name in of_passage}}
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         slots = {*Hit.__slots__, *self.__slots__} - {"_passage"}

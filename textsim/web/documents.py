@@ -7,6 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from textsim.document import Document, first_title
+from textsim.engine.read.sources import FOLDER, TYPE
 from textsim.index import Index
 from textsim.web.executors import SlowJobQueue
 from textsim.web.schemas import Id, Reply, Strict, file_name, metrics_on_offer, problems
@@ -81,9 +82,10 @@ def document_routes(index: Index, writable: bool) -> APIRouter:
         return Reply(Info(documents=known["documents"], revision=index.revision(), metrics=metrics, writable=writable))
 
     @router.get("/fields", response_model=list[Facet])
-    async def fields(request: Request) -> Reply:
-        """The fields of the metadata, with their most frequent values."""
-        facets, _ = await slow_jobs.run(request, lambda: index.facets(_VALUES_LISTED), "facets")
+    async def fields(request: Request, sources: bool = False) -> Reply:
+        """The fields of the metadata or, with `sources`, the folders and types of files, with their frequent values."""
+        names = (FOLDER, TYPE) if sources else None
+        facets, _ = await slow_jobs.run(request, lambda: index.facets(_VALUES_LISTED, fields=names), ("facets", names))
         return Reply(
             [
                 Facet(name=name, kind=kind, distinct=distinct, values=[Value(value=v, documents=n) for v, n in values])

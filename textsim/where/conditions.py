@@ -118,13 +118,20 @@ def parse_where(where: object) -> tuple[Condition, ...]:
     return tuple(condition for field, wanted in where.items() for condition in _conditions_on(field, wanted))
 
 
+def split_filter(written: str) -> tuple[str, str, str]:
+    """The field, the relation and the value of a filter such as rating>=8."""
+    text = written.lstrip()
+    match = _RELATION.search(text, 1)
+    if not match:
+        raise InputError(f"{written!r} is no condition. Write label=경제, or 'rating>=8' in quotes.")
+    return text[: match.start()].rstrip(), match[0], text[match.end() :].lstrip()
+
+
 def parse_filters(filters: Iterable[str]) -> dict[str, Any] | None:
     """The `where` that they stand for. Several FIELD=VALUE for one field allow any of the values."""
     where: dict[str, dict[str, Any]] = {}
     for written in filters:
-        if not (match := _RELATION.search(text := written.lstrip(), 1)):
-            raise InputError(f"{written!r} is no condition. Write label=경제, or 'rating>=8' in quotes.")
-        field, relation, value = text[: match.start()].rstrip(), match[0], text[match.end() :].lstrip()
+        field, relation, value = split_filter(written)
         relations = where.setdefault(field, {})
         if relation in ("=", "==", "!="):
             relations.setdefault("!=" if relation == "!=" else "==", []).append(value)

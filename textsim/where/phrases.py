@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from textsim.errors import InputError
+from textsim.errors import FieldError
 from textsim.where.dates import CERTAIN, DATE_IN_TEXT, TIME_WORDS, Dates, is_korean_order, on_24_hour_clock, read_dates
 from textsim.where.quantities import Number, is_known_unit, read_quantity
 
@@ -139,7 +139,8 @@ class Wording(NamedTuple):
             if frame != own_frame
         ]
         if problems:
-            raise InputError(
+            raise FieldError(
                 f"The field {field!r} has {problems[0]}. Write its cells like 12,000원 or 2024-03-02, or leave them "
-                "empty."
+                "empty.",
+                field,
             )

@@ -13,6 +13,7 @@ from textsim.analysis.terms import Terms
 from textsim.document import TITLE_NAMES
 from textsim.engine.query.syntax import Clause
 from textsim.engine.read.reader import Reader
+from textsim.engine.read.sources import is_disk_path
 from textsim.runtime.compiler import Array
 from textsim.search.docsets import (
     bit_mask,
@@ -181,6 +182,8 @@ def _with_value(reader: Reader, field: str, clause: Clause) -> DocumentSet:
         values, codes = reader.column(field)
         flags = [any(str(item).startswith(clause.text) for item in facet_items(value)) for value in values]
         bits = bit_mask(np.array(flags, bool)[codes])
+    elif is_disk_path(field, clause.text):  # a query may come from anyone
+        bits = no_bits(len(reader.snapshot.live))
     else:
         bits = reader.allowed(parse_where({field: clause.text}))
     return DocumentSet(bits, bits)

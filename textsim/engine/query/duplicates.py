@@ -16,7 +16,7 @@ from textsim.engine.query.search import Request, rank_stored
 from textsim.engine.read.matrix import counts_in_order
 from textsim.engine.read.reader import Reader
 from textsim.engine.write.batches import batched
-from textsim.errors import DamagedIndexError, InputError
+from textsim.errors import DamagedIndexError, FieldError
 from textsim.join.rows import is_weighted, lowest_passing
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads, stream_threads, thread_count
@@ -41,7 +41,7 @@ def _field_values(reader: Reader, field: str, numbers: Array) -> tuple[list[obje
     values, codes = reader.column(check_text(field, "The name of a field"))
     used, codes = np.unique(codes[numbers], return_inverse=True)
     if len(numbers) and all(values[code] is None for code in used):
-        raise InputError(f"No document has the field {field!r}. Check its spelling and letter case.")
+        raise FieldError.missing(field)
     return [values[code] for code in used], codes
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from textsim.errors import InputError
+from textsim.errors import QueryLimitError
 
 MOST_CLAUSES, DEEPEST_NESTING = 64, 16
 
@@ -54,13 +54,13 @@ def parse_query(query: str, is_field: Callable[[str], bool], needs_all: bool) ->
     """Parse a query. `name:` is a field only if `is_field` says so. `needs_all` joins the words in brackets by AND.
 
     Raises:
-        InputError: If it has too many clauses, or brackets that nest too deep.
+        QueryLimitError: If it has too many clauses, or brackets that nest too deep.
     """
     parser = _Parser(_settle_operators(_pair_brackets(_tokens(query, is_field))), needs_all)
     items = parser.sequence(None, False)
     root = _joined("AND", [item.node for item in items if not item.plain])
     if sum(1 for _ in clauses_of(root)) > MOST_CLAUSES:
-        raise InputError(f"A query can require or exclude at most {MOST_CLAUSES} words and phrases.")
+        raise QueryLimitError(f"A query can require or exclude at most {MOST_CLAUSES} words and phrases.")
     plain = dict.fromkeys(place for item in items for place in item.plain)
     wanted = [(clause, place in plain) for place, clause in enumerate(parser.wanted)]
     return ParsedQuery(root, " ".join(parser.wanted[place].text for place in plain), wanted)
@@ -197,7 +197,7 @@ class _Parser:
     def _group(self, bracket: _Token, is_excluded: bool) -> _Item:
         self._depth += 1
         if self._depth > DEEPEST_NESTING:
-            raise InputError(f"Brackets in a query can nest at most {DEEPEST_NESTING} deep. Remove some.")
+            raise QueryLimitError(f"Brackets in a query can nest at most {DEEPEST_NESTING} deep. Remove some.")
         items = self.sequence(bracket.field, is_excluded)
         self._depth -= 1
         clauses = [item.node for item in items if item.node is not None and not item.plain]

@@ -305,9 +305,7 @@ class Columns:
             each_field = []
             for field in fields:
                 if self._snapshot.live_count and not self.has_field(connection, field.name):
-                    raise FieldError(
-                        f"No document has the field {field.name!r}. Check its spelling and letter case.", field.name
-                    )
+                    raise FieldError.missing(field.name)
                 codes, parts = self._parts(connection, field.name)
                 each_field.append(rank_values(parts, field)[codes])
             ranks = combine_ranks(each_field)

@@ -60,17 +60,23 @@ class Sources:
         return passing
 
     def _equal_to(self, field: str, operand: Operand) -> list[bool]:
-        """By code. A file or a folder may also be given by its path on the disk, and a file by its bare name."""
+        """By code. A file or a folder may also be given by its absolute path, and a file by its bare name."""
         if None in operand.spellings:
             return [not value for value in self.values(field)]
         if field == TYPE:
             wanted = _type_of(f"file.{operand.text}")
             return [value == wanted for value in self.values(field)]
-        name, path = _composed(PurePath(operand.text).as_posix()), _composed(_real_path(operand.text))
-        files = zip(self._names, map(_composed, self._paths), strict=True)
+        name, names, separator = _composed(PurePath(operand.text).as_posix()), self._names, "/"
+        if os.path.isabs(operand.text):
+            name, names, separator = _composed(_real_path(operand.text)), list(map(_composed, self._paths)), os.sep
         if field == FILE:
-            return [False, *(name in (own, own.rpartition("/")[2]) or path == real for own, real in files)]
-        return [False, *(own.startswith(f"{name}/") or real.startswith(os.path.join(path, "")) for own, real in files)]
+            return [False, *(name in (own, own.rpartition(separator)[2]) for own in names)]
+        return [False, *(own.startswith(name.rstrip(separator) + separator) for own in names)]
+
+
+def is_disk_path(field: str, value: str) -> bool:
+    """Whether a filter asks where files lie on this machine, which only the index's owner may."""
+    return field in (FILE, FOLDER) and os.path.isabs(value)
 
 
 def _composed(name: str) -> str:
@@ -79,7 +85,7 @@ def _composed(name: str) -> str:
 
 def _real_path(name: str) -> str:
     try:
-        return os.path.realpath(os.path.expanduser(name))
+        return os.path.realpath(name)
     except ValueError:  # no path has such characters
         return name
 

@@ -1,4 +1,7 @@
 // Requests to the server, and the address bar.
+import { words } from "./words.js";
+
+let stepBack = null; // while one is under way, a new entry would be lost to it
 
 /** Parameters that are empty are left out, and a list is repeated. */
 export function queryString(parameters) {
@@ -6,13 +9,24 @@ export function queryString(parameters) {
   return new URLSearchParams(pairs.filter(([, value]) => value)).toString();
 }
 
-export function remember(parameters, isNewEntry = false) {
+export async function remember(parameters, isNewEntry = false) {
   const query = queryString(parameters);
-  history[isNewEntry ? "pushState" : "replaceState"](null, "", query ? `?${query}` : location.pathname);
+  if (stepBack) await stepBack;
+  history[isNewEntry ? "pushState" : "replaceState"](isNewEntry ? null : history.state, "", query ? `?${query}` : location.pathname);
 }
 
+/** Takes back the newest entry of the history, without the page showing the one before anew. */
+export function forgetEntry() {
+  stepBack ??= new Promise((resolve) => {
+    addEventListener("popstate", () => resolve((stepBack = null)), { once: true });
+    history.back();
+  });
+}
+
+export const pendingStepBack = () => stepBack;
+
 export async function send(path, body, signal) {
-  const token = sessionStorage.getItem("token");
+  const token = sessionStorage.getItem("token")?.match(/^[!-~]+$/)?.[0]; // no header could carry any other
   const response = await fetch(`api/${path}`, {
     method: body ? "POST" : "GET",
     headers: { ...(body && { "Content-Type": "application/json" }), ...(token && { Authorization: `Bearer ${token}` }) },
@@ -20,9 +34,10 @@ export async function send(path, body, signal) {
     signal,
   });
   if (response.ok) return response;
-  if (response.status === 401) dispatchEvent(new Event("locked"));
-  const { detail } = await response.json().catch(() => ({ detail: `HTTP ${response.status}` }));
-  throw Object.assign(new Error(detail), { status: response.status });
+  const { status } = response;
+  if (status === 401) dispatchEvent(new Event("locked"));
+  const problem = await response.json().catch(() => ({ detail: `HTTP ${status}` }));
+  throw Object.assign(new Error(words.problem({ ...problem, status })), problem, { name: "Error", status });
 }
 
 export const get = async (path, parameters = {}, signal) => (await send(`${path}?${queryString(parameters)}`, null, signal)).json();

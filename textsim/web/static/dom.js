@@ -37,6 +37,10 @@ export function emptyState(title, help, ...actions) {
 export function errorState(error, retry, ...actions) {
   const [title, help] = error.status ? [words.failed, error.message] : [words.offline, words.offlineHelp];
   const state = emptyState(title, help, button("", words.retry, retry), ...actions);
+  // An error that the page can only word in general keeps the server's own account, for whoever runs it.
+  if (!error.code && [400, 503].includes(error.status) && error.detail !== help) {
+    state.append(element("details", {}, element("summary", {}, words.serverSays), element("p", { lang: "en" }, error.detail)));
+  }
   state.classList.add("failed");
   state.role = "alert";
   return state;

@@ -1,7 +1,7 @@
 // One group of duplicates, in the report's markup and style.
 import * as choices from "./choices.js";
 import { button, element, jumpingPager, markedText } from "./dom.js";
-import { openDocument } from "./hits.js";
+import { openDocument } from "./reader.js";
 import { say, words } from "./words.js";
 
 export const PAIRS_A_PAGE = 50;

@@ -1,28 +1,12 @@
-// One hit, why it scored as it did, and a whole document.
-import { get, latestOnly } from "./api.js";
-import { $, bar, button, element, errorState, fill, markedPieces, markedText } from "./dom.js";
+// One hit, why it scored as it did, and the near-duplicates that it stands for.
+import { get } from "./api.js";
+import { bar, button, element, errorState, fill } from "./dom.js";
+import { markedSnippet } from "./marks.js";
+import { facts, markedName, nameOf, openDocument } from "./reader.js";
 import { words } from "./words.js";
 
-const FACTS_SHOWN = 5;
-const LONGEST_FACT = 40;
-const LONGEST_TITLE = 120;
 const SHARES_SHOWN = 12;
-const reading = latestOnly();
-
-const titleOf = ({ id, title }) => title ?? id;
-const cut = (text, length) => (text.length > length ? `${[...text.slice(0, 2 * length)].slice(0, length).join("")}…` : text);
-const markedTitle = (title, highlights) => markedPieces(piecesOf(cut(title, LONGEST_TITLE), highlights), "mark");
-const written = (value) => (Array.isArray(value) ? value.map(written).join(", ") : value instanceof Object ? JSON.stringify(value) : String(value));
-
-function facts(item, isWhole) {
-  const title = titleOf(item);
-  const entries = Object.entries(item.metadata).filter(([, value]) => value !== null && value !== "" && value !== title);
-  const shown = (isWhole ? entries : entries.slice(0, FACTS_SHOWN)).map(([name, value]) =>
-    element("span", {}, `${name} `, element("b", {}, isWhole ? written(value) : cut(written(value), LONGEST_FACT))),
-  );
-  const origin = isWhole ? [title !== item.id && item.id, item.file, item.location].filter(Boolean).join(" · ") : "";
-  return element("div.facts", {}, shown, origin && element("span", {}, origin));
-}
+const COPIES_A_STEP = 5;
 
 function shares({ explanation, score }) {
   const row = (label, note, share) => [
@@ -39,47 +23,49 @@ function shares({ explanation, score }) {
   );
 }
 
-export function hitCard(hit, findSimilar) {
-  const reasons = shares(hit);
-  const why = button("link", words.why, () => {
-    reasons.hidden = !reasons.hidden;
-    why.ariaExpanded = !reasons.hidden;
+/** Lists the next few near-duplicates. `unfold` leads to those that the server did not name. */
+async function listCopies(list, hit, unfold, shown = []) {
+  const more = () => listCopies(list, hit, unfold, shown);
+  const row = (copy) => element("p", {}, button("link", nameOf(copy), () => openDocument(copy.id)), element("span.note", { lang: "ko" }, copy.text.slice(0, 200)));
+  try {
+    const next = hit.collapsed.slice(shown.length, shown.length + COPIES_A_STEP);
+    const rows = (await Promise.all(next.map((id) => get("documents", { id })))).map(row);
+    shown = [...shown, ...rows];
+    fill(list, shown, element("div.row", {}, shown.length < hit.collapsed.length && button("link", words.moreCopies, more), button("link", words.unfold, unfold)));
+    if (shown.length > COPIES_A_STEP) rows[0].firstChild.focus();
+  } catch (error) {
+    fill(list, shown, errorState(error, more));
+  }
+}
+
+function toggle(label, panel, onFirstOpening) {
+  const made = button("link", label, () => {
+    panel.hidden = !panel.hidden;
+    made.ariaExpanded = !panel.hidden;
+    if (!panel.hasChildNodes()) onFirstOpening?.();
   });
-  why.ariaExpanded = false;
-  const heading = element("h3", {}, button("link", markedTitle(titleOf(hit), hit.title_highlights), () => openDocument(hit.id, hit.highlights, hit.title_highlights)));
-  const actions = element("div.row", {}, hit.explanation.length > 0 && why, button("link", words.moreLikeThis, () => findSimilar(hit.id)));
+  made.ariaExpanded = false;
+  return made;
+}
+
+export function hitCard(hit, findSimilar, unfold) {
+  const [reasons, copies] = [shares(hit), element("div.copies", { hidden: true })];
+  const { id, highlights, title_highlights, passage } = hit;
+  const heading = element("h3", {}, button("link", markedName(hit, title_highlights), () => openDocument(id, { highlights, title_highlights, passage })));
+  const actions = element(
+    "div.row",
+    {},
+    hit.explanation.length > 0 && toggle(words.why, reasons),
+    button("link", words.moreLikeThis, () => findSimilar(id)),
+    hit.collapsed && toggle(words.copies(hit.collapsed_count), copies, () => listCopies(copies, hit, unfold)),
+  );
   return element(
     "li.card.hit",
     {},
     element("div.spread", {}, heading, element("span.score", { title: words.score }, hit.score.toFixed(3))),
-    markedText(hit.snippet, "mark"),
+    markedSnippet(hit),
     element("div.spread", {}, facts(hit, false), actions),
     reasons,
+    copies,
   );
-}
-
-/** The server counts code points, where a JavaScript string counts an emoji as two. */
-function piecesOf(text, highlights) {
-  const pieces = [];
-  let [unit, point] = [0, 0];
-  for (const [place, bound] of highlights.flat().entries()) {
-    const start = unit;
-    for (; point < bound; point++) unit += text.codePointAt(unit) > 0xffff ? 2 : 1;
-    pieces.push({ text: text.slice(start, unit), marked: place % 2 === 1 });
-  }
-  return [...pieces, { text: text.slice(unit), marked: false }];
-}
-
-export function openDocument(id, highlights = [], titleHighlights = []) {
-  const show = (title, ...body) => {
-    fill($("reader-title"), title);
-    fill($("reader-body"), body);
-    if (!$("reader").open) $("reader").showModal();
-    $("reader").scrollTop = 0;
-  };
-  reading({
-    work: (signal) => get("documents", { id }, signal),
-    done: (found) => show(markedTitle(titleOf(found), titleHighlights), facts(found, true), markedText(piecesOf(found.text, highlights), "mark")),
-    failed: (error) => show(cut(id, LONGEST_TITLE), errorState(error, () => openDocument(id, highlights, titleHighlights))),
-  });
 }

@@ -1,60 +1,70 @@
 // The search view. Its whole state is in the address bar.
 import { get, latestOnly, remember } from "./api.js";
 import { $, button, element, emptyState, errorState, fill, pageNumber, pager, setOptions } from "./dom.js";
-import { filterControls } from "./filters.js";
-import { hitCard, openDocument } from "./hits.js";
+import { filterPanel } from "./filters.js";
+import { hitCard } from "./hits.js";
+import { nameOf, openDocument } from "./reader.js";
 import { words } from "./words.js";
 
 const PAGE_SIZE = 10;
+const DEEPEST_OFFSET = 10000;
 const TYPING_PAUSE = 70;
 const [searching, completing] = [latestOnly(), latestOnly()];
-let state = { q: "", like: "", metric: "", syntax: false, typing: false, where: [], page: 1 };
-let [fields, isEmptyIndex] = [[], false];
-
-const usualMetric = () => (state.like ? "cosine" : "bm25");
+let state = { q: "", like: "", metric: "", sort: "", all: false, unfolded: false, syntax: false, typing: false, where: [], page: 1 };
+let [filters, isEmptyIndex] = [filterPanel([]), false];
+let editing = null; // the box whose typing made the newest entry of the history, until the focus leaves it
 
 export function start(info, futureFields) {
-  setOptions($("metric"), Object.fromEntries(info.metrics.map((name) => [name, words.metrics[name]])));
+  setOptions($("metric"), { "": words.automatic, ...Object.fromEntries(info.metrics.map((name) => [name, words.metrics[name]])) });
+  setOptions($("sort"), { "": words.byScore });
   $("options").open = matchMedia("(min-width: 46.01rem)").matches;
-  futureFields.then((found) => {
-    fields = found;
-    drawFilters();
+  $("query-limit").textContent = words.queryLimit($("query").maxLength);
+  futureFields.then((fields) => {
+    filters = filterPanel(fields, () => state.where, (where, box) => go({ where }, { box }));
+    fill($("filters"), filters.controls);
+    const orders = ({ name, kind }) => (words.sorts[kind] ?? []).map((label, place) => new Option(`${name} ${label}`, place ? name : `-${name}`));
+    fill($("sort"), $("sort").firstChild, fields.filter(({ name, distinct }) => distinct > 1 && !/^(-|source\.)/.test(name)).flatMap(orders));
+    if (!$("search").hidden) load(); // now with the counts
   });
   // `input` comes during composition too. The box is never written to then, which would break the syllable.
   $("query").oninput = () => {
     if ($("query").value === state.q) return; // an IME repeats the event when it settles a syllable
-    go({ q: $("query").value, like: "", typing: true }, { isNewEntry: !state.typing, pause: TYPING_PAUSE });
+    go({ q: $("query").value, like: "", typing: true }, { box: $("query"), pause: TYPING_PAUSE });
     offerCompletions();
   };
+  $("search").addEventListener("focusout", () => (editing = null));
   $("ask").onsubmit = (event) => {
     event.preventDefault();
     searchFor($("query").value);
   };
-  $("metric").onchange = () => go({ metric: $("metric").value });
-  $("syntax").onchange = () => go({ syntax: $("syntax").checked });
+  for (const name of ["metric", "sort"]) $(name).onchange = () => go({ [name]: $(name).value });
+  for (const name of ["all", "syntax"]) $(name).onchange = () => go({ [name]: $(name).checked });
+  $("collapse").onchange = () => go({ unfolded: !$("collapse").checked });
   $("clear").onclick = clearFilters;
   addEventListener("keydown", moveFocus);
 }
 
 export function show(parameters, info) {
   const text = (name) => parameters.get(name) ?? "";
-  isEmptyIndex = info.documents === 0;
+  [isEmptyIndex, editing] = [info.documents === 0, null];
   state = {
     q: text("q"),
     like: text("like"),
     metric: info.metrics.includes(text("metric")) ? text("metric") : "",
-    syntax: parameters.has("syntax"),
-    typing: parameters.has("typing"),
+    sort: text("sort"),
+    ...Object.fromEntries(["all", "unfolded", "syntax", "typing"].map((name) => [name, parameters.has(name)])),
     where: parameters.getAll("where"),
-    page: pageNumber(text("page")),
+    page: Math.min(pageNumber(text("page")), DEEPEST_OFFSET / PAGE_SIZE),
   };
-  drawFilters();
+  filters.showConditions();
   offerCompletions();
   load();
   if (!state.q && !state.like && document.activeElement === document.body) $("query").focus();
 }
 
-function go(changes, { isNewEntry = true, pause = 0 } = {}) {
+/** All that is typed into one `box` at a stretch makes one entry of the history. */
+function go(changes, { box = null, isNewEntry = !box || box !== editing, pause = 0 } = {}) {
+  editing = box;
   state = { ...state, page: 1, ...changes };
   remember({ ...state, page: state.page > 1 && state.page }, isNewEntry);
   return load(pause);
@@ -70,57 +80,72 @@ async function jump(changes) {
   await go(changes);
   offerCompletions();
   scrollTo(0, 0);
+  // On a phone, open filters stand between the box and the hits.
+  if ($("hits").getBoundingClientRect().top > innerHeight / 2) $("results").scrollIntoView();
   $("hits").querySelector("h3 button")?.focus({ preventScroll: true });
 }
 
 function clearFilters() {
   go({ where: [] });
-  drawFilters();
-  $("metric").focus();
+  filters.showConditions();
+  $("options").querySelector("summary").focus();
 }
 
-function drawFilters() {
-  fill($("filters"), filterControls(fields, () => state.where, (where) => go({ where })));
-}
-
-function load(pause = 0) {
-  const { q, like, syntax, typing, where, page } = state;
-  const metric = state.metric || usualMetric();
+function showOptions() {
+  const { q, like, metric, sort, all, unfolded, syntax, where } = state;
   if ($("query").value !== q) $("query").value = q;
-  [$("metric").value, $("syntax").checked] = [metric, syntax];
+  $("query-limit").hidden = q.length < 0.8 * $("query").maxLength;
+  if (![...$("sort").options].some(({ value }) => value === sort)) $("sort").append(new Option(sort, sort));
+  [$("metric").value, $("sort").value] = [metric, sort];
+  [$("all").checked, $("collapse").checked, $("syntax").checked] = [all || Boolean(sort), !unfolded, syntax];
+  $("all").disabled = Boolean(like || sort);
+  $("collapse").disabled = $("syntax").disabled = Boolean(like);
+  $("sort").hidden = Boolean(like) || !q.trim() || $("sort").length < 2;
+  $("syntax-help").hidden = !syntax;
   $("clear").hidden = $("filter-count").hidden = where.length === 0;
   $("filter-count").textContent = where.length;
   document.title = `${q.trim() || words.search} · textsim`;
+}
 
+function load(pause = 0) {
+  const { q, like, metric, sort, all, unfolded, syntax, typing, where, page } = state;
   const common = { metric, where, k: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE, highlight: true, explain: true };
-  const settle = (notices, ...content) => {
+  const counts = { total: true, facet: filters.names, multiselect: true };
+  const settle = (found, notices, ...content) => {
+    $("metric").options[0].text = [words.automatic, !metric && words.metrics[found?.metric]].filter(Boolean).join(" · ");
+    filters.showCounts(found?.facets);
     fill($("notices"), notices);
     fill($("hits"), content).ariaBusy = false;
   };
+  const retry = () => {
+    $("query").focus();
+    load();
+  };
+  showOptions();
   $("hits").ariaBusy = true;
   return searching({
     pause,
     work: async (signal) => {
       if (like) return get("similar", { id: like, ...common }, signal);
-      return q.trim() ? get("search", { q, syntax, typing, suggest: true, ...common }, signal) : null;
+      const asked = { q, syntax, typing, sort, match: all && "all", collapse: !unfolded, suggest: true };
+      return q.trim() ? get("search", { ...asked, ...common, ...counts }, signal) : null;
     },
-    done: (found) => (found ? settle(notices(found), ...results(found)) : settle([], welcome())),
-    failed: (error) => settle([], errorState(error, () => load(), clearButton())),
+    done: (found) => (found ? settle(found, notices(found), ...results(found)) : settle(null, [], welcome())),
+    failed: (error) => settle(null, [], errorState(error, retry, clearButton())),
   });
 }
 
 const clearButton = () => state.where.length > 0 && button("", words.clearFilters, clearFilters);
 const welcome = () => (isEmptyIndex ? emptyState(words.noDocuments, words.noDocumentsHelp) : emptyState(words.welcome, words.welcomeHelp));
 
-function notices({ hits, searched = state.q, corrections = {}, did_you_mean }) {
-  const first = (state.page - 1) * PAGE_SIZE;
+function notices({ searched = state.q, corrections = {}, did_you_mean, total, like }) {
   const lines = [
-    state.like && [`${words.similarTo} `, button("link", state.like, () => openDocument(state.like))],
+    total > 0 && [element("b", {}, words.total(total)), total > DEEPEST_OFFSET && state.page > 1 && ` ${words.deepest(DEEPEST_OFFSET)}`],
+    like && [`${words.similarTo} `, button("link", nameOf(like), () => openDocument(like.id))],
     searched !== state.q && [`${words.completedTo(searched)} `, button("link", words.searchAsTyped(state.q), () => searchFor(state.q))],
     ...Object.entries(corrections).map(([typed, near]) => words.corrected(typed, near)),
     did_you_mean && [`${words.didYouMean} `, button("link", did_you_mean, () => searchFor(did_you_mean))],
   ].filter(Boolean);
-  if (!lines.length && hits.length) lines.push(words.results(first + 1, first + hits.length));
   return lines.map((line) => element("p", {}, line));
 }
 
@@ -129,9 +154,9 @@ function results({ hits, has_more }) {
   const findSimilar = (like) => jump({ like, q: "", typing: false });
   return [
     hits.length
-      ? element("ol", {}, hits.map((hit) => hitCard(hit, findSimilar)))
+      ? element("ol", {}, hits.map((hit) => hitCard(hit, findSimilar, () => jump({ unfolded: true }))))
       : emptyState(words.noResults, isFiltered ? words.noResultsFiltered : words.noResultsHelp, clearButton()),
-    pager(state.page, has_more, words.page(state.page), (page) => jump({ page })),
+    pager(state.page, has_more && state.page < DEEPEST_OFFSET / PAGE_SIZE, words.page(state.page), (page) => jump({ page })),
   ];
 }
 

@@ -1,0 +1,94 @@
+// A whole document in a dialog. It has an entry of its own in the history, so that Back closes it.
+import { forgetEntry, get, latestOnly, pendingStepBack } from "./api.js";
+import { $, element, errorState, fill } from "./dom.js";
+import { inUnits, markedUp } from "./marks.js";
+import { words } from "./words.js";
+
+const FACTS_SHOWN = 5;
+const LONGEST_FACT = 40;
+const LONGEST_TITLE = 120;
+const reading = latestOnly();
+let [matches, current] = [[], -1];
+
+const cut = (text, length) => (text.length > length ? `${[...text.slice(0, 2 * length)].slice(0, length).join("")}…` : text);
+const written = (value) => (Array.isArray(value) ? value.map(written).join(", ") : value instanceof Object ? JSON.stringify(value) : String(value));
+
+/** An id that was made from a file's path is no name to show. */
+const isPath = ({ id, file }) => Boolean(file) && (/[\\/]/.test(id) ? /^([\\/~.]|\w:)/.test(id) || id.normalize().includes(file.normalize()) : id.startsWith(file));
+export const nameOf = (item) => item.title ?? (isPath(item) ? [item.file, item.location].filter(Boolean).join(" · ") : item.id);
+
+export function markedName(item, highlights = []) {
+  const name = cut(nameOf(item), LONGEST_TITLE);
+  return markedUp(name, inUnits(name, highlights), { item });
+}
+
+/** The metadata, and where the document or its passage is. A hit shows a little of it, and a whole document all. */
+export function facts(item, isWhole) {
+  const name = nameOf(item);
+  const entries = Object.entries(item.metadata).filter(([, value]) => value !== null && value !== "" && value !== name);
+  const shown = (isWhole ? entries : entries.slice(0, FACTS_SHOWN)).map(([field, value]) =>
+    element("span", {}, `${field} `, element("b", {}, isWhole ? written(value) : cut(written(value), LONGEST_FACT))),
+  );
+  const place = [isWhole && !isPath(item) && item.id, ...(isWhole || isPath(item) ? [item.file, item.location] : [])];
+  const section = item.passage?.section && cut(item.passage.section.replaceAll("**", ""), LONGEST_FACT);
+  const origin = [...place.filter((part) => part && !name.includes(part)), section !== name && section].filter(Boolean).join(" · ");
+  return element("div.facts", {}, shown, origin && element("span", {}, origin));
+}
+
+/** Opens a document at its `passage`, if it is a hit's. */
+export async function openDocument(id, { highlights = [], title_highlights = [], passage } = {}) {
+  await pendingStepBack();
+  const opened = { id, highlights, title_highlights, passage: passage && [passage.start, passage.end] };
+  history[history.state?.opened ? "replaceState" : "pushState"]({ opened }, "");
+  show(opened);
+}
+
+/** Opens or closes the dialog as the present entry of the history says. Returns whether that changed anything. */
+export function followHistory() {
+  const opened = history.state?.opened;
+  if (Boolean(opened) === $("reader").open) return false;
+  if (opened) show(opened);
+  else $("reader").close();
+  return true;
+}
+
+function show(opened) {
+  const { id, highlights, title_highlights, passage } = opened;
+  const draw = (title, ...body) => {
+    fill($("reader-title"), title);
+    fill($("reader-body"), body);
+    $("reader").scrollTop = 0;
+    matches = [...$("reader-body").querySelectorAll("mark")];
+    const start = $("reader-body").querySelector(".passage");
+    // The first match from the passage on. One that was found by its meaning may have none of its own.
+    const first = start ? matches.findIndex((mark) => start.compareDocumentPosition(mark) & Node.DOCUMENT_POSITION_FOLLOWING) : 0;
+    goToMatch(first < 0 ? matches.length - 1 : first);
+    start?.scrollIntoView();
+  };
+  const drawDocument = (found) => {
+    const isPart = passage && passage[1] - passage[0] < [...found.text.trim().slice(0, 2000)].length;
+    const text = markedUp(found.text, inUnits(found.text, highlights), { item: found, passage: isPart && inUnits(found.text, [passage])[0] });
+    draw(markedName(found, title_highlights), facts(found, true), element("p.text", { lang: "ko" }, text));
+  };
+  if (!$("reader").open) $("reader").showModal();
+  draw("");
+  reading({
+    work: (signal) => get("documents", { id }, signal),
+    done: drawDocument,
+    failed: (error) => draw(words.failed, errorState(error, () => show(opened))),
+  });
+}
+
+function goToMatch(place) {
+  $("reader-body").querySelector(".current")?.classList.remove("current");
+  $("match-place").hidden = $("match-previous").hidden = $("match-next").hidden = matches.length === 0;
+  if (!matches.length) return;
+  current = (place + matches.length) % matches.length;
+  $("match-place").textContent = `${words.number(current + 1)} / ${words.number(matches.length)}`;
+  matches[current].classList.add("current");
+  matches[current].scrollIntoView({ block: "nearest" });
+}
+
+$("match-previous").onclick = () => goToMatch(current - 1);
+$("match-next").onclick = () => goToMatch(current + 1);
+$("reader").addEventListener("close", () => !$("reader").open && history.state?.opened && forgetEntry());
