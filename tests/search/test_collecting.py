@@ -102,7 +102,9 @@ def test_pages_totals_and_facets_equal_a_scan():
             match, collapse = chance.choice([None, "any", "all"]), chance.random() < 0.4
             ids = scan.ranking(query, metric, where)
             if match == "all" or (sort and not match):
-                ids = [id for id in ids if all(scan.has(id, word) for word in words)]
+                is_bm25 = metric == "bm25"  # the others know only the morphs of the text
+                has = scan.has if is_bm25 else lambda id, word, scan=scan: word in scan.documents[id]["text"].split()
+                ids = [id for id in ids if all(has(id, word) for word in words)]
             ids = scan.in_order(ids, sort)
             expected = scan.groups(ids) if collapse else [(id, []) for id in ids]
             options = {"match": match, "sort": sort, "collapse": collapse, "fuzzy": False}
@@ -174,6 +176,9 @@ def ids(hits):
         ("비밀 번호", {}, "2"),
         ("전기자전거 보관", {}, "3"),
         ("문서", {}, "5"),
+        ("wifi battery", {}, "7"),
+        ("Wi-Fi 회비 50000", {}, "8"),
+        ("차 고장", {}, "9"),
         ("헬리콥타 산불", {}, "4"),
         ("헬기 산불", {"synonyms": [["헬기", "헬리콥터"]]}, "4"),
         ("산불 우주선", {}, ""),
@@ -192,7 +197,7 @@ def test_all_needs_each_content_word_however_it_is_written(query, options, expec
         "헬리콥터로 산불 진화",
         "어느 문서일까",
     ]
-    index = index_of([*texts, "비밀 유지"])
+    index = index_of([*texts, "비밀 유지", "Wi-Fi batteries", "wifi 회비 5만 원", "차가 고장 났다"])
     assert "".join(sorted(ids(index.search(query, match="all", **options)))) == expected
 
 

@@ -1,19 +1,21 @@
 """Find the near-duplicates of hits: documents whose sets of terms have a Jaccard similarity of 0.8 or more.
 
 Each set is ordered from its rarest term. Two that are so alike share a term among the first fifth of both, so only
-those terms list a document, and the lists are short.
+those terms list a document, and the lists are short. Sizes and signatures in the lists rule out most of the rest.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from textsim.runtime.bits import LANES
-from textsim.runtime.buffers import doubled
+from textsim.runtime.bits import LANES, count_bits
 from textsim.runtime.compiler import Array, helper, inline, kernel
 from textsim.vectors.counts import Postings
 
 _SHARED, _EITHER = 4, 5  # the similarity, as a fraction
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+# The columns of a holder: its document; that one's size; and how many terms it has from the listing one on.
+_DOCUMENT, _SIZE, _REST = range(3)
 
 
 class TermSets(NamedTuple):
@@ -23,6 +25,7 @@ class TermSets(NamedTuple):
     terms: Array
     holder_bounds: Array
     holders: Array
+    signatures: Array  # by holder
 
 
 @kernel
@@ -42,6 +45,15 @@ def _prefix_end(bounds: Array, document: int) -> int:
     return int(bounds[document] + min(size, size * (_EITHER - _SHARED) // _EITHER + 1))
 
 
+@inline
+def _signature(terms: Array) -> int:
+    """Each term flips one of 64 bits, so two signatures differ in no more bits than their sets do in terms."""
+    signature = 0
+    for term in terms:
+        signature ^= 1 << np.int64(np.uint64(term) * _MIX >> np.uint64(58))
+    return signature
+
+
 @kernel
 def list_prefixes(bounds: Array, terms: Array, term_count: int) -> TermSets:
     holder_bounds = np.zeros(term_count + 2, np.int64)
@@ -50,12 +62,16 @@ def list_prefixes(bounds: Array, terms: Array, term_count: int) -> TermSets:
             holder_bounds[terms[place] + 2] += 1
     for term in range(2, len(holder_bounds)):
         holder_bounds[term] += holder_bounds[term - 1]
-    holders = np.empty(holder_bounds[-1], np.int32)
+    holders, signatures = np.empty((holder_bounds[-1], 3), np.int32), np.empty(holder_bounds[-1], np.int64)
     for document in range(len(bounds) - 1):
-        for place in range(bounds[document], _prefix_end(bounds, document)):
-            holders[holder_bounds[terms[place] + 1]] = document
+        start, end = bounds[document], bounds[document + 1]
+        signature = _signature(terms[start:end])
+        for place in range(start, _prefix_end(bounds, document)):
+            row = holder_bounds[terms[place] + 1]
+            holders[row, _DOCUMENT], holders[row, _SIZE], holders[row, _REST] = document, end - start, end - place
+            signatures[row] = signature
             holder_bounds[terms[place] + 1] += 1
-    return TermSets(bounds, terms, holder_bounds[:-1], holders)
+    return TermSets(bounds, terms, holder_bounds[:-1], holders, signatures)
 
 
 @inline
@@ -66,6 +82,15 @@ def _has(bits: Array, member: int) -> int:
 @inline
 def _flip(bits: Array, member: int) -> None:
     bits[np.uint64(member // LANES)] ^= 1 << member % LANES
+
+
+@inline
+def _may_be_near(sets: TermSets, row: int, size: int, rest: int, signature: int) -> bool:
+    """Whether a holder can be near a document, if the listing term is the first that they share."""
+    both = size + sets.holders[np.uint64(row), _SIZE]
+    most_shared = min(rest, sets.holders[np.uint64(row), _REST])
+    most_shared = min(most_shared, (both - count_bits(signature ^ sets.signatures[np.uint64(row)])) >> 1)
+    return bool(most_shared * (_SHARED + _EITHER) >= _SHARED * both)
 
 
 @helper
@@ -87,7 +112,7 @@ def take_groups(sets: TermSets, ranked: Array, most: int, remaining: Array) -> t
     Returns the leaders' places in the ranking; their near-duplicates; and the bounds of each leader's among those.
     """
     leaders, ends = np.empty(len(ranked), np.int64), np.zeros(len(ranked) + 1, np.int64)
-    others, marked = np.empty(LANES, np.int32), np.zeros(len(sets.holder_bounds) // LANES + 1, np.int64)
+    others, marked = np.empty(len(sets.bounds), np.int32), np.zeros(len(sets.holder_bounds) // LANES + 1, np.int64)
     groups = count = 0
     for place, leader in enumerate(ranked):
         if groups == most or not _has(remaining, leader):
@@ -96,11 +121,13 @@ def take_groups(sets: TermSets, ranked: Array, most: int, remaining: Array) -> t
         own = sets.terms[sets.bounds[leader] : sets.bounds[leader + 1]]
         for term in own:
             _flip(marked, term)
-        for term in sets.terms[sets.bounds[leader] : _prefix_end(sets.bounds, leader)]:
-            holders = sets.holders[sets.holder_bounds[term] : sets.holder_bounds[term + 1]]
-            while count + len(holders) > len(others):
-                others = doubled(others)
-            for other in holders:
+        signature = _signature(own)
+        for passed in range(_prefix_end(sets.bounds, leader) - sets.bounds[leader]):
+            first, last = sets.holder_bounds[own[passed]], sets.holder_bounds[own[passed] + 1]
+            for row in range(first, last):
+                if not _may_be_near(sets, row, len(own), len(own) - passed, signature):
+                    continue
+                other = sets.holders[np.uint64(row), _DOCUMENT]
                 if _has(remaining, other) and _is_near(sets, marked, len(own), other):
                     _flip(remaining, other)
                     others[count] = other
@@ -109,4 +136,4 @@ def take_groups(sets: TermSets, ranked: Array, most: int, remaining: Array) -> t
             _flip(marked, term)
         leaders[groups], ends[groups + 1] = place, count
         groups += 1
-    return leaders[:groups], others[:count], ends[: groups + 1]
+    return leaders[:groups], others[:count].copy(), ends[: groups + 1]

@@ -7,8 +7,8 @@ from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, kernel
 from textsim.search.impacts import ImpactIndex
 from textsim.search.maxscore import list_allowed
-from textsim.search.weights import UNKNOWN, WeightedQueries, locate_keys
-from textsim.vectors.counts import BIGRAMS, CHANNELS_PER_FIELD
+from textsim.search.weights import UNKNOWN, locate_keys
+from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD
 
 _BLOCK = 256  # candidates that are tested together
 _POSTINGS_A_SEARCH = 16  # so many are read in the time that one is searched for
@@ -193,27 +193,23 @@ def _keep_holders(index: ImpactIndex, term: int, blocks: Array, bits: Array, scr
 
 
 @helper
-def _is_known_in(forms: WeightedQueries, form: int, channel: int) -> bool:
-    """Whether a form has keys in a channel, and the index has them all."""
-    has_keys = False
-    for entry in range(forms.bounds[form], forms.bounds[form + 1]):
-        if forms.channels[entry] == channel:
-            if forms.terms[entry] == UNKNOWN:
-                return False
-            has_keys = True
-    return has_keys
+def _are_known(terms: Array) -> bool:
+    count = 0
+    for term in terms:
+        count += term != UNKNOWN
+    return count == len(terms)
 
 
 @helper
-def _rarest_word(forms: WeightedQueries, choices: Array, bounds: Array) -> int:
+def _rarest(index: ImpactIndex, terms: Array, bounds: Array) -> int:
+    """Which of some stretches of terms has the fewest postings."""
     rarest, fewest = 0, 2**62
-    for word in range(len(bounds) - 1):
+    for stretch in range(len(bounds) - 1):
         count = 0
-        for form in choices[bounds[word] : bounds[word + 1]]:
-            for entry in range(forms.bounds[form], forms.bounds[form + 1]):
-                count += forms.frequencies[entry]
+        for term in terms[bounds[stretch] : bounds[stretch + 1]]:
+            count += 0 if term == UNKNOWN else index.postings.bounds[term + 1] - index.postings.bounds[term]
         if count < fewest:
-            rarest, fewest = word, count
+            rarest, fewest = stretch, count
     return rarest
 
 
@@ -227,36 +223,37 @@ def _list_blocks(bits: Array, blocks: Array) -> int:
 
 
 @kernel
-def documents_with_words(index: ImpactIndex, forms: WeightedQueries, choices: Array, bounds: Array) -> Array:
+def documents_with_words(index: ImpactIndex, keys: Array, form_bounds: Array, word_bounds: Array) -> Array:
     """Two sets: the documents that surely have each of one or more words, and those that possibly do.
 
-    Word i may come in any of the forms `choices[bounds[i]:bounds[i + 1]]`, each of which is a query. A document has a
-    form if it has all the form's keys in one channel. Syllable pairs may meet by chance, so they only make it possible.
+    `form_bounds` divide the keys among forms, and `word_bounds` the forms among words. A document has a word if it has
+    all the keys of one of its forms. Syllable pairs may meet by chance, so a form of pairs only makes that possible.
     """
-    size = (index.slots + LANES - 1) // LANES
-    found, room, blocks = np.zeros((2, size), np.int64), np.empty((4, size), np.int64), np.empty(size, np.int64)
-    sure, possible, held, scratch = found[0], found[1], room[2], room[3]
-    rarest = _rarest_word(forms, choices, bounds)
-    for form in choices[bounds[rarest] : bounds[rarest + 1]]:
-        for term in forms.terms[forms.bounds[form] : forms.bounds[form + 1]]:
-            if term != UNKNOWN:
-                _add_holders(index, term, possible)
+    size, terms = (index.slots + LANES - 1) // LANES, np.empty(len(keys), np.int64)
+    found, room = np.zeros((2, size), np.int64), np.empty((5, size), np.int64)
+    sure, possible, held, scratch, blocks = found[0], found[1], room[2], room[3], room[4]
+    locate_keys(index.postings, keys, terms)
+    key_bounds = np.empty(len(word_bounds), np.int64)
+    for word, form in enumerate(word_bounds):
+        key_bounds[word] = form_bounds[form]
+    rarest = _rarest(index, terms, key_bounds)
+    for term in terms[key_bounds[rarest] : key_bounds[rarest + 1]]:
+        if term != UNKNOWN:
+            _add_holders(index, term, possible)
     count = _list_blocks(possible, blocks)
     for block in blocks[:count]:
         sure[block] = possible[block]
-    for word in range(len(bounds) - 1):
+    for word in range(len(word_bounds) - 1):
         for block in blocks[:count]:
             room[0, block] = room[1, block] = 0
-        for form in choices[bounds[word] : bounds[word + 1]]:
-            for channel in range(len(index.channel_weights)):
-                if not _is_known_in(forms, form, channel):
-                    continue
+        for form in range(word_bounds[word], word_bounds[word + 1]):
+            own = terms[form_bounds[form] : form_bounds[form + 1]]
+            if _are_known(own):
                 for block in blocks[:count]:
                     held[block] = -1
-                for entry in range(forms.bounds[form], forms.bounds[form + 1]):
-                    if forms.channels[entry] == channel:
-                        _keep_holders(index, forms.terms[entry], blocks[:count], held, scratch)
-                with_word = room[int(channel % CHANNELS_PER_FIELD == BIGRAMS)]
+                for term in own:
+                    _keep_holders(index, term, blocks[:count], held, scratch)
+                with_word = room[int((keys[form_bounds[form]] >> CHANNEL_SHIFT) % CHANNELS_PER_FIELD == BIGRAMS)]
                 for block in blocks[:count]:
                     with_word[block] |= held[block]
         kept = 0

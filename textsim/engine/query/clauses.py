@@ -1,15 +1,11 @@
 """The documents that meet one clause of a query. Postings rule most in or out, and the text decides the rest."""
 
-import functools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.terms import Terms
 from textsim.document import TITLE_NAMES
 from textsim.engine.query.syntax import Clause
 from textsim.engine.read.reader import Reader
@@ -19,21 +15,17 @@ from textsim.search.docsets import (
     bit_mask,
     copy_bits,
     documents_with_any,
-    documents_with_words,
     has_bit,
     no_bits,
     set_bits,
 )
-from textsim.search.emphasis import LIGHT_WORDS
 from textsim.search.ranker import Run, find_with_all
-from textsim.search.results import Expansion
-from textsim.search.scoring import BM25
 from textsim.search.weights import UNKNOWN, WeightedQueries, keys_of
 from textsim.vectors.counts import CHANNELS_PER_FIELD
 from textsim.where.conditions import parse_where
 from textsim.where.facets import facet_items
 
-_SYLLABLES = re.compile("[가-힣]{2,}")
+SYLLABLES = re.compile("[가-힣]{2,}")
 _SPACED_FROM = 3  # syllables. Two meet across a space by mere chance
 
 Texts = Callable[[], list[str]]  # a document's searched fields and then its titles, folded
@@ -50,12 +42,7 @@ class DocumentSet(NamedTuple):
         return has_bit(self.surely, number) or (has_bit(self.possibly, number) and self.holds(number, texts))
 
 
-class QueryWords(NamedTuple):
-    terms: Terms
-    searched: Sequence[str]  # those, and the joined forms of neighbouring nouns
-
-
-def _in_commit(runs: Sequence[Run], own_sets: Sequence[Array], slots: int) -> Array:
+def in_commit(runs: Sequence[Run], own_sets: Sequence[Array], slots: int) -> Array:
     """One set of the commit's documents, from a set for each run."""
     if runs[0].spans is None:
         return own_sets[0]
@@ -72,7 +59,7 @@ def scored_by(runs: Sequence[Run], parts: Sequence[WeightedQueries], slots: int)
     for run, queries in zip(runs, parts, strict=True):
         terms = queries.terms[(queries.terms != UNKNOWN) & (queries.weights > 0)]
         own_sets.append(documents_with_any(run.impacts, run.impacts.postings.keys[terms]))
-    return _in_commit(runs, own_sets, slots)
+    return in_commit(runs, own_sets, slots)
 
 
 def having_all(reader: Reader, terms: Sequence[str], pairs: Sequence[int], fields: Iterable[int]) -> Array:
@@ -89,7 +76,7 @@ def having_all(reader: Reader, terms: Sequence[str], pairs: Sequence[int], field
 def _having_any(reader: Reader, terms: Sequence[str], fields: Sequence[int]) -> Array:
     runs = reader.runs_with(terms, ())
     own_sets = [documents_with_any(run.impacts, keys_of(run.term_ids(terms).tolist(), (), fields)) for run in runs]
-    return _in_commit(runs, own_sets, len(reader.snapshot.live))
+    return in_commit(runs, own_sets, len(reader.snapshot.live))
 
 
 def searched_fields(reader: Reader, name: str | None) -> Sequence[int]:
@@ -108,9 +95,9 @@ def terms_opening_with(reader: Reader, prefix: str) -> list[str]:
     return sorted(found, key=lambda term: (len(term), term))
 
 
-def _opens_a_word(text: str, word: str) -> bool:
+def opens_a_word(text: str, word: str) -> bool:
     """Whether a written word of the text opens with this one. A longer Korean word may be spaced otherwise."""
-    may_be_spaced = len(word) >= _SPACED_FROM and _SYLLABLES.fullmatch(word)
+    may_be_spaced = len(word) >= _SPACED_FROM and SYLLABLES.fullmatch(word)
     opening = word[0] if may_be_spaced else word
     start = text.find(opening)  # compiling a pattern would take longer than most searches
     while start >= 0:
@@ -149,7 +136,7 @@ class _TextTest:
         analysis, self._spelt = analyzer.analyze([clause.text]), "".join(analyzer.folding(clause.text).split())
         self._terms = {"word": analysis.terms.vocabulary, "prefix": completions, "phrase": []}[clause.kind]
         is_by_terms = self._terms or clause.kind == "prefix"
-        self._may_be_spelt = not is_by_terms or bool(analyzer.bigrams and _SYLLABLES.fullmatch(self._spelt))
+        self._may_be_spelt = not is_by_terms or bool(analyzer.bigrams and SYLLABLES.fullmatch(self._spelt))
         # A stop word hides its syllables from the postings, though the text has them.
         has_pairs = self._may_be_spelt and analyzer.bigrams and not analyzer.stop_words
         self._pairs = analysis.bigrams().numbers.tolist() if has_pairs else []
@@ -168,7 +155,7 @@ class _TextTest:
     def is_spelt_in(self, text: str) -> bool:
         if self._kind == "phrase":
             return self._spelt in "".join(text.split())
-        return self._may_be_spelt and _opens_a_word(text, self._spelt)
+        return self._may_be_spelt and opens_a_word(text, self._spelt)
 
     def is_in(self, text: str) -> bool:
         """By its terms or its spelling."""
@@ -187,54 +174,3 @@ def _with_value(reader: Reader, field: str, clause: Clause) -> DocumentSet:
     else:
         bits = reader.allowed(parse_where({field: clause.text}))
     return DocumentSet(bits, bits)
-
-
-def _content_words(analyzer: Analyzer, terms: Sequence[str]) -> list[str]:
-    """The distinct terms without the light words, or without the longer n-grams."""
-    if analyzer.gives_content_morphs:
-        terms = [term for term in terms if term not in LIGHT_WORDS] or terms
-    elif terms and analyzer.ngram_range[0] < analyzer.ngram_range[1]:
-        sizes = [len(term) if analyzer.tokenizer == "char" else term.count(" ") for term in terms]
-        terms = [term for term, size in zip(terms, sizes, strict=True) if size == sizes[0]]  # the shortest come first
-    return list(dict.fromkeys(terms))
-
-
-def with_every_word(reader: Reader, query: QueryWords, expansions: Sequence[Expansion]) -> DocumentSet | None:
-    """The documents that have every content word of a query, in any searched field. None if it has no such word.
-
-    A word may come as itself, joined with its neighbour, or as what was searched for beside it.
-    """
-    analyzer, typed, searched = reader.analyzer, query.terms.lists()[0], set(query.searched)
-    words = _content_words(analyzer, typed)
-    if not words:
-        return None
-    forms, choices = [[word] for word in words], {word: [place] for place, word in enumerate(words)}
-    others = [
-        ([first, last], [first + last]) for first, last in dict.fromkeys(pairwise(typed)) if first + last in searched
-    ]
-    others += [(analyzer(each.typed), analyzer(each.searched)) for each in expansions if each.reason != "prefix"]
-    for replaced, form in others:
-        for word in choices.keys() & replaced:
-            choices[word].append(len(forms))
-        forms.append(form)
-    ranker, slots = reader.ranker(reader.analyze_queries(forms, BM25, False)[1], BM25), len(reader.snapshot.live)
-
-    def with_words(some: Sequence[list[int]]) -> list[Array]:
-        listed = np.fromiter(chain.from_iterable(some), np.int64)
-        bounds = np.fromiter(accumulate(map(len, some), initial=0), np.int64)
-        both = zip(ranker.runs, ranker.parts, strict=True)
-        found = [documents_with_words(run.impacts, queries, listed, bounds) for run, queries in both]
-        return [_in_commit(ranker.runs, [each[row] for each in found], slots) for row in range(2)]
-
-    sure_of = functools.cache(lambda word: with_words([choices[word]])[0])
-
-    def holds(number: int, texts: Texts) -> bool:
-        doubted = (word for word in words if not has_bit(sure_of(word), number))
-        spellings = (["".join(forms[form]) for form in choices[word]] for word in doubted)
-        return all(
-            any(_opens_a_word(text, each) for each in filter(_SYLLABLES.fullmatch, spelt) for text in texts()[:-1])
-            for spelt in spellings
-        )
-
-    surely, possibly = with_words(list(choices.values()))
-    return DocumentSet(surely, possibly, holds)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textsim.analysis.pipeline import Analysis
 from textsim.analysis.terms import Terms
-from textsim.engine.query.clauses import QueryWords, having_all
+from textsim.engine.query.clauses import having_all
 from textsim.engine.query.spellcheck import Corrector
 from textsim.engine.read.reader import Reader
 from textsim.runtime.compiler import Array
@@ -33,7 +34,7 @@ class PreparedQuery(NamedTuple):
     expansions: list[Expansion]
     corrector: Corrector | None
     exact: Array | None  # a bit mask of the documents that rank before all others, if some do
-    words: QueryWords
+    analysis: Analysis  # of the query alone
 
 
 def prepare_query(
@@ -53,7 +54,7 @@ def prepare_query(
     expansions += options.completions
     if expansions:
         ranker = _expanded(reader, query, measure, expansions, is_typed)
-    return PreparedQuery(ranker, expansions, corrector, exact, QueryWords(analysis.terms, analyzed.terms.vocabulary))
+    return PreparedQuery(ranker, expansions, corrector, exact, analysis)
 
 
 def _synonyms_in(reader: Reader, query: Terms, given: Synonyms) -> list[Expansion]:

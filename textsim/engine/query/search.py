@@ -12,9 +12,10 @@ from textsim.analysis.batches import text_batches
 from textsim.analysis.folding import folding
 from textsim.choices import METRICS
 from textsim.document import Document
-from textsim.engine.query.clauses import DocumentSet, QueryWords, scored_by, with_every_word
+from textsim.engine.query.clauses import scored_by
 from textsim.engine.query.collect import Collecting, Collector, Ranker, collect_ids
-from textsim.engine.query.match import Clauses, Match, match_documents, read_clauses
+from textsim.engine.query.every_word import with_every_word
+from textsim.engine.query.match import Match, match_documents, read_clauses
 from textsim.engine.query.parse import ExpansionOptions, PreparedQuery, prepare_query
 from textsim.engine.query.spellcheck import Corrector
 from textsim.engine.read.reader import Reader
@@ -107,17 +108,11 @@ def match_query(
     if clauses:
         options = options._replace(required=[each.text for each in clauses.wanted], completions=clauses.expansions)
     prepared = prepare_query(reader, ranked, request.measure, options, request.is_typed)
-    needed = _needed_words(reader, prepared, clauses) if needs_all else None
+    needed = None
+    if needs_all:  # of the words that stand in no clause
+        plain = reader.analyzer.analyze([clauses.plain]) if clauses and clauses.root else prepared.analysis
+        needed = with_every_word(reader, plain, prepared.ranker, prepared.expansions)
     return ranked, prepared, match_documents(reader, request.conditions, clauses, needed)
-
-
-def _needed_words(reader: Reader, prepared: PreparedQuery, clauses: Clauses | None) -> DocumentSet | None:
-    """The documents that have every word which stands in no clause."""
-    words = prepared.words
-    if clauses and clauses.root:
-        analysis, analyzed = reader.analyze_queries([clauses.plain], BM25, True)
-        words = QueryWords(analysis.terms, analyzed.terms.vocabulary)
-    return with_every_word(reader, words, prepared.expansions)
 
 
 class _Count:
