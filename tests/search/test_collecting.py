@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from tests.index.test_vectors import encode
+from tests.search.reference import bigrams
 from textsim import Analyzer, Index, InputError, Range
 from textsim.engine.query import collect
 from textsim.engine.write import batches
@@ -65,7 +66,8 @@ class Scan:
         return ids
 
     def groups(self, ids):
-        terms = {id: set(self.documents[id]["text"].split()) for id in ids}
+        texts = {id: self.documents[id]["text"] for id in ids}
+        terms = {id: {*bigrams(text), *filter(str.isascii, text.split())} for id, text in texts.items()}
         groups = {}
         for id in ids:
             own = terms[id]
@@ -275,6 +277,16 @@ def test_facets_count_values_or_ranges_that_are_filters(cells, expected):
     assert list(counts.items()) == list(expected.items())
     for key, count in counts.items():
         assert index.search("산불", where={"x": getattr(key, "where", key)}).total == count
+
+
+@pytest.mark.parametrize("analyzer", [Analyzer(), Analyzer("whitespace")])
+def test_reposts_collapse_and_other_texts_do_not(analyzer):
+    notice = "전기 자전거 배터리는 잠자는 동안이나 외출 중에 충전하지 않는 것이 안전하다"
+    repost = notice.replace(" ", "", 4) if analyzer.bigrams else notice
+    index = Index(analyzer=analyzer)
+    index.add([notice, f"[재공지] {repost}", "배터리는 안전하다", "배터리는 안 안전하다", "?"])
+    groups = ["".join(sorted([hit.id, *hit.collapsed])) for hit in index.search("안전하다", collapse=True)]
+    assert sorted(groups) == ["01", "2", "3"]
 
 
 def test_exact_matches_still_lead_when_collapsed():

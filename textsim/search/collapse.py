@@ -1,77 +1,56 @@
 """Find the near-duplicates of hits: documents whose sets of terms have a Jaccard similarity of 0.8 or more.
 
 Each set is ordered from its rarest term. Two that are so alike share a term among the first fifth of both, so only
-those terms list a document, and the lists are short. Sizes and signatures in the lists rule out most of the rest.
+those terms list a document. Each list is in order of size, and only the sizes that can reach the similarity are read.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from textsim.runtime.bits import LANES, count_bits
+from textsim.runtime.bits import LANES, count_bits, prefetch
+from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, helper, inline, kernel
 from textsim.vectors.counts import Postings
 
 _SHARED, _EITHER = 4, 5  # the similarity, as a fraction
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-# The columns of a holder: its document; that one's size; and how many terms it has from the listing one on.
-_DOCUMENT, _SIZE, _REST = range(3)
+LEFT_OUT = -1
+_SIGNATURE_WORDS = 4
 
 
 class TermSets(NamedTuple):
-    """Document i has `terms[bounds[i]:bounds[i + 1]]`. `holder_bounds` likewise divide `holders` by term."""
+    """Document i has `terms[bounds[i]:bounds[i + 1]]`. `holder_bounds` likewise divide the holders among terms."""
 
     bounds: Array
     terms: Array
+    signatures: Array  # a row for each document, in which each of its terms flips a bit
     holder_bounds: Array
     holders: Array
-    signatures: Array  # by holder
+    sizes: Array  # by holder
+    rests: Array  # by holder: how many terms it has from the listing one on
 
 
 @kernel
-def terms_by_document(postings: Postings, order: Array, bounds: Array) -> Array:
-    """Each document's terms, in the `order` of the postings' rows. `bounds` has room for just those."""
-    terms, cursors = np.empty(bounds[-1], np.int32), bounds.copy()
-    for row in order:
+def terms_by_document(postings: Postings, rows: Array, numbers: Array, documents: int) -> tuple[Array, Array]:
+    """How many of some rows of the postings each document is in; and the `numbers` of those rows, in that order."""
+    sizes, cursors, total = np.zeros(documents, np.int64), np.empty(documents, np.int64), 0
+    for row in rows:
         for document in postings.members[postings.bounds[row] : postings.bounds[row + 1]]:
-            terms[np.uint64(cursors[document])] = postings.keys[row]
+            sizes[document] += 1
+    for document in range(documents):
+        cursors[document], total = total, total + sizes[document]
+    terms = np.empty(total, np.int32)
+    for row in rows:
+        for document in postings.members[postings.bounds[row] : postings.bounds[row + 1]]:
+            terms[np.uint64(cursors[document])] = numbers[row]
             cursors[document] += 1
-    return terms
+    return sizes, terms
 
 
 @inline
 def _prefix_end(bounds: Array, document: int) -> int:
     size = bounds[document + 1] - bounds[document]
     return int(bounds[document] + min(size, size * (_EITHER - _SHARED) // _EITHER + 1))
-
-
-@inline
-def _signature(terms: Array) -> int:
-    """Each term flips one of 64 bits, so two signatures differ in no more bits than their sets do in terms."""
-    signature = 0
-    for term in terms:
-        signature ^= 1 << np.int64(np.uint64(term) * _MIX >> np.uint64(58))
-    return signature
-
-
-@kernel
-def list_prefixes(bounds: Array, terms: Array, term_count: int) -> TermSets:
-    holder_bounds = np.zeros(term_count + 2, np.int64)
-    for document in range(len(bounds) - 1):
-        for place in range(bounds[document], _prefix_end(bounds, document)):
-            holder_bounds[terms[place] + 2] += 1
-    for term in range(2, len(holder_bounds)):
-        holder_bounds[term] += holder_bounds[term - 1]
-    holders, signatures = np.empty((holder_bounds[-1], 3), np.int32), np.empty(holder_bounds[-1], np.int64)
-    for document in range(len(bounds) - 1):
-        start, end = bounds[document], bounds[document + 1]
-        signature = _signature(terms[start:end])
-        for place in range(start, _prefix_end(bounds, document)):
-            row = holder_bounds[terms[place] + 1]
-            holders[row, _DOCUMENT], holders[row, _SIZE], holders[row, _REST] = document, end - start, end - place
-            signatures[row] = signature
-            holder_bounds[terms[place] + 1] += 1
-    return TermSets(bounds, terms, holder_bounds[:-1], holders, signatures)
 
 
 @inline
@@ -84,13 +63,55 @@ def _flip(bits: Array, member: int) -> None:
     bits[np.uint64(member // LANES)] ^= 1 << member % LANES
 
 
+@kernel
+def list_prefixes(bounds: Array, terms: Array, term_count: int, by_size: Array) -> TermSets:
+    """`by_size` has every document, the smallest first."""
+    holder_bounds, signatures = np.zeros(term_count + 2, np.int64), np.zeros((len(by_size), _SIGNATURE_WORDS), np.int64)
+    for document in range(len(by_size)):
+        for term in terms[bounds[document] : bounds[document + 1]]:
+            _flip(signatures[document], term & _SIGNATURE_WORDS * LANES - 1)
+        for term in terms[bounds[document] : _prefix_end(bounds, document)]:
+            holder_bounds[term + 2] += 1
+    for term in range(2, len(holder_bounds)):
+        holder_bounds[term] += holder_bounds[term - 1]
+    count = holder_bounds[-1]
+    holders, sizes, rests = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count, np.int32)
+    for document in by_size:
+        start, end = bounds[document], bounds[document + 1]
+        for place in range(start, _prefix_end(bounds, document)):
+            row = holder_bounds[terms[place] + 1]
+            holders[row], sizes[row], rests[row] = document, end - start, end - place
+            holder_bounds[terms[place] + 1] += 1
+    return TermSets(bounds, terms, signatures, holder_bounds[:-1], holders, sizes, rests)
+
+
 @inline
-def _may_be_near(sets: TermSets, row: int, size: int, rest: int, signature: int) -> bool:
-    """Whether a holder can be near a document, if the listing term is the first that they share."""
-    both = size + sets.holders[np.uint64(row), _SIZE]
-    most_shared = min(rest, sets.holders[np.uint64(row), _REST])
-    most_shared = min(most_shared, (both - count_bits(signature ^ sets.signatures[np.uint64(row)])) >> 1)
-    return bool(most_shared * (_SHARED + _EITHER) >= _SHARED * both)
+def _is_enough(shared: int, both_sizes: int) -> bool:
+    return shared * (_SHARED + _EITHER) >= _SHARED * both_sizes
+
+
+@helper
+def _list_candidates(sets: TermSets, leader: int, passed: int, candidates: Array) -> int:
+    """The rows of the holders that can be near a document, if the first term they share follows `passed` of its own."""
+    size, term = sets.bounds[leader + 1] - sets.bounds[leader], sets.terms[sets.bounds[leader] + passed]
+    last, count = sets.holder_bounds[term + 1], 0
+    row = first_not_below(sets.sizes, sets.holder_bounds[term], last, -(-size * _SHARED // _EITHER))
+    while row < last and _is_enough(size - passed, size + sets.sizes[np.uint64(row)]):
+        candidates[np.uint64(count)] = row
+        count += _is_enough(sets.rests[np.uint64(row)], size + sets.sizes[np.uint64(row)])
+        row += 1
+    for row in candidates[:count]:
+        prefetch(sets.signatures, sets.holders[row])
+    return count
+
+
+@inline
+def _may_be_near(sets: TermSets, leader: int, other: int, both_sizes: int) -> bool:
+    """Two signatures differ in no more bits than their sets do in terms."""
+    apart = 0
+    for word in range(_SIGNATURE_WORDS):
+        apart += count_bits(sets.signatures[leader, word] ^ sets.signatures[other, word])
+    return _is_enough((both_sizes - apart) >> 1, both_sizes)
 
 
 @helper
@@ -113,6 +134,7 @@ def take_groups(sets: TermSets, ranked: Array, most: int, remaining: Array) -> t
     """
     leaders, ends = np.empty(len(ranked), np.int64), np.zeros(len(ranked) + 1, np.int64)
     others, marked = np.empty(len(sets.bounds), np.int32), np.zeros(len(sets.holder_bounds) // LANES + 1, np.int64)
+    candidates = np.empty(len(sets.bounds), np.int32)
     groups = count = 0
     for place, leader in enumerate(ranked):
         if groups == most or not _has(remaining, leader):
@@ -121,14 +143,11 @@ def take_groups(sets: TermSets, ranked: Array, most: int, remaining: Array) -> t
         own = sets.terms[sets.bounds[leader] : sets.bounds[leader + 1]]
         for term in own:
             _flip(marked, term)
-        signature = _signature(own)
         for passed in range(_prefix_end(sets.bounds, leader) - sets.bounds[leader]):
-            first, last = sets.holder_bounds[own[passed]], sets.holder_bounds[own[passed] + 1]
-            for row in range(first, last):
-                if not _may_be_near(sets, row, len(own), len(own) - passed, signature):
-                    continue
-                other = sets.holders[np.uint64(row), _DOCUMENT]
-                if _has(remaining, other) and _is_near(sets, marked, len(own), other):
+            for row in candidates[: _list_candidates(sets, leader, passed, candidates)]:
+                other = sets.holders[row]
+                is_likely = _has(remaining, other) and _may_be_near(sets, leader, other, len(own) + sets.sizes[row])
+                if is_likely and _is_near(sets, marked, len(own), other):
                     _flip(remaining, other)
                     others[count] = other
                     count += 1

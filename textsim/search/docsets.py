@@ -159,14 +159,21 @@ def _add_holders(index: ImpactIndex, term: int, bits: Array) -> None:
 
 
 @kernel
-def documents_with_any(index: ImpactIndex, keys: Array) -> Array:
-    """The set of the documents that have any of some keys. It may hold some that are gone."""
-    bits, terms = np.zeros((index.slots + LANES - 1) // LANES, np.int64), np.empty(len(keys), np.int64)
-    locate_keys(index.postings, keys, terms)
+def documents_with_terms(index: ImpactIndex, terms: Array) -> Array:
+    """The set of the documents that have any of some terms. It may hold some that are gone."""
+    bits = np.zeros((index.slots + LANES - 1) // LANES, np.int64)
     for term in terms:
         if term != UNKNOWN:
             _add_holders(index, term, bits)
     return bits
+
+
+@kernel
+def documents_with_any(index: ImpactIndex, keys: Array) -> Array:
+    """`documents_with_terms`, for keys."""
+    terms = np.empty(len(keys), np.int64)
+    locate_keys(index.postings, keys, terms)
+    return documents_with_terms(index, terms)
 
 
 @helper

@@ -15,12 +15,13 @@ from textsim.search.docsets import (
     bit_mask,
     copy_bits,
     documents_with_any,
+    documents_with_terms,
     has_bit,
     no_bits,
     set_bits,
 )
 from textsim.search.ranker import Run, find_with_all
-from textsim.search.weights import UNKNOWN, WeightedQueries, keys_of
+from textsim.search.weights import WeightedQueries, keys_of
 from textsim.vectors.counts import CHANNELS_PER_FIELD
 from textsim.where.conditions import parse_where
 from textsim.where.facets import facet_items
@@ -55,10 +56,8 @@ def in_commit(runs: Sequence[Run], own_sets: Sequence[Array], slots: int) -> Arr
 
 def scored_by(runs: Sequence[Run], parts: Sequence[WeightedQueries], slots: int) -> Array:
     """The documents to which one query gives a score above zero, and perhaps some that are gone."""
-    own_sets = []
-    for run, queries in zip(runs, parts, strict=True):
-        terms = queries.terms[(queries.terms != UNKNOWN) & (queries.weights > 0)]
-        own_sets.append(documents_with_any(run.impacts, run.impacts.postings.keys[terms]))
+    # A term that weighs nothing is UNKNOWN among them.
+    own_sets = [documents_with_terms(run.impacts, each.terms) for run, each in zip(runs, parts, strict=True)]
     return in_commit(runs, own_sets, slots)
 
 
