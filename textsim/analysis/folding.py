@@ -20,17 +20,18 @@ _CLUSTER = re.compile(rb"[xec]?c{1,30}|e")
 
 
 @kernel
-def _fold_in_place(codes: Array, table: Array) -> bool:
-    """Fold the characters that map one to one. Returns whether any others remain."""
-    left = False
+def _fold_in_place(codes: Array, table: Array) -> Array:
+    """Fold the characters that map one to one. Returns the positions of the others."""
+    left, count = np.empty(len(codes), np.int32), 0
     for position in range(len(codes)):
         if codes[position] < TABLE_END:
             folded = table[codes[position]]
             if folded < COMBINES:
                 codes[position] = folded
             else:
-                left = True
-    return left
+                left[count] = position
+                count += 1
+    return left[:count]
 
 
 class Folding:
@@ -58,8 +59,8 @@ class Folding:
     def encode(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """The folded texts, laid out as by `encode_lines`."""
         codes, bounds = encode_lines(texts)
-        if _fold_in_place(codes, self._table):
-            irregular = np.flatnonzero((self._table >= COMBINES).take(codes, mode="clip"))
+        irregular = _fold_in_place(codes, self._table)
+        if len(irregular):
             texts = list(texts)
             for row in set((np.searchsorted(bounds, irregular, side="right") - 1).tolist()):
                 texts[row] = self._fold_clusters(texts[row])
@@ -70,7 +71,7 @@ class Folding:
     def encode_one(self, text: str) -> Array:
         """The codes of `encode([text])`, with less overhead."""
         codes = encode(text + "\n")
-        return self.encode([text])[0] if _fold_in_place(codes, self._table) else codes
+        return self.encode([text])[0] if len(_fold_in_place(codes, self._table)) else codes
 
     def __call__(self, text: str) -> str:
         return decode(self.encode_one(text))[:-1]

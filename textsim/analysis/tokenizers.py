@@ -1,5 +1,6 @@
 """The ways to cut a batch of texts into tokens."""
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -67,7 +68,20 @@ def distinct_spans(codes: Array, starts: Array, ends: Array) -> tuple[Array, Arr
     return numbers, spell_spans(codes, starts, ends, firsts)
 
 
-class MorphTokens(Tokens):
+class ParsedTokens(Tokens):
+    """Tokens whose spans and tags a `Parser` has given, in a column for each."""
+
+    _tokens: Array
+
+    def spans(self) -> tuple[Array, Array]:
+        return self._tokens[START], self._tokens[END]
+
+    def tags(self) -> Array:
+        tags: Array = self._tokens[TAG]
+        return tags
+
+
+class MorphTokens(ParsedTokens):
     """The tokens that a `Parser` finds in a batch."""
 
     def __init__(self, parser: Parser, rules: MorphRules, codes: Array, bounds: Array) -> None:
@@ -75,13 +89,11 @@ class MorphTokens(Tokens):
         self._parse: Parse = parser.parse(codes, bounds, rules)
         morphs = self._parse.morphs
         numbers, lines = distinct_spans(morphs.spelling, morphs.spelling_starts, morphs.spelling_ends)
-        self.terms = Terms(decode_lines(lines), *self._parse.spread(numbers))
+        self.terms, self._numbers = Terms(decode_lines(lines), *self._parse.spread(numbers)), numbers
 
-    def spans(self) -> tuple[Array, Array]:
-        return self._parse.spans()
-
-    def tags(self) -> Array:
-        return self._parse.spread(self._parse.morphs.tags)[0]
+    @functools.cached_property
+    def _tokens(self) -> Array:
+        return self._parse.tokens(self._numbers)
 
     def words(self) -> Words:
         chunks, numbers, firsts, morphs = self._parse
@@ -95,7 +107,7 @@ class MorphTokens(Tokens):
         return Words(decode(lines), np.bincount(words, np.bincount(numbers)[worded]).astype(np.int32))
 
 
-class SentenceTokens(Tokens):
+class SentenceTokens(ParsedTokens):
     """The tokens that a `Parser` finds in one short text, such as a query, in a single kernel call."""
 
     def __init__(self, parser: Parser, rules: MorphRules, codes: Array, bounds: Array) -> None:
@@ -103,13 +115,6 @@ class SentenceTokens(Tokens):
         self._parsing = parser, rules
         vocabulary, self._tokens = parser.parse_one(codes, rules[:])
         self.terms = Terms(vocabulary, self._tokens[TERM], np.array((0, self._tokens.shape[1])))
-
-    def spans(self) -> tuple[Array, Array]:
-        return self._tokens[START], self._tokens[END]
-
-    def tags(self) -> Array:
-        tags: Array = self._tokens[TAG]
-        return tags
 
     def words(self) -> Words:
         return MorphTokens(*self._parsing, *self.text()).words()

@@ -158,7 +158,7 @@ def _noun_start(lexicon: Lexicon, codes: Array, starts: Array, tags: Array, toke
     first = token
     while first > 0 and starts[first - 1] >= start:
         first -= 1
-    is_known_token = starts[token] == particle
+    is_known_token = starts[token] >= particle
     if not is_known_token and rereading.is_noun(lexicon, codes, start, particle):
         return start
     # A predicate after a noun is no noun: 공부하는. Whatever Okt does not know, it calls a noun.
@@ -191,23 +191,21 @@ def _find(
             opens_amount = tag == NUMBER or (_is(first, _NUMERAL) and not is_syllable_code(codes[start - 1]))
             if opens_amount and start >= amount_end and codes[start - 1] != _ORDINAL:  # 제60조 is an article
                 amount_end = _amount_end(codes, start)
-                count = _note(rows, count, start, amount_end, token, AMOUNT, NO_STEM) - (amount_end == start)
+                if amount_end > start:
+                    count = _note(rows, count, start, amount_end, token, AMOUNT, NO_STEM)
 
             if is_syllable_code(first):
-                is_predicate = VERB <= tag <= ADJECTIVE
-                unit = _NOT_JOINED if is_predicate else _KOREAN_NOUN if tag == NOUN else _KOREAN_WORD
+                unit = _NOT_JOINED if VERB <= tag <= ADJECTIVE else _KOREAN_NOUN if tag == NOUN else _KOREAN_WORD
                 particle = rereading.particle_start(lexicon, codes, end)
                 noun = _noun_start(lexicon, codes, starts, tags, token, end, particle) if particle >= 0 else -1
-                if noun >= 0 and not (
-                    is_query and noun == start and rereading.is_likely_whole(lexicon, codes, start, end)
-                ):
+                is_whole = is_query and noun == start and rereading.is_likely_whole(lexicon, codes, start, end)
+                if noun >= 0 and not is_whole:
                     count = _note(rows, count, noun, particle, token, FORM, NO_STEM)
                 if noun == start == unit_end and before == _FIGURE:  # a counter with its particle: 1항의
                     joined_end = particle
-                stem = rereading.stem_of_noun(lexicon, codes, start, end) if tag == NOUN else NO_STEM
-                if size == 2 and end - start >= 2:
-                    stem = rereading.irregular_stem(lexicon, codes, start)
-                count = _note(rows, count, start, end, token, FORM, stem) - (stem == NO_STEM)
+                stem = rereading.other_stem(lexicon, codes, start, end, tag, size)
+                if stem != NO_STEM:
+                    count = _note(rows, count, start, end, token, FORM, stem)
                 if size < 0 and tag == NOUN:
                     count = _note(rows, count, start, end, token, LOANWORD, NO_STEM)
             elif tag == FOREIGN or (tag == ALPHA and _is_han_or_kana(first)):

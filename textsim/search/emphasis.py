@@ -17,10 +17,11 @@ from textsim.analysis.terms import Terms
 from textsim.analysis.variants import COMPOUND, END, FORM, JOIN, KIND, START, STEM, TOKEN, hash_lines
 from textsim.runtime.compiler import Array, kernel
 
-# Two closed classes of Korean grammar, as Okt spells them.
+# Closed classes of Korean grammar, as Okt spells them.
 _INTERROGATIVES = "무엇 뭐 뭔 무슨 어디 언제 누구 누가 왜 어느 어떤 어떻다 어떠하다 어찌 어째서 얼마 얼마나 몇"
-_EMPTY_WORDS = "이다 하다 되다 돼다 있다 것"
-LIGHT_WORDS = frozenset([*_INTERROGATIVES.split(), *_EMPTY_WORDS.split()])
+_EMPTY_WORDS = "이다 하다 되다 돼다 되어다 있다 것"
+_PARTICLES_AS_NOUNS = "란 요 거나 로부터 로서"
+LIGHT_WORDS = frozenset(f"{_INTERROGATIVES} {_EMPTY_WORDS} {_PARTICLES_AS_NOUNS}".split())
 
 # Where a token comes from, if it is no form of a typed morph. Two neighbouring nouns, joined, count as typed.
 TYPED_HANGUL, TYPED_OTHER, JOINED = -1, -2, -3

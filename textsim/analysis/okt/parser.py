@@ -31,10 +31,25 @@ class Parse(NamedTuple):
         """Expand a value for each of `morphs` into a value for each token of the texts. Also returns bounds by text."""
         return gather_groups(values, self.morphs.bounds, self.numbers, self.chunks.bounds)
 
-    def spans(self) -> tuple[Array, Array]:
-        """Where each token starts and ends."""
-        chunk_starts = np.repeat(self.chunks.starts, np.diff(self.morphs.bounds)[self.numbers])
-        return chunk_starts + self.spread(self.morphs.starts)[0], chunk_starts + self.spread(self.morphs.ends)[0]
+    def tokens(self, terms: Array) -> Array:
+        """A column for each token of the texts. `terms` has a number for each of `morphs`."""
+        return _tokens(self.chunks.starts, self.numbers, self.morphs, terms)
+
+
+@kernel
+def _tokens(chunk_starts: Array, numbers: Array, morphs: Morphs, terms: Array) -> Array:
+    count = 0
+    for number in numbers:
+        count += morphs.bounds[number + 1] - morphs.bounds[number]
+    tokens, token = np.empty((END + 1, count), np.int32), np.uint64(0)
+    for chunk in range(len(numbers)):
+        number = np.uint64(numbers[chunk])
+        for morph in range(np.uint64(morphs.bounds[number]), np.uint64(morphs.bounds[number + np.uint64(1)])):
+            tokens[TERM, token], tokens[TAG, token] = terms[morph], morphs.tags[morph]
+            tokens[START, token] = chunk_starts[chunk] + morphs.starts[morph]
+            tokens[END, token] = chunk_starts[chunk] + morphs.ends[morph]
+            token += np.uint64(1)
+    return tokens
 
 
 @kernel
@@ -49,17 +64,7 @@ def _parse_one(
     morphs = parse_chunks(Lexicon(Trie(*arrays[:2]), *arrays[2:]), codes, chunks, firsts, MorphRules(*rules))
     starts, ends = morphs.spelling_starts, morphs.spelling_ends
     terms, distinct = number_spans(morphs.spelling, starts, ends, np.zeros(len(ends), np.uint8))
-    count = 0
-    for number in numbers:
-        count += morphs.bounds[number + 1] - morphs.bounds[number]
-    tokens, token = np.empty((END + 1, count), np.int32), 0
-    for chunk in range(len(numbers)):
-        for morph in range(morphs.bounds[numbers[chunk]], morphs.bounds[numbers[chunk] + 1]):
-            tokens[TERM, token], tokens[TAG, token] = terms[morph], morphs.tags[morph]
-            tokens[START, token] = chunks.starts[chunk] + morphs.starts[morph]
-            tokens[END, token] = chunks.starts[chunk] + morphs.ends[morph]
-            token += 1
-    return spell_spans(morphs.spelling, starts, ends, distinct), tokens
+    return spell_spans(morphs.spelling, starts, ends, distinct), _tokens(chunks.starts, numbers, morphs, terms)
 
 
 def spell_tokens(vocabulary: list[str], tokens: Array) -> list[str]:
