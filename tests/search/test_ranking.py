@@ -9,7 +9,22 @@ from textsim import Analyzer, Index
 from textsim.search.impacts import WINDOW
 
 WORDS = ["사과", "사과를", "포도", "먹었다", "먹는", "전기", "자전거", "전기자전거", "물", "값", "ab", "15", "!"]
-WORDS += ["무엇인가요", "하는", "에서는", "예뻤다"]
+WORDS += [
+    "무엇인가요",
+    "하는",
+    "에서는",
+    "예뻤다",
+    "하나요",
+    "물이",
+    "phone",
+    "phones",
+    "a-b",
+    "15만",
+    "150000",
+    "c++",
+    "憲法",
+    "헌법",
+]
 texts = st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join)
 queries = st.lists(st.sampled_from([*WORDS, "우주선"]), max_size=5).map(" ".join)
 ids = st.text("019aZ가\uffff😀", min_size=1, max_size=3)
@@ -21,7 +36,7 @@ pages = st.tuples(st.integers(0, 5), st.integers(0, 3))
 OKT, SPACES = Analyzer(), Analyzer("whitespace")
 
 
-@settings(max_examples=60)
+@settings(max_examples=80)
 @given(
     st.lists(rows, min_size=1, max_size=25, unique_by=lambda row: row["id"]),
     queries,
