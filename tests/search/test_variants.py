@@ -18,7 +18,7 @@ from textsim import Analyzer, Index
         ("걷다", "한참을 걸었다", "걸었다"),
         ("만드나요", "빵을 만들었다", "만들었다"),
         ("wifi", "Wi-Fi 설정", "Wi-Fi"),
-        ("e-mail", "email 주소", "email"),
+        ("wi-fi", "WiFi 주소", "WiFi"),
         ("48217730", "부품 4821-7730", "4821-7730"),
         ("2024", "2024.03.05 면담", "2024.03.05"),
         ("2024-03-05", "2024.3.5 면담", "2024.3.5"),
@@ -72,6 +72,11 @@ def test_the_exact_form_leads_however_common_it_is(query, exact, other, copies):
     hits = indexed([other, *[exact] * copies]).search(query, 40)
     assert [hit.text for hit in hits] == [*[exact] * copies, other]
     assert hits[-2].score > hits[-1].score
+
+
+def test_a_word_that_is_found_by_a_variant_is_not_corrected():
+    hits = indexed(["city 여행", "cuties 모음"]).search("cities")
+    assert ([hit.id for hit in hits], hits.expansions) == (["0"], [])
 
 
 def test_variants_are_for_typed_queries_under_bm25():

@@ -10,7 +10,7 @@ from textsim.analysis.okt.trie import NOWHERE, Trie, child
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 from textsim.runtime.compiler import Array, inline, kernel
 
-_CACHE_NAME = "okt-2.1.0-layout-2"  # count up when packing changes
+_CACHE_NAME = "okt-2.1.0-layout-3"  # count up when packing changes
 
 
 class Lexicon(NamedTuple):

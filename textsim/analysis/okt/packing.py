@@ -1,5 +1,6 @@
 """Turn Okt's dictionaries into the arrays of the lexicon."""
 
+import functools
 import hashlib
 import json
 import re
@@ -81,8 +82,13 @@ def pack_lexicon() -> Arrays:
         "stem_bounds": stem_bounds,
     }
     fingerprint = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()[:16]
-    notes = {"fingerprint": fingerprint, "typos": dict(dictionaries["typos"]), "domains": dictionaries["domains"]}
-    notes["loanwords"] = _loanwords({word for word in dictionaries["words"]["Noun"] if not flags[word] & tags.NAME})
+    nouns = {word for word in dictionaries["words"]["Noun"] if not flags[word] & tags.NAME}
+    notes = {
+        "fingerprint": fingerprint,
+        "typos": dict(dictionaries["typos"]),
+        "domains": dictionaries["domains"],
+        "loanwords": _loanwords(nouns, set(dictionaries["names"]["family_name"])),
+    }
     return arrays | {"notes": encode(json.dumps(notes, ensure_ascii=False))}
 
 
@@ -118,25 +124,30 @@ def _spoken_forms(name: str) -> Iterator[str]:
                 yield base[:-1] + hangul.with_final(base[-1], "") + hangul.make_syllable(final, "ㅣ")
 
 
-def _loanwords(nouns: set[str]) -> dict[str, list[str]]:
+def _other_sounds(syllable: str) -> list[str]:
+    """How else the foreign sound of a syllable is written: 배터리, 컨텐츠, 텔레비젼, 싸이트, 까메오 and 메세지."""
+    initial, vowel, final = hangul.split_syllable(syllable)
+    vowels = {"ㅐ": "ㅔ"} | ({"ㅓ": "ㅗ"} if final else {})
+    vowels |= dict(zip("ㅑㅕㅛㅠ", "ㅏㅓㅗㅜ", strict=True)) if initial in "ㅈㅊ" else {}
+    sounds = [(initial, vowels[vowel])] if vowel in vowels else []
+    sounds += [({"ㅆ": "ㅅ", "ㄲ": "ㅋ"}[initial], vowel)] if initial in "ㅆㄲ" else []
+    sounds += [(initial, "ㅣ")] if vowel == "ㅔ" else []
+    return [hangul.with_final(hangul.make_syllable(*sound), final) for sound in sounds]
+
+
+def _loanwords(nouns: set[str], family_names: set[str]) -> dict[str, list[str]]:
     """The nouns of three or more syllables that differ only where a foreign sound is written in two ways."""
-    at_start: dict[str, list[str]] = {}
-    later: dict[str, list[str]] = {}
-    for syllable in map(chr, range(hangul.FIRST_SYLLABLE, hangul.FIRST_SYLLABLE + hangul.SYLLABLE_COUNT)):
-        initial, vowel, final = hangul.split_syllable(syllable)
-        vowels = {"ㅐ": "ㅔ"} | ({"ㅓ": "ㅗ"} if final else {})  # 배터리, 컨텐츠
-        vowels |= dict(zip("ㅑㅕㅛㅠ", "ㅏㅓㅗㅜ", strict=True)) if initial in "ㅈㅊ" else {}  # 텔레비젼
-        sounds = [(initial, vowels[vowel])] if vowel in vowels else []
-        sounds += [({"ㅆ": "ㅅ", "ㄲ": "ㅋ"}[initial], vowel)] if initial in "ㅆㄲ" else []  # 싸이트, 까메오
-        unstressed = [(initial, "ㅣ")] if vowel == "ㅔ" else []  # 메세지, but not 데스크
-        for table, each in ((at_start, sounds), (later, sounds + unstressed)):
-            table[syllable] = [hangul.with_final(hangul.make_syllable(*sound), final) for sound in each]
+    other_sounds = functools.cache(_other_sounds)
     found: dict[str, list[str]] = {}
-    for word in sorted(word for word in nouns if len(word) >= 3):
+    for word in sorted(filter(re.compile("[가-힣]{3,}").fullmatch, nouns)):
         for place, syllable in enumerate(word):
-            for swapped in (later if place else at_start).get(syllable, ()):
+            for swapped in other_sounds(syllable):
                 other = word[:place] + swapped + word[place + 1 :]
-                if other in nouns:
+                if other not in nouns:
+                    continue
+                # 데스크 is not 디스크, and 김정현 is not 김종현.
+                is_weakened = hangul.split_syllable(syllable)[1] + hangul.split_syllable(swapped)[1] == "ㅔㅣ"
+                if place > 0 if is_weakened else not (place and len(word) == 3 and word[0] in family_names):
                     found.setdefault(word, []).append(other)
                     found.setdefault(other, []).append(word)
     return found

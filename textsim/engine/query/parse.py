@@ -46,7 +46,7 @@ def prepare_query(
     expansions = [] if options.synonyms is None else _synonyms_in(reader, analysis.terms, options.synonyms)
     corrector = exact = None
     if isinstance(query, str) and (options.fuzzy or (options.fuzzy is None and analyzer.tokenizer == "okt")):
-        corrector = Corrector(query, analyzer, analysis, ranker.queries, options.required)
+        corrector = Corrector(query, analyzer, analysis, ranker, options.required)
         near = corrector.expansions(reader, ranker.runs, always=bool(options.fuzzy))
         expansions += [each for each in near if not any(each.typed.startswith(known.typed) for known in expansions)]
         if options.fuzzy and not any(each.reason == "spelling" for each in near):

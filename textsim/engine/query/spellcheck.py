@@ -16,9 +16,8 @@ from textsim.analysis.okt.tags import ANY_WORD_TAG, JOSA, NAME
 from textsim.analysis.pipeline import Analysis
 from textsim.engine.read.reader import Reader
 from textsim.fuzzy.jamo import other_layout_readings
-from textsim.search.ranker import Run, find_with_all
+from textsim.search.ranker import LexicalRanker, Run, find_with_all
 from textsim.search.results import Expansion
-from textsim.search.weights import WeightedQueries
 
 MOST_WORDS = 64  # a longer query was pasted, not typed
 _LONGEST_WORD = 24
@@ -46,9 +45,10 @@ class Corrector:
     """
 
     def __init__(
-        self, query: str, analyzer: Analyzer, analysis: Analysis, weighed: WeightedQueries, required: Sequence[str]
+        self, query: str, analyzer: Analyzer, analysis: Analysis, ranker: LexicalRanker, required: Sequence[str]
     ) -> None:
-        self._query, self._analyzer, self._analysis, self._weighed = query, analyzer, analysis, weighed
+        self._query, self._analyzer, self._analysis, self._weighed = query, analyzer, analysis, ranker.queries
+        self._analyzed = ranker.analyzed
         self._required = {word for text in required for word in _WORD.findall(f"{text} {analyzer.folding(text)}")}
 
     def _words(self, suspect_terms: set[int] | None = None) -> list[_Word]:
@@ -75,6 +75,9 @@ class Corrector:
         """A correction for each misspelt word that occurs nowhere and, if `always`, neighbours for every word."""
         vocabulary, weighed = self._analysis.terms.vocabulary, self._weighed
         known = set(compress(weighed.members.tolist(), weighed.frequencies.tolist()))
+        if len(self._analyzed.terms.vocabulary) > len(vocabulary):  # a word is also found by its stem, and the like
+            forms = zip(self._analyzed.terms.numbers.tolist(), self._analyzed.sources.tolist(), strict=True)
+            known.update([source for term, source in forms if term in known])
         suspect_terms = {term for term, spelt in enumerate(vocabulary) if len(spelt) == 1 or term not in known}
         if not (always or suspect_terms):
             return []
