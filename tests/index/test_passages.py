@@ -8,6 +8,7 @@ import pytest
 import textsim
 from textsim.engine.query import passages as ranking
 from textsim.engine.read import passages as cache
+from textsim.search import passages as scoring
 from textsim.search.splitter import split_passages
 
 FILLER = "입주자는 공동 현관을 깨끗이 써야 한다. " * 20
@@ -37,7 +38,7 @@ def reference(index, query, where=None):
             for term in query.split():
                 df = sum(min(counts[term], size) for (_, counts), size in zip(documents, sizes, strict=True))
                 idf, tf = math.log1p((sum(sizes) - df + 0.5) / (df + 0.5)), terms.count(term)
-                score += idf * tf / (tf + 0.4 * (0.25 + 0.75 * (end - start) / 400))
+                score += idf * tf / (tf + 0.4 * (0.6 + 0.4 * (end - start) / 400))
             if score and (where is None or document.metadata["part"] == where["part"]):
                 found.append((-round(score, 9), document.id, start, end))
     return sorted(found)
@@ -102,6 +103,16 @@ def test_a_hit_knows_its_best_passage_also_after_pickling_and_deleting(index, me
     index.delete([hit.id])
     assert (hit.passage.section, hit.passage.score) == ("퇴거", hit.score)
     assert copy.passage.to_dict() == hit.passage.to_dict()
+
+
+@pytest.mark.parametrize("query", ["입주자 보증금은 언제 돌려주나요", "CAFÉ", "대한민국"])
+def test_a_shortlist_of_a_huge_texts_passages_has_the_best(query, monkeypatch):
+    index = textsim.Index()
+    index.add([f"{FILLER}\n" * 9 + f"{LEASE}\n# 상가\nCafé 大韓民國"])
+    expected = index.search(query)[0].passage
+    monkeypatch.setattr(scoring, "_MANY_PASSAGES", 5)
+    monkeypatch.setattr(scoring, "_SHORTLIST", 2)
+    assert (index.search(query)[0].passage, expected.section in ("퇴거", "상가")) == (expected, True)
 
 
 def test_a_short_or_blank_text_is_its_own_passage(index):

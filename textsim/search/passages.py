@@ -5,10 +5,12 @@ passage scores the same whichever others are indexed with it, and only documents
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
+from textsim.analysis.codepoints import decode
 from textsim.runtime.compiler import Array, kernel
 from textsim.runtime.threads import map_threads
 from textsim.search.impacts import Collection, ImpactIndex, Statistics, build_impacts
@@ -18,6 +20,7 @@ from textsim.search.scoring import BM25
 from textsim.search.splitter import LONGEST_PASSAGE, Split
 from textsim.search.weights import UNKNOWN, AnalyzedQueries, WeightedQueries, key_of, locate_keys
 from textsim.vectors.counts import (
+    BIGRAMS,
     CHANNEL_SHIFT,
     CHANNELS_PER_FIELD,
     MORPHS,
@@ -27,10 +30,11 @@ from textsim.vectors.counts import (
 )
 from textsim.vectors.weights import bm25_idf, damping_line, saturated
 
-_K1, _B, _MEAN_CHARACTERS = 0.4, 0.75, 400
+_K1, _B, _MEAN_CHARACTERS = 0.4, 0.4, 400
 _SLOPE, _INTERCEPT = map(float, damping_line(_MEAN_CHARACTERS, _K1, _B))
 _TERMS_A_PASSAGE = 120
 _FIELD_SHARE = 0.25  # a title says what the document is about, and little of which passage answers
+_MANY_PASSAGES, _SHORTLIST, _MOST_STEMS = 2000, 500, 32  # for the best passage of one huge text
 _BATCH = 5000  # passages that one thread analyses at a time
 
 Tokens = tuple[Array, Array]  # numbers, and how many of them each text has
@@ -113,16 +117,37 @@ def scores_within(
     analyzer: Analyzer, text: str, split: Split, analyzed: AnalyzedQueries, queries: WeightedQueries, number: int
 ) -> Array:
     """How well each passage of one text answers one of some queries. A term counts for more if few of them have it."""
-    own, count = slice(*queries.bounds[number : number + 2].tolist()), len(split.spans)
+    own, scores = slice(*queries.bounds[number : number + 2].tolist()), np.zeros(len(split.spans))
     by_entry = {name: getattr(queries, name)[own] for name in ("members", "channels", "frequencies", "weights")}
     size = own.stop - own.start
-    query = queries._replace(measure=BM25, bounds=np.array([0, size]), caps=np.full(size, np.inf), **by_entry)
-    run = index_passages(analyzer, split, [text])
-    query = query_for(run, analyzed, query._replace(sizes=np.zeros(1)))
-    bounds = run.impacts.postings.bounds
-    holders = np.where(query.terms == UNKNOWN, 0, bounds[query.terms + 1] - bounds[query.terms])
-    query = query._replace(weights=query.weights * np.sqrt(bm25_idf(count + 1, holders)))
-    return exact_scores(run.impacts, query, 0, np.arange(count, dtype=np.int32))
+    query = queries._replace(
+        measure=BM25, bounds=np.array([0, size]), sizes=np.zeros(1), caps=np.full(size, np.inf), **by_entry
+    )
+    listed = np.arange(len(scores))
+    if len(scores) > _MANY_PASSAGES:
+        listed = _shortlist(analyzer, split.texts([text]), analyzed, query)
+    run = index_passages(analyzer, Split(split.owners[listed], split.spans[listed]), [text])
+    query, bounds = query_for(run, analyzed, query), run.impacts.postings.bounds
+    holders = np.diff(bounds, append=bounds[-1])[query.terms]  # 0 for UNKNOWN, which is -1
+    query = query._replace(weights=query.weights * bm25_idf(len(listed) + 1, holders))
+    scores[listed] = exact_scores(run.impacts, query, 0, np.arange(len(listed), dtype=np.int32))
+    return scores
+
+
+def _shortlist(analyzer: Analyzer, texts: list[str], analyzed: AnalyzedQueries, query: WeightedQueries) -> Array:
+    """The passages that have most of the query's rare stems, or all if none has any. Nothing is parsed."""
+    codes, bounds = analyzer.folding.encode(texts)
+    whole, scores = decode(codes), np.zeros(len(texts))
+    folded = [whole[start:end] for start, end in pairwise(bounds.tolist())]
+    entries = np.flatnonzero(
+        (query.channels < CHANNELS_PER_FIELD) & (query.channels != BIGRAMS) & (query.frequencies > 0)
+    )
+    for entry in entries[np.argsort(-query.weights[entries], kind="stable")[:_MOST_STEMS]].tolist():
+        term = analyzed.terms.vocabulary[query.members[entry]]
+        stem = term.removesuffix("다") or term
+        has_stem = np.array([stem in text for text in folded])
+        scores += has_stem * query.weights[entry] * bm25_idf(len(texts), has_stem.sum())
+    return np.sort(np.argsort(-scores, kind="stable")[: _SHORTLIST if scores.any() else None])
 
 
 def estimated_passages(terms: Array) -> Array:
