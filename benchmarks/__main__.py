@@ -18,6 +18,8 @@ SUITES = (
     "typos",
     "classifiers",
     "fusion",
+    "passages",
+    "meaning",
     "duplicates",
     "updates",
     "scale",

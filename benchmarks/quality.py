@@ -17,7 +17,7 @@ from textsim.analysis.hangul import split_syllable
 
 _TARGETS = {"korquad": 0.968, "opinions": 0.930, "paraphrases": 0.875, "questions": 0.932}
 SETS = tuple(_TARGETS)
-_PEER_SETTINGS = [(k1, b) for k1 in (0.6, 0.9, 1.2, 1.5) for b in (0.4, 0.75, 0.9)]
+PEER_SETTINGS = [(k1, b) for k1 in (0.6, 0.9, 1.2, 1.5) for b in (0.4, 0.75, 0.9)]
 _SAMPLE = 300
 # Each after a final consonant, and after a vowel.
 _PARTICLES = "이/가 은/는 을/를 과/와 으로/로 의/의 에/에 도/도 만/만 에서/에서 이랑/랑 보다/보다 처럼/처럼 까지/까지"
@@ -79,7 +79,7 @@ def _peer_scores(sets, tokenise):
             )
 
     return max(
-        (list(scores(*setting)) for setting in _PEER_SETTINGS), key=lambda each: sum(one[::2].mean() for one in each)
+        (list(scores(*setting)) for setting in PEER_SETTINGS), key=lambda each: sum(one[::2].mean() for one in each)
     )
 
 

@@ -68,3 +68,16 @@ def test_titles_are_searched_and_given():
     assert retriever.invoke("식단") == retriever.docs
     assert IndexRetriever(index=retriever.index).invoke("식단")[0].metadata["title"] == "저녁 식단"
     assert BM25Retriever.from_texts(**titled, bm25_params={"fields": {}}).invoke("식단") == []
+
+
+def test_passages_come_with_their_offsets_and_source(write):
+    index, text = textsim.Index(), "열쇠는 관리실에서 받는다. " * 40 + "\n# 퇴거\n보증금은 그날 돌려준다."
+    index.sync(file := write("lease.md", text))
+    [found] = IndexRetriever(index=index, passages=True).invoke("보증금")
+    assert (found.id, found.page_content) == (f"lease.md#601-{len(text)}", text[601:])
+    place = {"start_index": 601, "end_index": len(text), "section": "퇴거"}
+    assert found.metadata == place | {"document_id": "lease.md", "source": str(file.resolve()), "location": "퇴거"}
+    retriever = BM25Retriever.from_texts([text], [{"tenant": object}])
+    [found] = retriever.invoke("보증금", passages=True)
+    assert (found.id, found.metadata) == (None, place | {"document_id": None, "tenant": object})
+    assert retriever.invoke("보증금") == retriever.docs

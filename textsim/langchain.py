@@ -24,13 +24,14 @@ from textsim.validation import check_collection
 
 
 class IndexRetriever(BaseRetriever):
-    """Searches an index as it is at each call. `invoke` takes `k`, `metric` and `where` for one call.
+    """Searches an index as it is at each call. `invoke` takes `k`, `metric`, `where` and `passages` for one call.
 
     Attributes:
         index: The documents.
         k: The most documents to return.
-        metric: How to rank, as for `Index.search`.
+        metric: How to rank, as for `Index.search`. By default, "hybrid" in a semantic index and "bm25" in any other.
         where: A filter on metadata, as for `Index.search`.
+        passages: Return the best passages in place of whole documents, with their offsets in the metadata.
 
     Example:
         >>> index = textsim.Index()
@@ -41,14 +42,18 @@ class IndexRetriever(BaseRetriever):
 
     index: textsim.Index
     k: int = 4
-    metric: Metric = "bm25"
+    metric: Metric | None = None
     where: dict[str, Any] | None = None
+    passages: bool = False
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **options: Any
     ) -> list[Document]:
         options.pop("verbose", None)  # LangChain's own
         options = {"k": self.k, "metric": self.metric, "where": self.where, **options}
+        options["metric"] = options["metric"] or self.index.default_metric()
+        if options.pop("passages", self.passages):
+            return [self._passage(passage) for passage in self.index.passages(query, **options)]
         return [self._document(hit) for hit in self.index.search(query, **options)]
 
     async def _aget_relevant_documents(
@@ -62,6 +67,14 @@ class IndexRetriever(BaseRetriever):
         facts = {"source": hit.source, "location": hit.location, "title": hit.title}
         known = {name: value for name, value in facts.items() if value}
         return Document(hit.text, id=hit.id, metadata=known | hit.metadata)
+
+    def _passage(self, passage: textsim.Passage) -> Document:
+        """Passages of one document need ids of their own, or LangChain would take them for the same."""
+        whole = self._document(passage)
+        place = {"document_id": whole.id, "start_index": passage.start, "end_index": passage.end}
+        section = {"section": passage.section} if passage.section else {}
+        id = whole.id and f"{whole.id}#{passage.start}-{passage.end}"
+        return Document(passage.text, id=id, metadata=section | whole.metadata | place)
 
 
 class BM25Retriever(IndexRetriever):

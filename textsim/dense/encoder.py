@@ -16,7 +16,8 @@ from textsim.vectors.matrices import SparseRows
 class Encoder(Protocol):
     """Anything with `encode`, such as a model of sentence-transformers. It need not inherit from this class.
 
-    If it also has `encode_query`, with the same argument and result, an index encodes queries with that.
+    If it also has `encode_query` or `encode_document`, with the same argument and result, an index encodes queries or
+    passages with that. If it has `max_seq_length`, longer passages are encoded in parts.
 
     Example:
         >>> from textsim import Index
@@ -33,7 +34,7 @@ class Encoder(Protocol):
         """Turn texts into vectors.
 
         Args:
-            texts: The texts of some documents.
+            texts: The texts of some passages.
 
         Returns:
             A row of finite numbers for each text, all of one length. The index scales them to unit length.
