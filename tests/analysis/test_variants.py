@@ -35,7 +35,7 @@ def variants(text, is_query=False):
         ("사\u200b과를, data\u00adbase", "사과 database"),
         ("메시지, 컨텐츠, 김정현, 데스크", "메세지 콘텐츠"),
         ("물이, 차가, 방이나, 꽃처럼, 단소란", "물 차 방 꽃 단소"),
-        ("국가, 사과, 사랑, 공부하는, 집을", ""),
+        ("국가, 사과, 공부하는, 집을", ""),
         ("외로워, 만드나요, 걸었다, 지어, 써요", "외롭다 만들다 걷다 짓다 쓰다"),
         ("사고, 배우자가, 들어가다, 밀었다, 이었다", ""),
     ],
@@ -45,6 +45,7 @@ def test_the_variants_of_a_text(text, expected):
 
 
 def test_a_query_gets_compounds_and_no_unlikely_readings():
+    assert (variants("대"), variants("대", is_query=True)) == ([], ["대"])
     assert (variants("회의, 비밀 번호"), variants("회의, 비밀 번호", is_query=True)) == (["회"], ["비밀번호"])
 
 

@@ -59,7 +59,8 @@ class Analysis:
 
     def variants(self, is_query: bool = False) -> Variants:
         """The other ways to find the texts' words. Only valid for Okt's single content morphs."""
-        return find_variants(self.codes(), self.terms, (*self.spans(), self.tag_numbers()), self._terms_of, is_query)
+        spans_and_tags = *self.spans(), self.tag_numbers()
+        return find_variants(self._tokens.text(), self.terms, spans_and_tags, self._terms_of, is_query)
 
     def _terms_of(self, texts: list[str]) -> list[list[str]]:
         return Analysis(self._pipeline, texts).terms.lists()

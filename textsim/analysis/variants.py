@@ -35,10 +35,11 @@ KEY_BITS = 40
 VARIANTS_VERSION = f"1-{STEMMER_VERSION}"  # count up whenever a text would get other variants
 
 START, END, TOKEN, KIND, STEM = range(5)  # the columns of `Variants.rows`
-# The kinds, after those that are respelled. A join is of neighbouring tokens, and any other is a form of its token.
+# The kinds, after those that are respelled. A form stands for its token, and a join for neighbours.
+# A compound, which only a query has, counts as one more morph.
 FORM, JOIN, COMPOUND = range(BROKEN_WORD + 1, BROKEN_WORD + 4)
 
-_MOST_A_TOKEN = 6  # rows, beside its pairs of Han and kana
+_MOST_A_TOKEN = 7  # rows, beside its pairs of Han and kana
 _LONGEST_PIECE = 40  # of an amount, a word in Hanja or a word around an invisible character
 _LONGEST_NOUN = 8
 _LONGEST_STEM = 8
@@ -149,6 +150,11 @@ def _word_edge(codes: Array, position: int, step: int) -> int:
     return position
 
 
+@inline
+def _is_lone_syllable(codes: Array, position: int) -> bool:
+    return is_syllable_code(codes[position]) and _is(codes[position - 1], _BLANK) and _is(codes[position + 1], _BLANK)
+
+
 @helper
 def _noun_start(lexicon: Lexicon, codes: Array, starts: Array, tags: Array, token: int, end: int, particle: int) -> int:
     """Where the noun before a particle starts, if no token is that noun already. Otherwise -1."""
@@ -159,7 +165,9 @@ def _noun_start(lexicon: Lexicon, codes: Array, starts: Array, tags: Array, toke
     while first > 0 and starts[first - 1] >= start:
         first -= 1
     is_known_token = starts[token] >= particle
-    if not is_known_token and rereading.is_noun(lexicon, codes, start, particle):
+    # The lexicon lacks many nouns of one syllable.
+    may_be_short_noun = particle == start + 1 and not VERB <= tags[token] <= ADJECTIVE
+    if not is_known_token and (may_be_short_noun or rereading.is_noun(lexicon, codes, start, particle)):
         return start
     # A predicate after a noun is no noun: 공부하는. Whatever Okt does not know, it calls a noun.
     for other in range(first, token - 1 if is_known_token else token + (tags[token] == NOUN)):
@@ -169,13 +177,51 @@ def _noun_start(lexicon: Lexicon, codes: Array, starts: Array, tags: Array, toke
     return int(starts[token]) if is_unknown and starts[token] < particle else -1
 
 
+@inline
+def _note_rereadings(
+    lexicon: Lexicon,
+    codes: Array,
+    tokens: tuple[Array, ...],
+    token: int,
+    size: int,
+    is_query: bool,
+    rows: Array,
+    count: int,
+) -> tuple[int, int]:
+    """For a token in Hangul. Also returns where it ends without a particle that it may close with."""
+    _, _, _, starts, ends, tags = tokens
+    start, end, tag = starts[token], ends[token], tags[token]
+    particle = rereading.particle_start(lexicon, codes, end)
+    noun = _noun_start(lexicon, codes, starts, tags, token, end, particle) if particle >= 0 else -1
+    if noun >= 0 and not (is_query and noun == start and rereading.is_likely_whole(lexicon, codes, start, end)):
+        count = _note(rows, count, noun, particle, token, FORM, NO_STEM)
+    if is_query and VERB <= tag <= ADJECTIVE and _is_lone_syllable(codes, start):  # Okt takes 대 for 대다
+        count = _note(rows, count, start, end, token, FORM, NO_STEM)
+    stem = rereading.other_stem(lexicon, codes, start, end, tag, size)
+    if stem != NO_STEM:
+        count = _note(rows, count, start, end, token, FORM, stem)
+    if size < 0 and tag == NOUN:
+        count = _note(rows, count, start, end, token, LOANWORD, NO_STEM)
+    return count, particle if noun == start else end
+
+
+@helper
+def _note_han_and_kana(codes: Array, start: int, end: int, token: int, is_han: bool, rows: Array, count: int) -> int:
+    for position in range(start, end):
+        if _is_han_or_kana(codes[position]) and _is_han_or_kana(codes[position + 1]):
+            count = _note(rows, count, position, position + 2, token, FORM, NO_STEM)
+    if is_han and end - start <= _LONGEST_PIECE and not _is(codes[end], _KANA):  # before kana, it is Japanese
+        count = _note(rows, count, start, end, token, HANJA, NO_STEM)
+    return count
+
+
 @kernel
 def _find(
     arrays: tuple[Array, ...], codes: Array, tokens: tuple[Array, ...], term_sizes: Array, is_query: bool
 ) -> tuple[Array, Array, Array, bool]:
     """The rows, their bounds and their spellings, and whether any is to be respelled. A loanword's size is negative."""
-    lexicon, (numbers, bounds, starts, ends, tags) = Lexicon(Trie(*arrays[:2]), *arrays[2:]), tokens
-    room = _MOST_A_TOKEN * len(numbers)
+    lexicon, (text_bounds, numbers, bounds, starts, ends, tags) = Lexicon(Trie(*arrays[:2]), *arrays[2:]), tokens
+    room = _MOST_A_TOKEN * len(numbers) + (len(codes) if is_query else 0)
     for token in range(len(numbers)):
         room += ends[token] - starts[token] if tags[token] in (ALPHA, FOREIGN) else 0
     rows, row_bounds = np.empty((room, STEM + 1), np.int32), np.zeros(len(bounds), np.int64)
@@ -196,24 +242,11 @@ def _find(
 
             if is_syllable_code(first):
                 unit = _NOT_JOINED if VERB <= tag <= ADJECTIVE else _KOREAN_NOUN if tag == NOUN else _KOREAN_WORD
-                particle = rereading.particle_start(lexicon, codes, end)
-                noun = _noun_start(lexicon, codes, starts, tags, token, end, particle) if particle >= 0 else -1
-                is_whole = is_query and noun == start and rereading.is_likely_whole(lexicon, codes, start, end)
-                if noun >= 0 and not is_whole:
-                    count = _note(rows, count, noun, particle, token, FORM, NO_STEM)
-                if noun == start == unit_end and before == _FIGURE:  # a counter with its particle: 1항의
-                    joined_end = particle
-                stem = rereading.other_stem(lexicon, codes, start, end, tag, size)
-                if stem != NO_STEM:
-                    count = _note(rows, count, start, end, token, FORM, stem)
-                if size < 0 and tag == NOUN:
-                    count = _note(rows, count, start, end, token, LOANWORD, NO_STEM)
+                count, noun_end = _note_rereadings(lexicon, codes, tokens, token, size, is_query, rows, count)
+                if before == _FIGURE and start == unit_end:  # a counter goes without its particle: 1항의
+                    joined_end = noun_end
             elif tag == FOREIGN or (tag == ALPHA and _is_han_or_kana(first)):
-                for position in range(start, end):
-                    if _is_han_or_kana(codes[position]) and _is_han_or_kana(codes[position + 1]):
-                        count = _note(rows, count, position, position + 2, token, FORM, NO_STEM)
-                if tag == FOREIGN and end - start <= _LONGEST_PIECE and not _is(codes[end], _KANA):
-                    count = _note(rows, count, start, end, token, HANJA, NO_STEM)
+                count = _note_han_and_kana(codes, start, end, token, tag == FOREIGN, rows, count)
             elif tag != KOREAN_PARTICLE:
                 if tag == ALPHA and end - start > 1:
                     count = _note(rows, count, start, end, token, LATIN, NO_STEM)
@@ -224,7 +257,8 @@ def _find(
                 joined_end = end
                 if end - start > ends[token] - starts[token]:
                     count = _note(rows, count, start, end, token, JOIN, NO_STEM)
-                if tag == NUMBER and 6 <= end - start <= 10 and (codes[start + 4] < ord("0") or end - start == 8):
+                is_date_sized = 6 <= end - start <= 10
+                if tag == NUMBER and is_date_sized and (end - start == 8 or not _is(codes[start + 4], _DIGIT)):
                     count = _note(rows, count, start, end, token, DATE, NO_STEM)
 
             if unit and before and start == unit_end + (codes[unit_end] == _SPACE):
@@ -233,6 +267,11 @@ def _find(
                 elif is_query and before == unit == _KOREAN_NOUN:  # in a document, syllable pairs do this job
                     count = _note(rows, count, unit_start, end, token, COMPOUND, NO_STEM)
             before, unit_start, unit_end = unit, start, end
+        # 을 alone is a particle to Okt, but whoever searches for it means a noun.
+        if is_query and bounds[text] == bounds[text + 1]:
+            for position in range(text_bounds[text], text_bounds[text + 1]):
+                if _is_lone_syllable(codes, position):
+                    count = _note(rows, count, position, position + 1, 0, COMPOUND, NO_STEM)
         row_bounds[text + 1] = count
 
     size, needs_respelling = 0, False
@@ -322,12 +361,17 @@ def _respelled(rows: Array, bounds: Array, pieces: Array, line_bounds: Array) ->
 
 
 def find_variants(
-    codes: Array, terms: Terms, spans_and_tags: tuple[Array, Array, Array], analyze: Analyze, is_query: bool
+    text: tuple[Array, Array],
+    terms: Terms,
+    spans_and_tags: tuple[Array, Array, Array],
+    analyze: Analyze,
+    is_query: bool,
 ) -> Variants:
     """For folded texts that Okt has cut into content morphs. A query gets compounds too, and no unlikely readings."""
     loanwords = load_notes().loanwords
     sizes = np.array([-1 if term in loanwords else len(term) for term in terms.vocabulary], np.int32)
-    tokens = terms.numbers, terms.bounds, *spans_and_tags
+    codes, text_bounds = text
+    tokens = text_bounds, terms.numbers, terms.bounds, *spans_and_tags
     rows, bounds, lines, needs_respelling = _find(lexicon_arrays(), codes, tokens, sizes, is_query)
     if not needs_respelling:
         return Variants(rows, bounds, lines, np.arange(len(rows), dtype=np.int32))

@@ -65,7 +65,8 @@ def _weigh(
     for token, term in enumerate(numbers):
         are_light[token] = is_light[term]
     for row, term in enumerate(row_terms):  # Okt leaves the 하다 of 하나요 unstemmed
-        are_light[rows[row, TOKEN]] |= rows[row, STEM] != NO_STEM and is_light[term]
+        if rows[row, STEM] != NO_STEM and is_light[term]:
+            are_light[rows[row, TOKEN]] = True
     syllables, pair_weights = np.zeros(len(codes)), np.empty(len(pair_starts))
     new_numbers, weights, sources = np.empty(room, np.int32), np.empty(room), np.empty(room, np.int32)
     new_bounds, count = np.zeros(len(bounds), np.int64), 0

@@ -33,7 +33,7 @@ def _by_syllable(values: dict[str, int], dtype: type) -> Array:
 # The case and topic particles. Those that are only grammar do not also end many nouns, as the 의 of 회의 does.
 _ROLES = _by_syllable(
     {
-        "가는를와로란의에도만": _AFTER_VOWEL,
+        "가는를와로란랑의에도만": _AFTER_VOWEL,
         "이은을과의에도만": _AFTER_FINAL,
         "이은는을를에": _ONLY_GRAMMAR,
         "이보럼랑나로란": _IN_LONG_PARTICLE,  # 이다, 보다, 처럼, 이랑, 이나, 으로, 이란
