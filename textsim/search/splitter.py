@@ -15,7 +15,7 @@ from textsim.runtime.compiler import Array, helper, inline, kernel
 
 LONGEST_PASSAGE = 500
 _SHORT_PASSAGE = 150  # a shorter one is made only to keep a sentence whole, or to start at a Markdown heading
-_OVERLAP = 250  # the most that a passage repeats of the one before, where a paragraph had to be cut
+_OVERLAP = 200  # the most that a passage repeats of the one before, where a paragraph had to be cut
 _LONGEST_HEADING, _LONGEST_MARKDOWN_HEADING, _MOST_HEADING_LINES = 40, 200, 3
 
 # The ranks of the places before which a text can be cut. `_EARLY` is that of a good cut which comes too soon.

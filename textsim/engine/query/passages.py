@@ -1,6 +1,6 @@
 """Rank passages across an index. Filters and clauses choose the documents, as they do in a search."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from textsim.search.docsets import flags_of
 from textsim.search.hybrid import HybridRanker
 from textsim.search.passages import score_bounds
 from textsim.search.ranker import LexicalRanker
-from textsim.search.results import Evidence, Passage, Passages
+from textsim.search.results import Passage, Passages
 from textsim.search.topk import Ranking
 from textsim.search.weights import WeightedQueries
 from textsim.vectors.counts import MORPHS
@@ -47,7 +47,10 @@ def find_passages(reader: Reader, query: Query, request: Request, syntax: bool, 
         found, hybrid = _best_by_words(reader, words, weighed, match, count), None
     found = found[request.offset :]
     evidence = hybrid.evidence(explanation, [each.number for each in found]) if hybrid else [explanation] * len(found)
-    passages = _collect(reader, found, evidence)
+    passages = [
+        Passage(*each.passages.locate(each.number), -each.negative_score, why)
+        for each, why in zip(found, evidence, strict=True)
+    ]
     explanation.expect(passages)
     return Passages(passages, expansions)
 
@@ -58,7 +61,7 @@ def _best_by_words(
     """Unless all passages are kept, cut documents in order of their bounds, until no other can reach the results."""
 
     def best_in(passages: PassageSet) -> list[_Found]:
-        return _confirmed(reader, passages, passages.ranker(words, weighed).rank, match, count)
+        return _confirmed(passages, passages.ranker(words, weighed).rank, match, count)
 
     cache, connection = reader.passages, reader.connection
     if count == 0:
@@ -89,12 +92,10 @@ def _best_by_meaning(
         return [], None
     allowed = passages.allowed(match.candidates)
     [hybrid] = hybrid_rankers(reader, passages.ranker(words, weighed), [query], metric, allowed, passages=passages)
-    return _confirmed(reader, passages, hybrid.rank, match, count), hybrid
+    return _confirmed(passages, hybrid.rank, match, count), hybrid
 
 
-def _confirmed(
-    reader: Reader, passages: PassageSet, rank: Callable[[int, Array], Ranking], match: Match, count: int
-) -> list[_Found]:
+def _confirmed(passages: PassageSet, rank: Callable[[int, Array], Ranking], match: Match, count: int) -> list[_Found]:
     """The best passages. Where the match turns some of their documents down, the others are ranked again."""
     if not len(passages.documents):
         return []
@@ -113,13 +114,3 @@ def _confirmed(
         if len(found) >= count or len(numbers) < depth:
             return found[:count]
         depth *= 4
-
-
-def _collect(reader: Reader, found: list[_Found], evidence: Sequence[Evidence]) -> list[Passage]:
-    places = [each.passages.locate(each.number) for each in found]
-    missing = list({document for document, _, entry in places if entry is None})
-    fetched = dict(zip(missing, reader.entries(missing), strict=True)) if missing else {}
-    return [
-        Passage(entry or fetched[document], span, -each.negative_score, why)
-        for each, (document, span, entry), why in zip(found, places, evidence, strict=True)
-    ]

@@ -32,7 +32,6 @@ from textsim.vectors.counts import MORPHS
 
 _TERMS_A_TABLE = 6_000_000  # bounds the memory that making one takes
 _CHEAP_TERMS = 20_000  # so few are cut in less time than choosing among them takes
-_SLOW_TO_FETCH = 4000  # characters
 _MASKS_KEPT = 32
 
 
@@ -41,8 +40,7 @@ class PassageTable(NamedTuple):
 
     run: Run
     split: Split
-    ids: list[str]  # by document
-    long_entries: dict[int, Entry]  # by document: those that are slow to fetch
+    entries: list[Entry]  # by document. They are kept, since a long one is slow to fetch
 
 
 class PassageSet:
@@ -78,13 +76,12 @@ class PassageSet:
 
     def order_of(self, numbers: list[int]) -> list[tuple[str, int]]:
         """What equal scores are sorted by."""
-        return [(table.ids[table.split.owners.item(own)], own) for table, own in map(self._table_of, numbers)]
+        return [(table.entries[table.split.owners.item(own)][0], own) for table, own in map(self._table_of, numbers)]
 
-    def locate(self, number: int) -> tuple[int, list[int], Entry | None]:
-        """A passage's document, its span, and the document's entry if that is at hand."""
+    def locate(self, number: int) -> tuple[Entry, list[int]]:
+        """A passage's document and its span."""
         table, own = self._table_of(number)
-        entry = table.long_entries.get(table.split.owners.item(own))
-        return self.documents.item(number), table.split.spans[own].tolist(), entry
+        return table.entries[table.split.owners.item(own)], table.split.spans[own].tolist()
 
     def _table_of(self, number: int) -> tuple[PassageTable, int]:
         place = bisect_right(self._starts, number) - 1
@@ -183,7 +180,7 @@ class PassageCache:
         entries = fetch_entries(connection, self._snapshot.rows_of(connection, numbers.tolist()))
         order = sorted(range(len(entries)), key=[entry[0] for entry in entries].__getitem__)
         entries = [entries[place] for place in order]
-        ids, texts = [entry[0] for entry in entries], [entry[1] for entry in entries]
+        texts = [entry[1] for entry in entries]
         split = split_passages(texts)
         if not len(split.owners):
             return None, numbers[order]
@@ -192,10 +189,7 @@ class PassageCache:
             [weighted_text(*each, name, state.finds_titles) for each in zip(texts, metadata, strict=True)]
             for name in state.fields
         ]
-        long_entries = {place: entry for place, entry in enumerate(entries) if len(entry[1]) > _SLOW_TO_FETCH}
-        return PassageTable(index_passages(self._analyzer, split, texts, fields), split, ids, long_entries), numbers[
-            order
-        ]
+        return PassageTable(index_passages(self._analyzer, split, texts, fields), split, entries), numbers[order]
 
 
 def _size(segment: SegmentEntry) -> int:
@@ -204,11 +198,12 @@ def _size(segment: SegmentEntry) -> int:
 
 
 def _groups(segments: Sequence[SegmentEntry]) -> Iterator[list[SegmentEntry]]:
+    """The segments for each table. Every table slows every query, so a small rest joins the last."""
     group: list[SegmentEntry] = []
+    left = sum(map(_size, segments))
     for segment in segments:
         group.append(segment)
-        if sum(map(_size, group)) >= _TERMS_A_TABLE:
+        left -= _size(segment)
+        if not left or (sum(map(_size, group)) >= _TERMS_A_TABLE and 2 * left >= _TERMS_A_TABLE):
             yield group
             group = []
-    if group:
-        yield group
