@@ -24,7 +24,9 @@ def does_work(value):
     """Results, errors and types for annotations do none."""
     if not inspect.isclass(value):
         return inspect.isfunction(value)
-    is_record = issubclass(value, Exception | tuple | list | dict | textsim.Hit) or dataclasses.is_dataclass(value)
+    is_record = issubclass(value, Exception | str | tuple | list | dict | textsim.Hit) or dataclasses.is_dataclass(
+        value
+    )
     return not is_record and typing.Protocol not in value.__bases__
 
 

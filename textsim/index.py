@@ -405,12 +405,11 @@ class Index:
             "hybrid" if the index is semantic, that is, if `embed` was given a model's name. Otherwise "bm25", as also,
             with a warning, if that model cannot be loaded.
         """
-        state = self._session.state()
-        if not (state and model_of(state)):
-            return "bm25"
-        from textsim.engine.query.meaning import default_metric
-
         with self._session.reading() as reader:
+            if not model_of(reader.state):
+                return "bm25"
+            from textsim.engine.query.meaning import default_metric
+
             return default_metric(reader)
 
     def search_many(

@@ -47,6 +47,10 @@ def _first(values, route, corpus):
 _ROUTES = {
     "GET /api/search": partial(_each, queries, lambda query: {"q": query}),
     "GET /api/search, highlights": partial(_each, queries, lambda query: {"q": query, "highlight": True}),
+    "GET /api/search, as the page asks": partial(
+        _each, queries, lambda query: {"q": query, "highlight": True, "collapse": True, "facet": "label"}
+    ),
+    "GET /api/passages": partial(_each, queries, lambda query: {"q": query}),
     "GET /api/similar": partial(_each, ids, lambda id: {"id": id}),
     "GET /api/complete": partial(_each, prefixes, lambda prefix: {"q": prefix}),
     "GET /api/documents": partial(_each, ids, lambda id: {"id": id}),

@@ -1,5 +1,6 @@
 """Seeded nonsense through every way to search. Run it under NUMBA_BOUNDSCHECK=1 after changing a kernel."""
 
+import contextlib
 import datetime
 import math
 import random
@@ -16,6 +17,7 @@ PIECES = [
     *["rlacl", "ㄱㅊ", "ㅋㅋ", "ㅏ", "hello", "ㅗ디ㅣㅐ", "ＩＰ", "İß", "學", "15", "1,000원"],
     *["👍🏽", "\ud83d", "\0", "\u1100\u1161\u11a8", "\u1161", "\u0301"],
     *["#", "@a", "a.com", "힣" * 30, "\n", "\u3000", " +", " -", '"', "“", "”", *" " * 12],
+    *["(", ")", " OR ", " NOT ", "* ", " title:"],
 ]
 VALUES = [
     *[None, True, 0, -1, 8, 2.5, 10**30, "", "8", "1e999", "1,000", "김치", "\ud83d", "2024.1.5", "2024-13-45", [], {}],
@@ -51,10 +53,13 @@ def test_any_query_gives_a_ranking_that_can_be_paged_and_explained(index, metric
             "fuzzy": chance.choice([None, True, False]),
             "synonyms": chance.choice([None, [[nonsense(chance, 2) for _ in range(3)], ["김치", nonsense(chance)]]]),
         }
+        options |= {"match": chance.choice(["any", "any", "all"]), "collapse": chance.random() < 0.3}
         hits = index.search(query, k, metric, **options)
+        assert hits.total >= len(hits) + sum(len(hit.collapsed) for hit in hits)
         scores = [hit.score for hit in hits]
         assert scores == sorted(scores, reverse=True)
-        assert len({hit.id for hit in hits if 0 < hit.score < math.inf}) == len(hits) <= k
+        assert len({hit.id for hit in hits if 0 <= hit.score < math.inf}) == len(hits) <= k
+        assert options["syntax"] or 0 not in scores
         assert index.search(query, max(k - 1, 0), metric, offset=1, **options) == hits[1:]
         assert hits.did_you_mean != query
         for hit in hits[:3]:
@@ -75,6 +80,19 @@ def test_any_filter_is_refused_or_keeps_the_order(index):
         assert list(hits) == [hit for hit in everything if hit in hits]
         answered += bool(hits)
     assert answered
+
+
+def test_any_column_is_counted_and_is_sorted_or_refused():
+    chance, sorted_columns = random.Random(2), 0
+    for _ in range(TRIALS // 3):
+        index, cells = Index(), chance.sample([*VALUES, 1e308, -(2**63)], 3) + list(range(chance.choice([0, 14])))
+        index.delete(index.add({"text": "김치", "x": cell} for cell in cells)[: chance.choice([0, 1, 99])])
+        hits = index.search("김치", facets=["x"], collapse=True)
+        assert all(0 < count <= hits.total == len(index) for count in hits.facets["x"].values())
+        with contextlib.suppress(TextsimError):
+            assert len(index.search("김치", 99, sort="-x")) == len(index)
+            sorted_columns += 1
+    assert sorted_columns
 
 
 def test_a_long_run_of_spaces_after_a_date_takes_linear_time(index):

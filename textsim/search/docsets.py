@@ -194,7 +194,7 @@ def _keep_holders(index: ImpactIndex, term: int, blocks: Array, bits: Array, scr
         for block in blocks:
             start, holders = first_not_below(members, start, end, block * LANES), 0
             while start < end and members[start] < (block + 1) * LANES:
-                holders |= 1 << np.int64(members[start]) % LANES
+                holders |= int(1 << np.int64(members[start]) % LANES)
                 start += 1
             bits[block] &= holders
 

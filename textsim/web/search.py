@@ -237,9 +237,14 @@ def _search(index: Index, asked: Search) -> Results:
     hits = search(
         asked.k + 1, where=where, offset=asked.offset, sort=asked.sort, facets=counted, collapse=asked.collapse
     )
-    suggestion = hits.did_you_mean if asked.suggest else None
+    page, suggestion = _page(hits, asked, metric), hits.did_you_mean if asked.suggest else None
     results = Results(
-        **_page(hits, asked, metric), searched=query, corrections=hits.corrections, did_you_mean=suggestion
+        hits=page["hits"],
+        has_more=page["has_more"],
+        metric=metric,
+        searched=query,
+        corrections=hits.corrections,
+        did_you_mean=suggestion,
     )
     if counted is not None:
         facets = dict(hits.facets)

@@ -88,7 +88,7 @@ def match_documents(
     doubtful = candidates & ~whole.surely
 
     def confirm(numbers: list[int]) -> list[bool]:
-        flags = []
+        flags: list[bool] = []
         for start in range(0, len(numbers), _CONFIRMED_AT_ONCE):
             some = numbers[start : start + _CONFIRMED_AT_ONCE]
             flags += map(whole.holds, some, [_texts_of(reader, entry) for entry in reader.entries(some)])

@@ -93,7 +93,9 @@ function fieldControl({ name, kind, distinct, values }, place, current, change) 
   }
 
   function showConditions() {
-    for (const [start, input] of boxes) input.value = current().find((each) => each.startsWith(start))?.slice(start.length) ?? "";
+    // The upper end of a chosen range is a <, and shows in the box for <=.
+    const written = current().map((each) => (each.startsWith(`${name}<`) && !each.startsWith(`${name}<=`) ? each.replace("<", "<=") : each));
+    for (const [start, input] of boxes) input.value = written.find((each) => each.startsWith(start))?.slice(start.length) ?? "";
   }
 
   const control = element("fieldset.field", {}, element("legend", {}, isSource ? words.sources[name] : name), inputs(), chips);

@@ -65,8 +65,8 @@ export default {
   kinds: { morph: "morph", bigram: "syllable pair" },
   otherTerms: (count) => counted(count, "other term"),
 
-  firstText: "First text",
-  secondText: "Second text",
+  firstText: "First text (up to 20,000 characters)",
+  secondText: "Second text (up to 20,000 characters)",
   paste: "Type or paste a text",
   comparePrompt: "Enter two texts",
   compareHelp: "Their scores and morphs appear as you type. Nothing is stored.",

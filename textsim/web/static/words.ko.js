@@ -88,8 +88,8 @@ export default {
   kinds: { morph: "형태소", bigram: "음절 쌍" },
   otherTerms: (count) => `그 밖의 ${number(count)}개`,
 
-  firstText: "첫 번째 글",
-  secondText: "두 번째 글",
+  firstText: "첫 번째 글 (20,000자까지)",
+  secondText: "두 번째 글 (20,000자까지)",
   paste: "글을 입력하거나 붙여 넣으세요",
   comparePrompt: "두 글을 입력해 주세요",
   compareHelp: "입력하는 대로 점수와 형태소를 보여 드립니다. 글은 저장하지 않습니다.",
