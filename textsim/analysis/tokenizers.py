@@ -69,15 +69,16 @@ def distinct_spans(codes: Array, starts: Array, ends: Array) -> tuple[Array, Arr
 
 
 class ParsedTokens(Tokens):
-    """Tokens whose spans and tags a `Parser` has given, in a column for each."""
+    """Tokens whose spans and tags a `Parser` gives, in a column for each."""
 
-    _tokens: Array
+    _columns: Callable[[], Array]
 
     def spans(self) -> tuple[Array, Array]:
-        return self._tokens[START], self._tokens[END]
+        columns = self._columns()
+        return columns[START], columns[END]
 
     def tags(self) -> Array:
-        tags: Array = self._tokens[TAG]
+        tags: Array = self._columns()[TAG]
         return tags
 
 
@@ -89,11 +90,8 @@ class MorphTokens(ParsedTokens):
         self._parse: Parse = parser.parse(codes, bounds, rules)
         morphs = self._parse.morphs
         numbers, lines = distinct_spans(morphs.spelling, morphs.spelling_starts, morphs.spelling_ends)
-        self.terms, self._numbers = Terms(decode_lines(lines), *self._parse.spread(numbers)), numbers
-
-    @functools.cached_property
-    def _tokens(self) -> Array:
-        return self._parse.tokens(self._numbers)
+        self.terms = Terms(decode_lines(lines), *self._parse.spread(numbers))
+        self._columns = functools.cache(functools.partial(self._parse.tokens, numbers))
 
     def words(self) -> Words:
         chunks, numbers, firsts, morphs = self._parse
@@ -113,8 +111,9 @@ class SentenceTokens(ParsedTokens):
     def __init__(self, parser: Parser, rules: MorphRules, codes: Array, bounds: Array) -> None:
         super().__init__(lambda: (codes, bounds))
         self._parsing = parser, rules
-        vocabulary, self._tokens = parser.parse_one(codes, rules[:])
-        self.terms = Terms(vocabulary, self._tokens[TERM], np.array((0, self._tokens.shape[1])))
+        vocabulary, columns = parser.parse_one(codes, rules[:])
+        self.terms = Terms(vocabulary, columns[TERM], np.array((0, columns.shape[1])))
+        self._columns = lambda: columns
 
     def words(self) -> Words:
         return MorphTokens(*self._parsing, *self.text()).words()
