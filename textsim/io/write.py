@@ -1,4 +1,4 @@
-"""Writing tables: a copy of a file without some of its rows, or a new export."""
+"""Writing tables: a copy of a file without some of its rows or texts, or a new export."""
 
 import pickle
 import tempfile
@@ -12,8 +12,9 @@ from textsim.io.drafts import replacing
 from textsim.io.formats import Format, find_format
 from textsim.io.options import ReadOptions
 from textsim.io.paths import failures_named, given_name
+from textsim.io.tables.columns import choose_text_columns
 from textsim.io.tables.documents import row_documents
-from textsim.io.tables.table import Row, unique_names
+from textsim.io.tables.table import Edits, Row, unique_names
 from textsim.validation import PathName
 
 _NEW_TABLE_FORMATS = ("csv", "tsv", "jsonl", "xlsx")
@@ -52,16 +53,25 @@ class TableFile(NamedTuple):
             read_tables = partial(self.format.load().read_tables, self.path, self.options)
             return sum(1 for _ in row_documents(read_tables, "", None, self.options, lambda notice: None))
 
-    def copy_without(self, locations: Set[str], output: Path) -> None:
-        """Copy the table in its own format, without the rows at these locations."""
+    def copy_without(self, locations: Set[str], output: Path, edits: Edits | None = None) -> None:
+        """Copy the table in its own format, without the rows at these locations, and with new texts in some cells."""
         try:
-            self.format.load().copy_rows(self.path, output, locations, self.options)
+            self.format.load().copy_rows(self.path, output, locations, edits or {}, self.options)
         except (InputError, OSError):
             raise
         except Exception as error:  # each format's library has its own exceptions
             raise InputError(
                 f"{given_name(self.path.name)} could not be copied ({error!r}). Save it again, or pass --stored."
             ) from error
+
+    def text_cells(self, locations: Set[str]) -> Iterator[tuple[str, Row]]:
+        """The location of each of these rows, in the file's order, and the cells that make its text."""
+        with failures_named(self.path.name):
+            for table in self.format.load().read_tables(self.path, self.options) if locations else ():
+                columns = choose_text_columns(table, self.options, lambda notice: None)
+                for location, row in table.rows:
+                    if location in locations:
+                        yield location, {column: row.get(column) for column in columns}
 
     def whole_rows(self, locations: Set[str]) -> Iterator[tuple[str, Row | str]]:
         """The location and every cell of these rows, in the file's order. A row of JSON comes as its own text."""

@@ -2,10 +2,10 @@
 
 A module for tables has these functions, where `dropped` and `wanted` are sets of locations such as "row 5":
 
-    read_tables(path, options)                  the tables in a file
-    copy_rows(path, output, dropped, options)   copy a file without some rows
-    whole_rows(path, wanted, options)           every cell of some rows
-    write_new(output, columns, rows)            write a new file, in the formats that can be exported
+    read_tables(path, options)                         the tables in a file
+    copy_rows(path, output, dropped, edits, options)   copy a file without some rows, and with new texts in some cells
+    whole_rows(path, wanted, options)                  every cell of some rows
+    write_new(output, columns, rows)                   write a new file, in the formats that can be exported
 
 A module for prose has `read_passages(path, options)`. Errors do not name the file: the caller adds that.
 """

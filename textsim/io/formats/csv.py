@@ -13,8 +13,8 @@ from textsim.errors import InputError
 from textsim.io.options import ReadOptions
 from textsim.io.streams import flat, open_text_output, read_lines
 from textsim.io.tables.columns import column_key, known_keys
-from textsim.io.tables.header import HEAD_ROWS, grid_table, whole_grid_rows
-from textsim.io.tables.table import Row, Table
+from textsim.io.tables.header import HEAD_ROWS, column_places, grid_table, whole_grid_rows
+from textsim.io.tables.table import Edits, Row, Table
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -50,10 +50,20 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     return [grid_table(_read_grid(path, options, dialect), options, separator=dialect.separator)]
 
 
-def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
+def copy_rows(path: Path, output: Path, dropped: Set[str], edits: Edits, options: ReadOptions) -> None:
     dialect = _find_dialect(path, options)
-    rows = enumerate(_read_grid(path, options, dialect), 1)
-    _write_grid(output, dialect.separator, (cells for number, cells in rows if f"row {number}" not in dropped))
+    places = column_places(_read_grid(path, options, dialect), options) if edits else {}
+
+    def edited(cells: list[str], location: str) -> list[str]:
+        for column, text in edits.get(location, {}).items():
+            cells = [text] if len(places) == 1 else cells  # a lone column may hold separators without quotes
+            cells[places[column]] = text
+        return cells
+
+    rows = ((cells, f"row {number}") for number, cells in enumerate(_read_grid(path, options, dialect), 1))
+    _write_grid(
+        output, dialect.separator, (edited(cells, location) for cells, location in rows if location not in dropped)
+    )
 
 
 def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, Row]]:

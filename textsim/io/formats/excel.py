@@ -17,11 +17,12 @@ from textsim.errors import InputError
 from textsim.io.options import ReadOptions
 from textsim.io.streams import check_zip, flat
 from textsim.io.tables.documents import row_documents
-from textsim.io.tables.header import grid_table, numbered_column, whole_grid_rows
-from textsim.io.tables.table import Row, Table, plain, unique_names
+from textsim.io.tables.header import column_places, grid_table, numbered_column, whole_grid_rows
+from textsim.io.tables.table import Edits, Row, Table, plain, unique_names
 from textsim.io.workbooks.copying import copy_workbook, unsaved_formulas
 from textsim.io.workbooks.legacy import convert_xls
 from textsim.io.workbooks.references import Cut
+from textsim.io.workbooks.sheets import NewTexts
 
 _EXACT_INTEGERS = 10**15  # Excel keeps 15 digits
 _TIME_FORMATS = {
@@ -36,7 +37,7 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     sheets = [sheet for sheet in _read_sheets(path) if sheet.start is not None]
     return [
         grid_table(
-            ([_plain_cell(cell) for cell in cells] for cells in _grid(sheet, keep_errors=False)),
+            _plain_grid(sheet, keep_errors=False),
             options,
             place=_place(sheet.name),
             sheet=sheet.name if len(sheets) > 1 else None,
@@ -45,14 +46,28 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     ]
 
 
-def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
+def copy_rows(path: Path, output: Path, dropped: Set[str], edits: Edits, options: ReadOptions) -> None:
     @functools.cache
     def locations() -> set[str | None]:
         documents = row_documents(lambda: read_tables(path, options), "", None, options, lambda notice: None)
         return {document.location for document in documents}
 
+    texts = _new_texts(path, edits, options) if edits else {}
     with _as_xlsx(path) as workbook:
-        copy_workbook(workbook, output, _cuts(dropped), lambda sheet, row: f"{_place(sheet)} {row}" in locations())
+        copy_workbook(
+            workbook, output, _cuts(dropped), texts, lambda sheet, row: f"{_place(sheet)} {row}" in locations()
+        )
+
+
+def _new_texts(path: Path, edits: Edits, options: ReadOptions) -> dict[str, NewTexts]:
+    """By the name of their sheet."""
+    sheets = (sheet for sheet in _read_sheets(path) if sheet.start is not None)
+    places = {sheet.name: column_places(_plain_grid(sheet, keep_errors=False), options) for sheet in sheets}
+    texts: dict[str, NewTexts] = {}
+    for location, cells in edits.items():
+        sheet, row = _sheet_and_row(location)
+        texts.setdefault(sheet, {})[row] = {places[sheet][column]: text for column, text in cells.items()}
+    return texts
 
 
 def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, Row]]:
@@ -70,7 +85,7 @@ def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[t
         for link in sheet.hyperlinks:
             row, column = link.range[0]
             links.setdefault(row + 1, {})[column] = "#".join(filter(None, (link.target, link.location)))
-        grid = (list(map(_plain_cell, cells)) for cells in _grid(sheet, keep_errors=True))
+        grid = _plain_grid(sheet, keep_errors=True)
         for location, cells in whole_grid_rows(grid, wanted, options, _place(sheet.name)):
             number, names = int(location.rpartition(" ")[2]), dict(enumerate(cells))
             for column, formula in formulas.get((sheet.name, number), {}).items():
@@ -113,11 +128,15 @@ def _is_zip(path: Path) -> bool:
         return file.read(2) == b"PK"
 
 
+def _sheet_and_row(location: str) -> tuple[str, int]:
+    sheet, _, number = location.removeprefix("sheet ").rpartition(", row ")
+    return sheet, int(number)
+
+
 def _cuts(locations: Set[str]) -> dict[str, Cut]:
     rows: dict[str, list[int]] = {}
-    for location in locations:
-        sheet, _, number = location.removeprefix("sheet ").rpartition(", row ")
-        rows.setdefault(sheet, []).append(int(number))
+    for sheet, row in map(_sheet_and_row, locations):
+        rows.setdefault(sheet, []).append(row)
     return {sheet: Cut(numbers) for sheet, numbers in rows.items()}
 
 
@@ -135,9 +154,9 @@ def _read_sheets(path: Path, with_links: bool = False) -> list[CalamineSheet]:
         raise InputError("the workbook has a password. Save a copy without one.") from error
 
 
-def _grid(sheet: CalamineSheet, keep_errors: bool) -> Iterator[list[object]]:
+def _plain_grid(sheet: CalamineSheet, keep_errors: bool) -> Iterator[list[object]]:
     margin = [""] * (sheet.start[1] if sheet.start else 0)  # calamine gives the empty rows, but not the columns
-    return ([*margin, *cells] for cells in sheet.iter_rows(preserve_errors=keep_errors))
+    return ([*margin, *map(_plain_cell, cells)] for cells in sheet.iter_rows(preserve_errors=keep_errors))
 
 
 def _place(sheet: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,7 +10,7 @@ from textsim.errors import InputError
 from textsim.io.options import ReadOptions
 from textsim.io.streams import one_line, open_text_output, read_lines
 from textsim.io.tables.columns import column_key, text_keys
-from textsim.io.tables.table import DECODER, SURROGATE_ESCAPE, Table, as_row, plain, table_of
+from textsim.io.tables.table import DECODER, SURROGATE_ESCAPE, Edits, Table, as_row, plain, table_of
 
 Item = TypeVar("Item")
 
@@ -31,18 +31,36 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     return [table_of(rows, notices=[f"the documents are taken from {key}."] if key else [])]
 
 
-def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
+def copy_rows(path: Path, output: Path, dropped: Set[str], edits: Edits, options: ReadOptions) -> None:
     """Cut the items out of the text, so that numbers, escapes and layout stay as they were written."""
     text = "".join(read_lines(path, options.encoding, newline=""))
-    spans = _item_spans(text, options) if dropped else []
+    spans = _item_spans(text, options) if dropped or edits else []
+    if dropped and spans == [(_next_value(text, 0), len(text.rstrip()))]:  # the file is its one document
+        text, spans = "[]\n", []
     with open_text_output(output) as file:
         file.write(text[: spans[0][0]] if spans else text)
         gap = ""
         for number, (location, (start, end)) in enumerate(_located(spans), 1):
             if location not in dropped:
-                file.write(gap + text[start:end])
+                file.write(gap + edited_item(text[start:end], edits.get(location, {})))
                 gap = text[end : spans[number][0]] if number < len(spans) else ""
         file.write(text[spans[-1][1] :] if spans else "")
+
+
+def edited_item(item: str, cells: Mapping[str, str]) -> str:
+    """The text of an object or a string, with new values for some keys. All else stays as it was written."""
+    if not cells:
+        return item
+    opening = _next_value(item, 0)
+    if item[opening] == "{":
+        spans = _value_spans(item, opening)
+        places = {plain(DECODER.raw_decode(item, key[0])[0]): value for key, value in zip(spans, spans, strict=True)}
+    else:
+        places = {"text": (opening, len(item.rstrip()))}
+    for column in sorted(cells, key=places.__getitem__, reverse=True):
+        start, end = places[column]
+        item = item[:start] + json.dumps(cells[column], ensure_ascii=False) + item[end:]
+    return item
 
 
 def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, str]]:
@@ -55,8 +73,11 @@ def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[t
 def _item_spans(text: str, options: ReadOptions) -> list[tuple[int, int]]:
     """Where each item of the array of documents starts and ends."""
     start = _next_value(text, 0)
-    if text[start] == "{":
-        key = _find_items(DECODER.decode(text), options)[0]
+    if text[start] != "[":
+        value = DECODER.decode(text)
+        key, items = _find_items(value, options)
+        if items[0] is value:
+            return [(start, len(text.rstrip()))]
         start = dict(_array_starts(text, start, ""))[key]
     return list(_value_spans(text, start))
 

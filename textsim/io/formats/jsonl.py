@@ -5,19 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 
 from textsim.errors import InputError
+from textsim.io.formats.json import edited_item
 from textsim.io.options import ReadOptions
 from textsim.io.streams import one_line, open_text_output, read_lines
-from textsim.io.tables.table import DECODER, SURROGATE_ESCAPE, Row, Table, as_row, plain, table_of
+from textsim.io.tables.table import DECODER, SURROGATE_ESCAPE, Edits, Row, Table, as_row, plain, table_of
 
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     return [table_of(_read_rows(path, options))]
 
 
-def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
-    lines = enumerate(read_lines(path, options.encoding, newline=""), 1)
+def copy_rows(path: Path, output: Path, dropped: Set[str], edits: Edits, options: ReadOptions) -> None:
     with open_text_output(output) as file:
-        file.writelines(line for number, line in lines if f"line {number}" not in dropped)
+        for number, line in enumerate(read_lines(path, options.encoding, newline=""), 1):
+            location = f"line {number}"
+            if location not in dropped:
+                file.write(edited_item(line, edits[location]) if location in edits else line)
 
 
 def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """Parquet, a batch of rows at a time."""
 
 import math
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import pyarrow
 from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from textsim.io.options import ReadOptions
-from textsim.io.tables.table import Row, Table, plain, table_of, unique_names
+from textsim.io.tables.table import Edits, Row, Table, plain, table_of, unique_names
 
 _BATCH_ROWS = 8192
 
@@ -18,15 +18,26 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     return [table_of((f"row {number}", row) for number, row in enumerate(_read_rows(path), 1))]
 
 
-def copy_rows(path: Path, output: Path, dropped: Set[str], options: ReadOptions) -> None:
+def copy_rows(path: Path, output: Path, dropped: Set[str], edits: Edits, options: ReadOptions) -> None:
     with path.open("rb") as file, output.open("wb") as output_file:
         source = ParquetFile(file)
         with ParquetWriter(output_file, source.schema_arrow) as writer:
             start = 1
             for batch in source.iter_batches(_BATCH_ROWS):
-                kept = [f"row {number}" not in dropped for number in range(start, start + batch.num_rows)]
-                writer.write_batch(batch.filter(pyarrow.array(kept, pyarrow.bool_())))
+                locations = [f"row {number}" for number in range(start, start + batch.num_rows)]
+                kept = pyarrow.array([location not in dropped for location in locations], pyarrow.bool_())
+                own = {offset: edits[location] for offset, location in enumerate(locations) if location in edits}
+                writer.write_batch(_edited(batch, own).filter(kept))
                 start += batch.num_rows
+
+
+def _edited(batch: pyarrow.RecordBatch, edits: Mapping[int, Mapping[str, str]]) -> pyarrow.RecordBatch:
+    places = {name: place for place, name in enumerate(batch.schema.names)}
+    for name in {name for cells in edits.values() for name in cells}:
+        field, old = batch.schema.field(places[name]), batch.column(places[name]).to_pylist()
+        new = [edits.get(offset, {}).get(name, value) for offset, value in enumerate(old)]
+        batch = batch.set_column(places[name], field, pyarrow.array(new, field.type))
+    return batch
 
 
 def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[tuple[str, Row]]:

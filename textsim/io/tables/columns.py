@@ -64,7 +64,7 @@ class Layout:
     def __init__(
         self, table: Table, options: ReadOptions, all_values: Callable[[str], Iterable[object]], notify: Notify
     ) -> None:
-        self.text_columns = _text_columns(table, options, notify)
+        self.text_columns = choose_text_columns(table, options, notify)
         self.whole_row = not self.text_columns and not options.text_columns
         self.id_column = _id_column(table, options, all_values, notify)
         self.row_counters = _matching(table.columns, _ROW_COUNTER_NAMES)
@@ -85,7 +85,7 @@ class Layout:
         return id if type(id) is str else cell_text(id), text if type(text) is str else cell_text(text)
 
 
-def _text_columns(table: Table, options: ReadOptions, notify: Notify) -> list[str]:
+def choose_text_columns(table: Table, options: ReadOptions, notify: Notify) -> list[str]:
     if options.text_columns:
         absent = [name for name in options.text_columns if not _matching(table.columns, [name])]
         if absent:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from textsim.errors import InputError
 from textsim.io.options import ReadOptions
 from textsim.io.tables.columns import column_key, known_keys
-from textsim.io.tables.table import Row, Table, cell_text, is_blank, is_figure, table_of, unique_names
+from textsim.io.tables.table import SAMPLE_ROWS, Row, Table, cell_text, is_blank, is_figure, table_of, unique_names
 
 Grid = list[list[str]]
 
@@ -175,6 +175,14 @@ def whole_grid_rows(
             if len(cells) > len(columns):
                 columns = _column_names(names + [""] * (len(cells) - len(names)))
             yield f"{place} {number}", dict(zip(columns, cells, strict=False))
+
+
+def column_places(grid: Iterator[Sequence[object]], options: ReadOptions) -> dict[str, int]:
+    """The place of each column of `grid_table` in a row."""
+    head = _read_head(grid)[1]
+    header = find_header(head, known_keys(options))
+    names = header.names if header else [""] * max(map(len, chain(head, islice(grid, SAMPLE_ROWS))), default=0)
+    return {name: place for place, name in enumerate(_column_names(names))}
 
 
 def _read_head(grid: Iterator[Sequence[object]]) -> tuple[int, list[Sequence[object]]]:

@@ -13,13 +13,14 @@ from textsim.errors import InputError
 
 _FIGURE = re.compile(r"[\s(₩$+-]*\d(?:[\d\s.,:/%()+-]|(?<=\d)(?:[TZ]|[eE](?=[+-]\d)))*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SAMPLE_ROWS = 1000
+SAMPLE_ROWS = 1000
 
 # A lone surrogate (half an emoji, left by a program that cut a text short) cannot be stored as UTF-8.
 SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 DECODER = json.JSONDecoder(parse_constant=lambda _: None, parse_float=lambda text: plain(float(text)), strict=False)
 
 Row = dict[str, Any]
+Edits = Mapping[str, Mapping[str, str]]  # new texts for some cells, by location and then by column
 
 
 class Table(NamedTuple):
@@ -36,7 +37,7 @@ def table_of(
     rows: Iterator[tuple[str, Row]], columns: Iterable[str] = (), sheet: str | None = None, notices: Sequence[str] = ()
 ) -> Table:
     """Make a table from located rows. Its columns are `columns`, and any others that the first rows have."""
-    head = list(islice(rows, _SAMPLE_ROWS))
+    head = list(islice(rows, SAMPLE_ROWS))
     sample = [row for _, row in head]
     return Table(list(dict.fromkeys(chain(columns, *sample))), sample, chain(head, rows), sheet, notices)
 

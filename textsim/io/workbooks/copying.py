@@ -1,4 +1,4 @@
-"""A whole .xlsx or .xlsm workbook without some rows."""
+"""A whole .xlsx or .xlsm workbook without some rows, or with new texts in some cells."""
 
 import logging
 import tempfile
@@ -13,7 +13,7 @@ from textsim.errors import InputError
 from textsim.io.workbooks.parts import Element, Package, discard, local_name, relation_id, sibling_tag
 from textsim.io.workbooks.references import Cut, Cuts, follow_cuts, is_broken, numbered_rows, position
 from textsim.io.workbooks.removed import RemovedCells, saved_value
-from textsim.io.workbooks.sheets import SheetEditor
+from textsim.io.workbooks.sheets import NewTexts, SheetEditor
 
 _PLAIN_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 _MACRO_TYPE = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
@@ -21,28 +21,35 @@ _LOSSES_SHOWN = 10
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
 
 
-def copy_workbook(path: Path, output: Path, cuts: Mapping[str, Cut], is_document: Callable[[str, int], bool]) -> None:
+def copy_workbook(
+    path: Path,
+    output: Path,
+    cuts: Mapping[str, Cut],
+    texts: Mapping[str, NewTexts],
+    is_document: Callable[[str, int], bool],
+) -> None:
     """Copy a workbook as Excel would save it after deleting some rows. Macros stay if the output is an .xlsm.
 
     Args:
         path: the workbook.
         output: the copy, which is written in place.
         cuts: the rows to remove, by the name of their sheet.
+        texts: the cells to change, by the name of their sheet.
         is_document: whether the row with this number in this sheet was read as a document.
 
     Raises:
-        InputError: a formula would be lost, and has no saved value to take its place.
+        InputError: a formula would be lost, and has no saved value to take its place; or a cell to change has one.
     """
     with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         package = Package(archive, Path(scratch))
         main = _main_part(package)
         folded = {name.casefold(): cut for name, cut in cuts.items()}
         losses = []
-        if cuts:
+        if cuts or texts:
             removed = _removed_cells(Package(archive, Path(scratch)), main, folded)
-            losses += _edit_sheets(package, main, folded, removed, is_document)
+            losses += _edit_sheets(package, main, folded, texts, removed, is_document)
             _edit_charts_and_pivots(package, folded)
-        losses += _edit_main(package, main, folded)
+        losses += _edit_main(package, main, folded, bool(cuts or texts))
 
         has_macros = output.suffix.lower() == ".xlsm"
         # Excel makes a new calculation chain, and calls a file damaged if the old one names a cell with no formula.
@@ -97,14 +104,19 @@ def _removed_cells(package: Package, main: str, cuts: Cuts) -> RemovedCells:
 
 
 def _edit_sheets(
-    package: Package, main: str, cuts: Cuts, cells: RemovedCells, is_document: Callable[[str, int], bool]
+    package: Package,
+    main: str,
+    cuts: Cuts,
+    texts: Mapping[str, NewTexts],
+    cells: RemovedCells,
+    is_document: Callable[[str, int], bool],
 ) -> list[str]:
     """Returns a sentence for each formula that could not be kept."""
     losses = []
     kept: set[int] = set()
     removed: set[int] = set()
     for name, part in _sheet_parts(package, main).items():
-        editor = SheetEditor(package, part, name, cuts, cells, partial(is_document, name))
+        editor = SheetEditor(package, part, name, cuts, texts.get(name, {}), cells, partial(is_document, name))
         editor.edit()
         losses += editor.losses
         kept |= editor.kept_strings
@@ -137,12 +149,12 @@ def _edit_charts_and_pivots(package: Package, cuts: Cuts) -> None:
         package.write(part, root)
 
 
-def _edit_main(package: Package, main: str, cuts: Cuts) -> list[str]:
+def _edit_main(package: Package, main: str, cuts: Cuts, is_changed: bool) -> list[str]:
     """Returns a sentence for each name that loses its cells."""
     root, losses = package.parse(main), []
     for folder in root.findall("{*}AlternateContent/*/{*}absPath"):  # where the input was last saved
         discard(folder.getparent().getparent())
-    if cuts:
+    if is_changed:
         for name in root.iter("{*}definedName"):
             before = name.text or ""
             name.text = follow_cuts(before, Cut(), cuts)

@@ -1,8 +1,10 @@
-"""Removing rows from one worksheet, and moving up what is tied to the rows below them."""
+"""Removing rows from one worksheet, moving up what is tied to the rows below them, and changing texts."""
 
 import copy
 import re
 from collections.abc import Callable, Iterator
+
+from lxml import etree
 
 from textsim.errors import InputError
 from textsim.io.workbooks.parts import Element, Package, discard, local_name, relation_id, sibling_tag
@@ -24,6 +26,11 @@ _SHAPE = re.compile(rb"<(\w+:|)shape\b[^>]*(?<!/)>.*?</\1shape>", re.DOTALL)
 _SHAPE_ROW = re.compile(rb"(<(?:\w+:)?Row>)\s*(\d+)")
 _SHAPE_ANCHOR = re.compile(rb"(<(?:\w+:)?Anchor>)([^<]+)")
 
+# What XML cannot hold is written as _x0001_, and so is the _ of a text that looks like that.
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+NewTexts = dict[int, dict[int, str]]  # by row, from 1, and then by column, from 0
+
 
 class SheetEditor:
     """Edits one sheet and the parts that belong to it.
@@ -31,7 +38,8 @@ class SheetEditor:
     Args:
         name: the sheet's name.
         cuts: the rows to remove from every sheet, which its formulas may refer to.
-        removed: the cells in those rows.
+        texts: the cells of this sheet to change.
+        removed: the cells in the removed rows.
         is_document: whether a row, by its old number, was read as a document.
 
     Attributes:
@@ -45,11 +53,13 @@ class SheetEditor:
         part: str,
         name: str,
         cuts: Cuts,
+        texts: NewTexts,
         removed: RemovedCells,
         is_document: Callable[[int], bool],
     ) -> None:
         self._package, self._part, self._name, self._is_document = package, part, name, is_document
         self._cut, self._cuts, self._removed = cuts.get(name.casefold(), Cut()), cuts, removed
+        self._texts = texts
         self.losses: list[str] = []
         self.kept_strings: set[int] = set()
         self.removed_strings: set[int] = set()
@@ -85,6 +95,8 @@ class SheetEditor:
         for number, row in numbered_rows(rows):
             for absent in sorted(each for each in inherited if each < number):  # an empty row is not in the file
                 yield self._moved_row(absent, row.makeelement(row.tag, nsmap=row.nsmap), inherited.pop(absent))
+            if number in self._texts:
+                self._change_texts(row, self._texts[number])
             if number not in self._cut:
                 yield self._moved_row(number, row, inherited.pop(number, []))
                 continue
@@ -92,6 +104,22 @@ class SheetEditor:
             for cell in row:
                 if cell.get("r") in receivers:
                     inherited.setdefault(receivers[cell.get("r")], []).append(copy.deepcopy(cell))
+
+    def _change_texts(self, row: Element, texts: dict[int, str]) -> None:
+        self.removed_strings.update(_string_numbers(row))  # those that stay are counted as kept later
+        cells = {position(cell.get("r"))[1]: cell for cell in row.iterchildren("{*}c")}
+        for column, text in texts.items():
+            cell = cells[column]
+            if cell.find("{*}f") is not None:
+                raise InputError(
+                    f"the text in {cell.get('r')} of the sheet {self._name!r} comes from a formula, so it cannot be "
+                    "changed. Paste the column as values, or pass --stored."
+                )
+            del cell[:]
+            cell.set("t", "inlineStr")
+            string = etree.SubElement(etree.SubElement(cell, sibling_tag(cell, "is")), sibling_tag(cell, "t"))
+            string.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+            string.text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
     def _moved_row(self, number: int, row: Element, inherited: list[Element]) -> Element:
         if inherited:
