@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textsim.analysis.codepoints import decode, encode
 from textsim.analysis.hangul import FIRST_SYLLABLE, SYLLABLE_COUNT
 from textsim.runtime.cache import Arrays, cached_arrays, loaded_once
 from textsim.runtime.compiler import Array, helper, inline, kernel
@@ -25,7 +26,8 @@ _CODE_POINTS, _LISTED = 0x110000, 0x30000  # beyond the listed ones, only variat
 _STYLES = {"'": "‘’‚‛‹›", '"': "“”„‟«»「」『』〈〉《》〝〞", "-": "‐‑‒–—―−", "·": "ㆍ‧∙•・⋅․", "~": "∼〜", "…": "⋯"}
 _STYLE_OF = {variant: plain for plain, variants in _STYLES.items() for variant in variants}
 _BULLETS = "-*·ㅇㅁ〇※‣⁃◦⦁○●◯◎◉□■▢▣▪▫◻◼◽◾◇◆◈▷▶▹▸►△▲☞➢➣➤❍❏❑❒❖"
-_KINDS = {"'\"": _QUOTE, ".,!~…": _MARK, "ㅋㅎㅠㅜ": _LAUGH, "\n\r\v\f\x85\u2028\u2029": _BREAK}
+LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
+_KINDS = {"'\"": _QUOTE, ".,!~…": _MARK, "ㅋㅎㅠㅜ": _LAUGH, LINE_BREAKS: _BREAK}
 _BLANK, _STOP, _COMMA, _BANG, _TILDE, _SLASH, _COLON, _EQUALS, _SINGLE, _DOUBLE = map(ord, " .,!~/:='\"")
 _QUESTION, _FULL_STOP, _ELLIPSIS, _DASH, _STAR, _W, _CLOSER = map(ord, "?。…-*w)")
 _BOX, _TICKED_BOX, _CIRCLE, _TICKED_CIRCLE = map(ord, "□■○●")
@@ -35,20 +37,26 @@ _MIX, _OTHER_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 class Forms(NamedTuple):
-    """The form of text i is `codes[bounds[i]:bounds[i + 1]]`."""
+    """The form of text i is `codes[bounds[i]:bounds[i + 1]]`.
+
+    Before a text is reduced, it is *composed*: its invisible characters go, and accents join their letters.
+    """
 
     codes: Array
     bounds: Array
     ends: Array  # whether a sentence or a line ends with each code
+    counted: Array  # for each character of the composed texts, whether it gave a code
+    sizes: Array  # of the composed texts
+    is_decomposed: Array  # whether each text has anything that may compose
 
     def hashes(self) -> Array:
         """64 bits for each form."""
-        return _hash_spans(self.codes, self.bounds)
+        return hash_spans(self.codes, self.bounds)
 
     def sentences(self) -> tuple[Array, Array]:
         """64 bits for each sentence or line, and how many of them each text has."""
         bounds = np.concatenate([[0], np.flatnonzero(self.ends) + 1])
-        return _hash_spans(self.codes, bounds), np.diff(np.searchsorted(bounds, self.bounds))
+        return hash_spans(self.codes, bounds), np.diff(np.searchsorted(bounds, self.bounds))
 
 
 def utf8(texts: Iterable[str]) -> list[bytes]:
@@ -58,29 +66,49 @@ def utf8(texts: Iterable[str]) -> list[bytes]:
 
 def canonical_forms(texts: Sequence[bytes]) -> Forms:
     """The forms of texts in UTF-8."""
-    forms, is_decomposed = _forms_as_given(texts)
-    if not is_decomposed.any():
+    forms, composed = _forms_as_given(texts), list(texts)
+    if not forms.is_decomposed.any():
         return forms
-    composed = [_composed(text) if flag else text for text, flag in zip(texts, is_decomposed.tolist(), strict=True)]
-    return _forms_as_given(composed)[0]
+    for number in np.flatnonzero(forms.is_decomposed).tolist():
+        entries = _tables()[0][encode(texts[number].decode("utf-8", "surrogatepass"))]
+        composed[number] = utf8([_composed(entries)])[0]
+    return _forms_as_given(composed)._replace(is_decomposed=forms.is_decomposed)
 
 
-def _forms_as_given(texts: Sequence[bytes]) -> tuple[Forms, Array]:
+def original_spans(text: str, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Where some slices of the composed text, none of them empty, are in the text as it was given."""
+    entries = _tables()[0][encode(text)]
+    visible, lasts = np.flatnonzero(_is_visible(entries)), ends - 1
+    if (entries & _COMPOSES).any():  # fully decomposed, the two texts are equally long
+        before, after = _decomposed_bounds(entries[visible] & _CODE), _decomposed_bounds(encode(_composed(entries)))
+        starts, lasts = np.searchsorted(before, after[starts], "right") - 1, np.searchsorted(before, after[ends]) - 1
+    return visible[starts], visible[lasts] + 1
+
+
+def _decomposed_bounds(codes: Array) -> Array:
+    distinct, places = np.unique(codes, return_inverse=True)
+    sizes = np.array([len(unicodedata.normalize("NFD", character)) for character in decode(distinct)])
+    return np.concatenate([[0], np.cumsum(sizes[places])])
+
+
+def _forms_as_given(texts: Sequence[bytes]) -> Forms:
     sizes = np.fromiter(map(len, texts), np.int64, len(texts))
     data = np.frombuffer(b"".join(texts), np.uint8)
-    codes, bounds, ends, is_decomposed = _reduce_texts(data, sizes, *_tables())
-    return Forms(codes, bounds, ends), is_decomposed
+    return Forms(*_reduce_texts(data, sizes, *_tables()))
 
 
-def _composed(text: bytes) -> bytes:
+def _is_visible(entries: Array) -> Array:
+    flags: Array = entries >> _KIND_SHIFT & _KIND != _INVISIBLE
+    return flags
+
+
+def _composed(entries: Array) -> str:
     """NFC, once nothing invisible stands between a letter and its accent."""
-    characters = _tables()[0][np.array([text.decode("utf-8", "surrogatepass")]).view(np.uint32)]
-    visible = (characters[characters >> _KIND_SHIFT & _KIND != _INVISIBLE] & _CODE).tobytes()
-    plain = visible.decode("utf-32-le", "surrogatepass")
+    plain = decode(entries[_is_visible(entries)] & _CODE)
     # Sorting accents takes quadratic time, so a pile of them is left as it is.
-    piles = np.flatnonzero(characters & _COMPOSES)
+    piles = np.flatnonzero(entries & _COMPOSES)
     is_piled = bool((piles[100:] - piles[:-100] == 100).any())
-    return utf8([plain if is_piled else unicodedata.normalize("NFC", plain)])[0]
+    return plain if is_piled else unicodedata.normalize("NFC", plain)
 
 
 def _is_invisible(character: str) -> bool:
@@ -167,8 +195,8 @@ def _skip(text: Array, place: int, lowest: int, highest: int) -> int:
 
 
 @inline
-def _decode(data: Array, start: int, end: int, table: Array, text: Array) -> bool:
-    """Put the entries of the visible characters in `text`, between edges. Returns whether any may compose."""
+def _decode(data: Array, start: int, end: int, table: Array, text: Array) -> tuple[int, bool]:
+    """Put the visible characters' entries in `text`, between edges. Returns how many, and whether any may compose."""
     size, flags = 1, 0
     while start < end:
         code = int(data[np.uint64(start)])
@@ -187,7 +215,7 @@ def _decode(data: Array, start: int, end: int, table: Array, text: Array) -> boo
         flags |= text[np.uint64(size)]
         size += _kind(text, size) != _INVISIBLE
     text[0] = text[size] = _EDGE << _KIND_SHIFT
-    return flags & _COMPOSES != 0
+    return size - 1, flags & _COMPOSES != 0
 
 
 @helper
@@ -341,8 +369,11 @@ def _copy_word(text: Array, start: int, lower: Array, keeps_case: bool, codes: A
 
 
 @helper
-def _reduce(text: Array, lower: Array, codes: Array, ends: Array, count: int) -> int:
-    """Append the form of a decoded text to `codes`, which holds `count` so far. Returns the new count."""
+def _reduce(text: Array, lower: Array, codes: Array, ends: Array, counted: Array, count: int) -> int:
+    """Append the form of a decoded text to `codes`, which holds `count` so far. Returns the new count.
+
+    The places in `text` that give a code are flagged in `counted`.
+    """
     place, sentence, searched, url_end = 1, count, 0, 0
     last, last_place = _EDGE, 0  # the kind of the latest character that counted, and the place after it
     line, is_quoted = count, False  # `line` is the count at which the line began
@@ -353,7 +384,7 @@ def _reduce(text: Array, lower: Array, codes: Array, ends: Array, count: int) ->
                 is_letter = text[np.uint64(place)] >> _KIND_SHIFT == _LETTER
                 if not (is_letter | (text[np.uint64(place)] >> _KIND_SHIFT == _SPACE)):
                     break
-                codes[np.uint64(count)] = _code(text, place)
+                codes[np.uint64(count)], counted[np.uint64(place)] = _code(text, place), is_letter
                 count, place = count + is_letter, place + 1
             last = _LETTER
         kind, code, end, is_end = _kind(text, place), _code(text, place), place + 1, False
@@ -364,7 +395,7 @@ def _reduce(text: Array, lower: Array, codes: Array, ends: Array, count: int) ->
             line = -1
             if code in (_TICKED_BOX, _TICKED_CIRCLE):
                 ticks = int(_has_ticks(text)) if ticks < 0 else ticks
-                codes[count] = code
+                codes[count], counted[place] = code, ticks
                 count, last = count + ticks, _SYMBOL if ticks else last
         elif kind == _MARK:
             end = _skip(text, place, _MARK, _MARK)
@@ -372,12 +403,12 @@ def _reduce(text: Array, lower: Array, codes: Array, ends: Array, count: int) ->
                 is_end = _ends_sentence(text, place, end, count - sentence)
             else:
                 for each in range(place, end):
-                    codes[count + each - place] = _code(text, each)
+                    codes[count + each - place], counted[each] = _code(text, each), True
                 count, last = count + end - place, _MARK
         elif not (kind == _LAUGH and last == _LAUGH and codes[count - 1] == code):
             if kind in (_DIGIT, _LATIN):
                 if kind == last and place > last_place:
-                    codes[count] = _BLANK
+                    codes[count], counted[place - 1] = _BLANK, True
                     count += 1
                 if place >= searched:
                     is_url, searched = _find_url(text, place)
@@ -387,6 +418,8 @@ def _reduce(text: Array, lower: Array, codes: Array, ends: Array, count: int) ->
             codes[count] = code
             if kind >= _CASED:
                 end = place + _copy_word(text, place, lower, place < url_end, codes, count)
+            for each in range(place, end):
+                counted[np.uint64(each)] = True
             count, last, last_place = count + end - place, _kind(text, end - 1), end
             is_end = code == _FULL_STOP or (code == _QUESTION and _is_blank(_kind(text, end)))
         if is_end and count > sentence:
@@ -397,18 +430,19 @@ def _reduce(text: Array, lower: Array, codes: Array, ends: Array, count: int) ->
 
 
 @kernel
-def _reduce_texts(data: Array, sizes: Array, table: Array, lower: Array) -> tuple[Array, Array, Array, Array]:
+def _reduce_texts(data: Array, sizes: Array, table: Array, lower: Array) -> tuple[Array, ...]:
     codes, ends = np.empty(len(data) + 1, np.uint32), np.zeros(len(data), np.bool_)
     bounds, is_decomposed = np.zeros(len(sizes) + 1, np.int64), np.empty(len(sizes), np.bool_)
+    counted, visible = np.zeros(len(data) + 1, np.bool_), np.empty(len(sizes), np.int64)
     longest = 0
     for size in sizes:
         longest = max(longest, size)
-    text, start = np.empty(longest + 2, np.uint32), 0
+    text, start, characters = np.empty(longest + 2, np.uint32), 0, 0
     for number, size in enumerate(sizes):
-        is_decomposed[number] = _decode(data, start, start + size, table, text)
-        bounds[number + 1] = _reduce(text, lower, codes, ends, bounds[number])
-        start += size
-    return codes[: bounds[-1]], bounds, ends[: bounds[-1]], is_decomposed
+        visible[number], is_decomposed[number] = _decode(data, start, start + size, table, text)
+        bounds[number + 1] = _reduce(text, lower, codes, ends, counted[characters:], bounds[number])
+        start, characters = start + size, characters + visible[number]
+    return codes[: bounds[-1]], bounds, ends[: bounds[-1]], counted[1 : characters + 1], visible, is_decomposed
 
 
 @inline
@@ -419,7 +453,8 @@ def _mixed(state: np.uint64, value: np.uint64) -> np.uint64:
 
 
 @kernel
-def _hash_spans(codes: Array, bounds: Array) -> Array:
+def hash_spans(codes: Array, bounds: Array) -> Array:
+    """64 bits for each of `codes[bounds[i]:bounds[i + 1]]`."""
     hashes = np.empty(len(bounds) - 1, np.uint64)
     for span in range(len(hashes)):
         start, end = bounds[span], bounds[span + 1]

@@ -1,0 +1,3 @@
+"""Passages that documents share, found exactly."""
+
+MIN_LENGTH = 50
