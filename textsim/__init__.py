@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from textsim.classify.knn import KNNClassifier, Neighbour, Prediction
     from textsim.cluster.dbscan import DBSCAN
     from textsim.cluster.kdistance import KDistances, k_distances
-    from textsim.dedup.results import Dropped, Duplicates, Group, Tally
+    from textsim.dedup.results import Dropped, Duplicates, Group, MatchHit, Tally
     from textsim.dense.encoder import Encoder
     from textsim.dense.lsa import LSA
     from textsim.dense.model import Frozen
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from textsim.join.pairs import similar_pairs
     from textsim.metrics.comparison import Comparison, compare
     from textsim.metrics.pairwise import distance, pairwise_distances, similarity
+    from textsim.reuse.find import Reuse, find_reuse
     from textsim.search.neighbours import Nearest
     from textsim.search.results import Expansion, Hit, Hits, Passage, Passages, Rankings, TermScore
     from textsim.vectors.vectorizer import Vectorizer
@@ -68,6 +69,7 @@ __all__ = [
     "KNNClassifier",
     "LabelledMatrix",
     "Match",
+    "MatchHit",
     "Nearest",
     "Neighbour",
     "NotFittedError",
@@ -77,6 +79,7 @@ __all__ = [
     "Prediction",
     "Range",
     "Rankings",
+    "Reuse",
     "SimilarWord",
     "Source",
     "StorageError",
@@ -91,6 +94,7 @@ __all__ = [
     "WordVectors",
     "compare",
     "distance",
+    "find_reuse",
     "k_distances",
     "pairwise_distances",
     "read",
@@ -121,6 +125,7 @@ _HOMES = {
     "LSA": "dense.lsa",
     "LabelledMatrix": "engine.read.matrix",
     "Match": "fuzzy.matches",
+    "MatchHit": "dedup.results",
     "Nearest": "search.neighbours",
     "Neighbour": "classify.knn",
     "Okt": "analysis.okt.tagger",
@@ -129,6 +134,7 @@ _HOMES = {
     "Prediction": "classify.knn",
     "Range": "where.facets",
     "Rankings": "search.results",
+    "Reuse": "reuse.find",
     "SimilarWord": "dense.word_vectors",
     "SyncReport": "engine.sync.run",
     "Tally": "dedup.results",
@@ -139,6 +145,7 @@ _HOMES = {
     "WordVectors": "dense.word_vectors",
     "compare": "metrics.comparison",
     "distance": "metrics.pairwise",
+    "find_reuse": "reuse.find",
     "k_distances": "cluster.kdistance",
     "pairwise_distances": "metrics.pairwise",
     "read": "io",

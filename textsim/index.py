@@ -1,5 +1,6 @@
 """`Index`: documents that can be searched, in one SQLite file or in memory."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
     from scipy import sparse
 
     from textsim.cluster.kdistance import KDistances
-    from textsim.dedup.results import Duplicates
+    from textsim.dedup.results import Duplicates, MatchHit
     from textsim.dense.encoder import EncoderLike
     from textsim.engine.query.classify import Accuracy, Classification
     from textsim.engine.query.facets import Facet
@@ -549,6 +550,7 @@ class Index:
         prefer: Iterable[str] = (),
         retain: Iterable[str] = (),
         ladder: bool = False,
+        against: "Index | Documents | None" = None,
     ) -> "Duplicates":
         """Group near-duplicates, and say which documents can go. The index is not changed.
 
@@ -565,6 +567,8 @@ class Index:
             prefer: Ids to keep before all others, the first foremost.
             retain: Ids that are never dropped. This changes the fate of no other document.
             ladder: Also count what the steps beyond `drop` would drop, which takes longer.
+            against: Another index, or whatever `add` takes. A document is then compared only with those, and goes only
+                for one of them. `where` does not apply to them, and `keep`, `prefer` and `min_samples` are refused.
 
         Returns:
             The groups, the ids to keep, and a record of each dropped document.
@@ -580,18 +584,32 @@ class Index:
             >>> index.duplicates().keep
             ['0', '2']
         """
-        from textsim.dedup.policy import check_policy
-        from textsim.engine.query.duplicates import index_duplicates
+        from textsim.dedup.policy import check_against_policy, check_policy
+        from textsim.engine.query.duplicates import duplicates_against, index_duplicates
 
         policy = check_policy(threshold, metric, drop, keep, min_samples, prefer, retain, ladder)
         conditions = parse_where(where)
+        if against is not None:
+            check_against_policy(policy)
+            return duplicates_against(self._session, self._as_sources(against)._session, policy, within, conditions)
         with self._session.reading() as reader:
             require_rows(reader.connection, policy.named_ids)
             return index_duplicates(reader, policy, within, conditions)
 
+    def _as_sources(self, documents: "Index | Documents") -> "Index":
+        """An index of these documents that has the same terms as this one."""
+        analyzer = dataclasses.replace(self.analyzer, bigrams=False)
+        if documents is self:
+            raise InputError("against is this very index, so every document would match itself. Leave it out.")
+        if isinstance(documents, Index) and dataclasses.replace(documents.analyzer, bigrams=False) == analyzer:
+            return documents
+        sources = Index.temporary(analyzer, fields={})
+        sources.add(documents)
+        return sources
+
     def matches(
         self, documents: Documents, threshold: float = 0.8, metric: Similarity = "cosine", where: Where = None
-    ) -> list[list[Hit]]:
+    ) -> "list[list[MatchHit]]":
         """Check new documents against the stored ones. Nothing is added.
 
         Args:
@@ -601,7 +619,8 @@ class Index:
             where: A metadata filter for the stored documents.
 
         Returns:
-            For each new document, every stored one within the threshold, the best first.
+            For each new document, every stored one within the threshold, the best first. A hit's `kind` says whether
+            the new document is "identical" to it, a "copy", "contained" in it, or merely "similar".
 
         Example:
             >>> index = Index()

@@ -26,7 +26,8 @@ class Sets(NamedTuple):
     items: Array
 
 
-def _sets(owners: Array, items: Array, count: int) -> Sets:
+def make_sets(owners: Array, items: Array, count: int) -> Sets:
+    """A set for each of `count` owners, in which `owners[i]` has `items[i]`."""
     pairs = np.sort(owners.astype(np.int64) << 32 | items)
     pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     return Sets(np.searchsorted(pairs, np.arange(count + 1) << 32), pairs & 0xFFFFFFFF)
@@ -69,7 +70,7 @@ class Ladder(NamedTuple):
         in_group = self.members.sentences ^ self.labels[owners].astype(np.uint64) * _MIX
         sentences = np.unique(in_group, return_inverse=True)[1]
         # Copies may end their sentences in other places, so a keeper needs those of its followers held too.
-        held, needed = _sets(owners, sentences, count), _sets(keepers[owners], sentences, count)
+        held, needed = make_sets(owners, sentences, count), make_sets(keepers[owners], sentences, count)
         sizes, ranks = np.diff(held.bounds), np.flatnonzero(self._undecided(keepers))
         items = self.priority[ranks]
         order = items[np.lexsort((-self.members.letters[items], -sizes[items], np.minimum(ranks, self.preferred)))]
@@ -86,7 +87,7 @@ class Ladder(NamedTuple):
         )
 
     def _reach(self, keepers: Array) -> "_Reach":
-        followers = _sets(keepers, self.vectors, len(keepers))
+        followers = make_sets(keepers, self.vectors, len(keepers))
         return _Reach(self.rows, self.vectors, followers, lowest_passing(self.threshold))
 
     def _resemble(self, keepers: Array) -> Array:
@@ -157,7 +158,8 @@ def _size(sets: Sets, member: int) -> int:
 
 
 @helper
-def _holds(held: Sets, keeper: int, needed: Sets, member: int) -> bool:
+def holds(held: Sets, keeper: int, needed: Sets, member: int) -> bool:
+    """Whether a keeper's set has every item of a member's, which is not empty."""
     place = needed.bounds[member]
     for other in range(held.bounds[keeper], held.bounds[keeper + 1]):
         place += held.items[other] == needed.items[place]
@@ -193,7 +195,7 @@ def _find_containers(
                     break
                 if (
                     not needed.signatures[member] & ~held.signatures[keeper]
-                    and _holds(held.sets, keeper, needed.sets, member)
+                    and holds(held.sets, keeper, needed.sets, member)
                     and _reaches(reach, keeper, member)
                 ):
                     keepers[member] = keeper

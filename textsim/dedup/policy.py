@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsim.choices import DROPS
+from textsim.dedup import defaults
 from textsim.errors import InputError
 from textsim.metrics.formulas import MEASURES
 from textsim.runtime.compiler import Array
@@ -80,6 +81,14 @@ def check_policy(
         tuple(dict.fromkeys(map(check_id, prefer))),
         frozenset(map(check_id, retain)),
     )
+
+
+def check_against_policy(policy: Policy) -> None:
+    if (policy.keep, policy.min_samples, policy.prefer) != (defaults.KEEP, defaults.MIN_SAMPLES, ()):
+        raise InputError(
+            "keep, prefer and min_samples choose among a corpus's own documents, which against never compares. "
+            "Leave them out. To keep a document, name it in retain."
+        )
 
 
 def check_threshold(threshold: float) -> float:

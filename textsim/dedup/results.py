@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim.document import Entry
 from textsim.extras import import_pandas
+from textsim.search.results import Evidence, Hit
 
 if TYPE_CHECKING:
     import pandas
@@ -19,7 +21,8 @@ class Group(NamedTuple):
 
     Attributes:
         ids: The documents, in the order of insertion.
-        representative: The kept document that comes first in priority.
+        representative: The kept document that comes first in priority. With `against`, it is the document there
+            that these match, and so is not one of `ids`.
         scores: Of each document against the representative. In a chain they can be below the threshold.
     """
 
@@ -33,7 +36,7 @@ class Dropped(NamedTuple):
 
     Attributes:
         id: The dropped document.
-        kept_by: The kept document that stands for it.
+        kept_by: The kept document that stands for it. With `against`, it is one of those.
         score: Between the two. Only that of a copy can be below the threshold.
         kind: What it is to the kept one: "identical", "copy", "contained" or "similar".
     """
@@ -42,6 +45,27 @@ class Dropped(NamedTuple):
     kept_by: str
     score: float
     kind: str
+
+
+class MatchHit(Hit):
+    """A stored document that `Index.matches` found for a new one.
+
+    Args:
+        entry: The stored id, text, metadata, source and location.
+        score: Between the two documents.
+        evidence: What works out the highlights and the explanation.
+        kind: What the new document is to this one: "identical", "copy", "contained" or "similar".
+    """
+
+    __slots__ = ("kind",)
+
+    def __init__(self, entry: Entry, score: float, evidence: Evidence, kind: str) -> None:
+        super().__init__(entry, score, evidence)
+        self.kind = kind
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `Hit.to_dict` does, and the `kind`."""
+        return super().to_dict() | {"kind": self.kind}
 
 
 class Tally(NamedTuple):

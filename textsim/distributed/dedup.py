@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Unpack
 
+import dask
 from distributed import Client
 
 from textsim.analysis.analyzer import Analyzer
 from textsim.choices import Drop, Similarity
 from textsim.dedup import defaults
 from textsim.dedup.find import Totals
-from textsim.dedup.policy import check_policy
+from textsim.dedup.policy import Policy, check_against_policy, check_policy
+from textsim.distributed.against import label_against
 from textsim.distributed.arrow import sum_by_term
-from textsim.distributed.corpus import load_corpus
+from textsim.distributed.corpus import Corpus, load_corpus
 from textsim.distributed.join import (
     connect,
     count_tasks,
@@ -21,7 +23,7 @@ from textsim.distributed.join import (
     plan_routes,
     route_rows,
 )
-from textsim.distributed.keepers import choose_leaders, judge, label_members
+from textsim.distributed.keepers import Labelled, choose_leaders, judge, label_members
 from textsim.distributed.partitions import CorpusLike, FilePart, partitions_of
 from textsim.distributed.repeats import find_repeats
 from textsim.distributed.results import DistributedDuplicates, Partitions
@@ -54,6 +56,7 @@ def duplicates(
     prefer: Iterable[str] = (),
     retain: Iterable[str] = (),
     ladder: bool = False,
+    against: "CorpusLike | None" = None,
     analyzer: Analyzer | None = None,
     fields: Mapping[str, float] | None = None,
     client: Client | None = None,
@@ -75,6 +78,7 @@ def duplicates(
         prefer: Ids to keep before all others, the first foremost.
         retain: Ids that are never dropped.
         ladder: Also count what the steps beyond `drop` would drop, which takes longer.
+        against: Other documents, in any form that `source` takes. Those of `source` are then compared only with these.
         analyzer: How texts become terms.
         fields: The weighted fields, as for `Index`.
         client: The Dask client. By default, the current one. It is never closed.
@@ -93,11 +97,54 @@ def duplicates(
     policy = check_policy(threshold, metric, drop, keep, min_samples, prefer, retain, ladder)
     policy, options = policy._replace(fields=tuple(check_fields(fields) or ())), ReadOptions(**reading)
     selection = Selection(parse_where(where), within, policy.keep_field, tuple(policy.named_ids))
+    if against is not None:
+        check_against_policy(policy)
     job = Job(client)
     inputs = partitions_of(job, source, options, exclude, partition_bytes)
-    corpus = load_corpus(job, inputs, options, analyzer or Analyzer())
-    count, numbers, sizes = len(inputs), list(range(len(inputs))), tuple(corpus.sizes)
-    digests = corpus.digests
+    analyzer, paths = (
+        analyzer or Analyzer(),
+        [source_path(each.path) if isinstance(each, FilePart) else None for each in inputs],
+    )
+    sources = None if against is None else _load_sources(job, against, options, exclude, partition_bytes, analyzer)
+    corpus = load_corpus(job, inputs, options, analyzer)
+    if sources is None:
+        compared, documents, vectors, labels, counts = _label_groups(job, corpus, selection, policy, paths)
+    else:
+        compared, documents, vectors, labels, counts = label_against(job, corpus, sources, selection, policy, paths)
+    totals = Totals.sum(job.fetch(counts))
+    counts_by_step = totals.ladder(policy)
+    partitions = Partitions(job, source, options, inputs, corpus.digests, documents, vectors, labels)
+    return DistributedDuplicates(
+        compared,
+        totals.groups,
+        counts_by_step[drop],
+        totals.tally,
+        counts_by_step,
+        totals.conflict_counts(),
+        dict(zip(defaults.KINDS, totals.kinds.tolist(), strict=False)),
+        partitions,
+    )
+
+
+def _load_sources(
+    job: Job,
+    against: CorpusLike,
+    options: ReadOptions,
+    exclude: str | Sequence[str],
+    size: int | None,
+    analyzer: Analyzer,
+) -> Corpus:
+    """A DataFrame or a Bag is given only the options that it can take."""
+    if dask.is_dask_collection(against):
+        has_columns, exclude, size = hasattr(against, "columns"), (), None
+        options = ReadOptions(options.text_column, options.id_column) if has_columns else ReadOptions()
+    corpus = load_corpus(job, partitions_of(job, against, options, exclude, size), options, analyzer)
+    documents, counted = job.start(corpus.documents, corpus.counted)  # or the next corpus's tasks would drop these
+    return corpus._replace(documents=documents, counted=counted)
+
+
+def _label_groups(job: Job, corpus: Corpus, selection: Selection, policy: Policy, paths: list[str | None]) -> Labelled:
+    count, numbers, sizes = len(paths), list(range(len(paths))), tuple(corpus.sizes)
 
     # Select and weigh the rows, find those that are equal, and plan the join.
     findings = survey_conditions(job, corpus.documents, selection.conditions)
@@ -125,7 +172,6 @@ def duplicates(
         summaries,
     )
     tasks, summaries = job.fetch([tasks, summaries])
-    del corpus  # frees the count matrices
     compared, ordering = check_summaries(selection, summaries), keep_ordering(selection, summaries)
     policy = policy._replace(keep_key=ordering.key if ordering else None)
 
@@ -139,18 +185,5 @@ def duplicates(
     # Decide, group by group, which documents are dropped.
     cases, members = job.unzip(job.map(choose_leaders, documents, vectors, repeats, forms, groups, policy, count), 2)
     verdicts = job.map(judge, shuffle(job, cases, count), term_weights, policy)
-    paths = [source_path(each.path) if isinstance(each, FilePart) else None for each in inputs]
     labels, counts = job.start(*job.unzip(job.map(label_members, members, shuffle(job, verdicts, count), paths), 2))
-    totals = Totals.sum(job.fetch(counts))
-    counts_by_step = totals.ladder(policy)
-    partitions = Partitions(job, source, options, inputs, digests, documents, vectors, labels)
-    return DistributedDuplicates(
-        compared,
-        totals.groups,
-        counts_by_step[drop],
-        totals.tally,
-        counts_by_step,
-        totals.conflict_counts(),
-        dict(zip(defaults.KINDS, totals.kinds.tolist(), strict=False)),
-        partitions,
-    )
+    return Labelled(compared, documents, vectors, labels, counts)

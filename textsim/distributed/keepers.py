@@ -5,6 +5,8 @@ Each group is judged in one task. Of identical documents, a partition sends only
 """
 
 import json
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +21,23 @@ from textsim.distributed.join import groups_of_rows
 from textsim.distributed.partitions import as_documents
 from textsim.distributed.repeats import Repeats
 from textsim.distributed.rows import TermWeights
+from textsim.distributed.tasks import Refs
+from textsim.runtime.compiler import Array
 
 LABELS = pa.schema(
     {"id": TEXT, "group": TEXT, "score": pa.float64(), "kept_by": TEXT, "kept_score": pa.float64(), "kind": TEXT}
     | {"source": TEXT, "location": TEXT}
 )
+
+
+class Labelled(NamedTuple):
+    """How many documents were compared, and what the cluster holds for each partition."""
+
+    compared: int
+    documents: Refs
+    vectors: Refs
+    labels: Refs
+    totals: Refs
 
 
 def choose_leaders(
@@ -97,7 +111,16 @@ def label_members(members: pa.Table, verdicts: pa.Table, source: str | None) -> 
         np.where(follows & (each == KEPT), IDENTICAL, each)
         for each in (column(outcomes, "kind"), column(outcomes, "tallied"))
     )
-    steps, is_dropped = np.where(follows, IDENTICAL, column(outcomes, "step")), kinds != KEPT
+    steps, groups = np.where(follows, IDENTICAL, column(outcomes, "step")), column(verdicts, "is_representative").sum()
+    labels, conflicts = make_labels(members, outcomes, kinds, source)
+    return labels, Totals.of(int(groups), steps, kinds, tallied, conflicts)
+
+
+def make_labels(
+    members: pa.Table, outcomes: pa.Table, kinds: Array, source: str | None
+) -> tuple[pa.Table, Counter[str]]:
+    """The table of `LABELS` with each member's position, and the conflicts of those that are dropped."""
+    is_dropped = kinds != KEPT
     if_dropped = pa.array(np.arange(len(kinds)), mask=~is_dropped)
     labels = with_columns(
         members,
@@ -112,5 +135,4 @@ def label_members(members: pa.Table, verdicts: pa.Table, source: str | None) -> 
     conflicts = count_conflicts(
         (json.loads(one or "{}"), json.loads(other or "{}")) for one, other in zip(*sides, strict=True) if one != other
     )
-    groups = int(column(verdicts, "is_representative").sum())
-    return labels.select([*LABELS.names, "position"]), Totals.of(groups, steps, kinds, tallied, conflicts)
+    return labels.select([*LABELS.names, "position"]), conflicts

@@ -87,7 +87,7 @@ class FilePart(NamedTuple):
     def copy_without(self, locations: Set[str], output: Path) -> None:
         dropped = {_shifted(location, -self._before) for location in locations}
         with replacing(output) as draft, self._as_file() as path:
-            format_of(self.path, self.options.format).load().copy_rows(path, draft, dropped, self.options)
+            format_of(self.path, self.options.format).load().copy_rows(path, draft, dropped, {}, self.options)
 
     @property
     def _before(self) -> int:
