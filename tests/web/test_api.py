@@ -132,6 +132,30 @@ def test_compare(client):
     assert [morph["shared"] for morph in found["second"]] == [True, False]
 
 
+def test_compare_marks_shared_passages_in_both_texts(client):
+    texts = {"first": "😀 주차장이 좁습니다", "second": "주차장이좁습니다 또 주차장이 좁습니다", "min_length": 8}
+    first, second = client.post("/api/compare", json=texts).json()["passages"]
+    assert first == {
+        "text": [{"text": "😀 ", "marked": False}, {"text": "주차장이 좁습니다", "marked": True}],
+        "share": 8 / 9,
+    }
+    assert [piece["marked"] for piece in second["text"]] == [True, False, True]
+
+
+def test_matches_gives_each_kind(client):
+    hit = client.get("/api/search", params={"q": "배송"}).json()["hits"][0]
+    stored = client.get("/api/documents", params={"id": hit["id"]}).json()
+    documents = [
+        {"text": text, "metadata": stored["metadata"]} for text in (stored["text"], stored["text"] + " ", "쀍")
+    ]
+    found = client.post("/api/matches", json={"documents": documents}).json()
+    assert [[each["kind"] for each in hits if each["id"] == hit["id"]] for hits in found] == [
+        ["identical"],
+        ["copy"],
+        [],
+    ]
+
+
 @pytest.mark.parametrize(
     ("params", "status", "cause"),
     [

@@ -1,17 +1,25 @@
-"""`textsim duplicates`: on one machine or on a cluster, and what its `--output` writes."""
+"""`textsim duplicates`: on one machine or on a cluster."""
 
 import logging
-import os
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from textsim.choices import DROPS, SIMILARITIES
 from textsim.cli import options
+from textsim.cli.cleaning import (
+    against_option,
+    check_report,
+    plan_outputs,
+    read_sides,
+    refuse_partial_output,
+    saved_sources,
+)
 from textsim.cli.output import complain, print_json, working
 from textsim.cli.summary import print_summary, print_totals
 from textsim.dedup import defaults
@@ -20,15 +28,16 @@ from textsim.errors import InputError
 if TYPE_CHECKING:
     from distributed import Client
 
-    from textsim import Index
-    from textsim.dedup.results import Dropped, Duplicates, Group
+    from textsim.dedup.results import Dropped, Group
     from textsim.distributed import DistributedDuplicates
-    from textsim.io.write import TableFile
+
+_DOCUMENTS_A_PARTITION = 10_000
 
 
 @click.command()
 @options.paths_argument
 @options.index_option
+@against_option
 @click.option(
     "--threshold",
     type=click.FloatRange(0.01, 1),
@@ -72,6 +81,7 @@ if TYPE_CHECKING:
 def duplicates(
     paths: tuple[str, ...],
     index_path: Path | None,
+    against: tuple[str, ...],
     output: Path | None,
     stored: bool,
     report: Path | None,
@@ -83,41 +93,49 @@ def duplicates(
     **policy: Any,
 ) -> None:
     """Find near-duplicates in files or an index. Neither is changed."""
+    from textsim.report.export import DROPPED, write_cleaned
+
+    if against and (policy["keep"], policy["min_samples"]) != (defaults.KEEP, defaults.MIN_SAMPLES):
+        raise click.UsageError(
+            "--against compares no documents with each other, so leave out --keep and --min-samples."
+        )
     if scheduler is not None:
         if index_path or report or not paths:
             raise click.UsageError("--scheduler needs files, and works with neither -i nor --report.")
         with _cluster_duplicates(
-            scheduler, paths, output, reading, analysis, policy | {"fields": fields, "ladder": not as_json}
+            scheduler, paths, against, output, reading, analysis, policy | {"fields": fields, "ladder": not as_json}
         ) as result:
             if as_json:
                 _print_groups(*result.groups())
             else:
                 print_totals(result.group_count, result.compared, result.kinds, result.ladder, result.conflicts, policy)
         return
-    outputs = _plan_outputs(output, paths, index_path, reading, stored) if output else None
+    outputs = plan_outputs(output, paths, index_path, reading, stored, DROPPED) if output else None
     if report:
-        _check_report(report)
-    index = options.index_or_files(index_path, paths, reading, analysis, fields, for_searching=False)
-    for path in (*(outputs.paths if outputs else ()), *filter(None, [report])):
-        options.refuse_overwriting_input(path, index)
+        check_report(report)
+    written = [*(outputs.paths if outputs else ()), *filter(None, [report])]
+    index, sources = read_sides(index_path, paths, against, reading, analysis, written, fields)
+    policy["against"] = sources
     with working("Finding duplicates"):
         found = index.duplicates(**policy, ladder=bool(report) or not as_json)
     if as_json:
         _print_groups(found.groups, found.dropped)
     else:
         print_summary(index, found, policy)
-    if outputs and click.get_current_context().meta.get("failed"):
-        raise InputError(f"{output} was not written, since it would lack the files that could not be read.")
     if outputs:
+        (path, _), table, names_only = outputs
+        refuse_partial_output(path)
         with working("Writing"):
-            outputs.write(index, found)
+            write_cleaned(
+                index, found.dropped, path, stored=table is None, names_only=names_only, table=table, against=sources
+            )
         complain(f"Wrote {' and '.join(map(str, outputs.paths))}.")
     if report:
         from textsim.io import replacing
         from textsim.report.html import report_html
 
         with working("Trying nearby thresholds"), replacing(report) as draft:
-            draft.write_text(report_html(index, found, policy, paths), "utf-8")
+            draft.write_text(report_html(index, found, policy, paths, against), "utf-8")
         complain(f"Wrote {report}.")
 
 
@@ -126,59 +144,11 @@ def _print_groups(groups: list["Group"], dropped: list["Dropped"]) -> None:
     print_json(group._asdict() | {"dropped": [by_id[id] for id in group.ids if id in by_id]} for group in groups)
 
 
-def _check_report(report: Path) -> None:
-    from textsim.io.drafts import check_place
-
-    if report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report is a web page, so name it {report.stem or 'report'}.html.")
-    check_place(report)
-
-
-class Outputs(NamedTuple):
-    """What `--output` is to write."""
-
-    paths: tuple[Path, Path]  # the cleaned corpus, and the record of what was dropped
-    table: "TableFile | None"  # the one input, if the cleaned corpus is a copy of it
-    names_only: bool = False  # for files that are documents themselves
-
-    def write(self, index: "Index", found: "Duplicates") -> None:
-        from textsim.report.export import write_cleaned
-
-        stored = self.table is None
-        write_cleaned(index, found.dropped, self.paths[0], stored=stored, names_only=self.names_only, table=self.table)
-
-
-def _plan_outputs(
-    output: Path, paths: Sequence[str], index_path: Path | None, reading: options.Given, stored: bool
-) -> Outputs:
-    """Decide what the output holds, and refuse one that cannot be written, before any document is read."""
-    from textsim.io import ReadOptions, is_table
-    from textsim.io.write import TableFile
-    from textsim.report.export import check_outputs, table_to_copy
-
-    if not paths:
-        index = options.open_index(index_path)
-        options.refuse_overwriting_input(output, index)
-        table = None if stored else table_to_copy(index, output)
-        if table is None and not stored:
-            complain(f"{output} will hold the stored documents: the id, text and metadata of each.")
-        return Outputs(check_outputs(output, table), table)
-    files = [path for path in paths if os.path.isfile(path)]
-    table = None
-    if len(files) == len(paths) == 1 and not stored:
-        table = TableFile.at(files[0], ReadOptions(**{name: reading[name] for name in reading.keys() - {"exclude"}}))
-    options.refuse_overwriting_input(output)
-    if table and table.path.stat().st_size == 0:
-        raise InputError(f"{files[0]} is empty, so there is no table to clean. Nothing was written.")
-    has_prose = not all(is_table(path, reading.get("format")) for path in files)
-    names_only = any(map(os.path.isdir, paths)) or (has_prose and reading.get("split", "file") == "file")
-    return Outputs(check_outputs(output, table), table, names_only and not stored)
-
-
 @contextmanager
 def _cluster_duplicates(
     scheduler: str,
     paths: Sequence[str],
+    against: Sequence[str],
     output: Path | None,
     reading: options.Given,
     analysis: options.Given,
@@ -192,7 +162,13 @@ def _cluster_duplicates(
         check_output(output)
     if reading.pop("split", "file") != "file":
         raise InputError("--split is for prose, and a cluster reads only JSON Lines and Parquet files. Leave it out.")
-    analyzer = options.make_analyzer(analysis)
+    analyzer, saved = options.make_analyzer(analysis), saved_sources(against, paths, reading)
+    policy = policy | {"against": against or None}
+    if saved is not None:  # the workers may not see the file, so its documents go through the client
+        from dask import bag
+
+        warnings.filterwarnings("ignore", "Sending large graph")
+        analyzer, policy["against"] = analyzer or saved.analyzer, bag.from_sequence(saved, _DOCUMENTS_A_PARTITION)
     with _connect(scheduler) as client:
         with working("Finding duplicates"):
             found = duplicates(paths, **policy, analyzer=analyzer, client=client, **reading)

@@ -166,10 +166,12 @@ def index_or_files(
     fields: Fields = None,
     scratch: Path | None = None,
     for_searching: bool = True,
+    analyzer: "textsim.Analyzer | None" = None,
 ) -> "textsim.Index":
     """The index that a command works on: the saved one, or a new one of the files if any are given.
 
-    A new one is in memory, or in the file `scratch`. Unless it is `for_searching`, it is a temporary one.
+    A new one is in memory, or in the file `scratch`. Unless it is `for_searching`, it is a temporary one,
+    with `analyzer` if that is given.
     """
     if not paths:
         if reading:
@@ -182,7 +184,7 @@ def index_or_files(
         index = textsim.Index(scratch, analyzer=make_analyzer(analysis), fields=fields)
     else:  # syllable pairs and the postings of titles serve only searches
         return_freed_arrays()
-        index = textsim.Index.temporary(make_analyzer(analysis | {"bigrams": False}), fields=fields or {})
+        index = textsim.Index.temporary(analyzer or make_analyzer(analysis | {"bigrams": False}), fields=fields or {})
     report = sync_with_progress(index, paths, **reading)
     for reason, skipped in (("of an unsupported type", report.unsupported), ("without text", report.empty)):
         if skipped:
@@ -197,7 +199,7 @@ def refuse_overwriting_input(output: Path, index: "textsim.Index | None" = None)
     if not output.exists():
         return
     given = click.get_current_context().params
-    paths = given.get("paths", ())
+    paths = [*given.get("paths", ()), *given.get("against", ())]
     inputs = [*paths, given.get("stop_words"), given.get("user_words")]
     folders = [path for path in paths if os.path.isdir(path)]
     if folders:  # their files count even if they give no document

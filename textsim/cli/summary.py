@@ -35,7 +35,7 @@ def print_summary(index: "Index", found: "Duplicates", policy: Mapping[str, Any]
     for number, group in enumerate(found.groups[:_GROUPS_SHOWN], 1):
         to_drop = sum(id in dropped for id in group.ids)
         click.secho(f"Group {number}: {counted(len(group.ids), 'document')}, {to_drop:,} to drop", bold=True)
-        _print_members(index, group, dropped, fields)
+        _print_members(index, policy["against"], group, dropped, fields)
         if len(group.ids) >= _CHAIN_SIZE and statistics.median(group.scores) < policy["threshold"] / 2:
             click.echo("  Most are linked only through others. A higher --threshold parts them.")
     if len(found.groups) > _GROUPS_SHOWN:
@@ -68,22 +68,29 @@ def print_totals(
         click.echo(f"To keep those that differ in a field, name it: --within {field}")
 
 
-def _members_to_show(group: "Group", dropped: Mapping[str, "Dropped"]) -> list[tuple[str, float, str]]:
+def _members_to_show(
+    group: "Group", dropped: Mapping[str, "Dropped"], is_against: bool
+) -> list[tuple[str, float, str]]:
     """The fate, score and id of a few members: the representative, those dropped for it, and the nearest kept."""
     lost = [dropped[id] for id in group.ids if id in dropped and dropped[id].kept_by == group.representative]
     others = [
         ("keep", score, id)
         for id, score in zip(group.ids, group.scores, strict=True)
-        if id not in dropped and id != group.representative
+        if id not in dropped and (is_against or id != group.representative)
     ]
     others.sort(key=lambda row: -row[1])
     drops = [("drop", each.score, each.id) for each in lost[: _MEMBERS_SHOWN - 1 - bool(others)]]
-    return [("keep", 1.0, group.representative), *drops, *others][:_MEMBERS_SHOWN]
+    return [("held" if is_against else "keep", 1.0, group.representative), *drops, *others][:_MEMBERS_SHOWN]
 
 
-def _print_members(index: "Index", group: "Group", dropped: Mapping[str, "Dropped"], fields: Collection[str]) -> None:
-    members = _members_to_show(group, dropped)
-    documents = index.fetch(id for _, _, id in members)
+def _print_members(
+    index: "Index", against: "Index | None", group: "Group", dropped: Mapping[str, "Dropped"], fields: Collection[str]
+) -> None:
+    members = _members_to_show(group, dropped, against is not None)
+    documents = [
+        (index if against is None else against)[group.representative],
+        *index.fetch(id for _, _, id in members[1:]),
+    ]
     longest = max(width(printable(each.id)) for each in documents)
     room = line_width() - 17 - longest
     for (fate, score, id), document in zip(members, documents, strict=True):
@@ -96,8 +103,9 @@ def _print_members(index: "Index", group: "Group", dropped: Mapping[str, "Droppe
         difference = _first_difference(documents[0], document, fields) if is_surprise else None
         if difference:
             click.secho(f"    {snippet(difference, [], line_width() - 4)}", dim=True)
-    if len(group.ids) > len(members):
-        click.echo(f"  and {len(group.ids) - len(members):,} more")
+    hidden = len(group.ids) + (against is not None) - len(members)
+    if hidden:
+        click.echo(f"  and {hidden:,} more")
 
 
 def _first_difference(first: "Document", other: "Document", fields: Collection[str]) -> str | None:

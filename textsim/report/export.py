@@ -1,10 +1,12 @@
-"""Write a cleaned corpus without its dropped documents, and beside it the record of those."""
+"""Write a corpus without its dropped documents or its reused sentences, and beside it the record of those."""
 
 import functools
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -18,17 +20,33 @@ from textsim.io.formats import find_format
 from textsim.io.options import ReadOptions
 from textsim.io.paths import digest_of, given_name, source_path
 from textsim.io.streams import open_text_output
-from textsim.io.tables.table import Row, unique_names
+from textsim.io.tables.table import Row, cell_text, unique_names
 from textsim.io.write import TableFile, new_table_format, write_ragged
+from textsim.reuse.cuts import Cut, without
 
 RECORD_COLUMNS = ("id", "kept_by", "score", "kind", "source", "location", "text", "kept_text")
-
-_RECORD_START = re.compile(
-    r'\Z|\ufeff?{}[,\r\n]|\{{"id": ".*", "kept_by": ".*", "score": '.format(",".join(RECORD_COLUMNS))
-)
 _FETCHED_AT_ONCE = 100
 
 OriginState = Literal["table", "changed", "gone", "documents"]
+
+
+class Record(NamedTuple):
+    """A kind of record. That of NAME.csv is the file NAME.`name`.csv."""
+
+    name: str
+    holds: str
+    columns: tuple[str, ...]
+
+    def is_at(self, path: Path) -> bool:
+        """Whether a file begins as such a record does, or is empty."""
+        as_json = r'\{{"{}": ".*", "{}": ".*", "{}": '.format(*self.columns)
+        with path.open(encoding="utf-8", errors="replace") as file:
+            start = file.readline(1 << 16)
+        return re.match(rf"\Z|\ufeff?{','.join(self.columns)}[,\r\n]|{as_json}", start) is not None
+
+
+DROPPED = Record("dropped", "dropped documents", RECORD_COLUMNS)
+CUT = Record("cut", "cut passages", ("id", "source_id", "source", "location", "column", "start", "end", "text"))
 
 
 class Origin(NamedTuple):
@@ -96,12 +114,13 @@ def table_to_copy(index: Index, output: Path) -> TableFile | None:
     return origin.table
 
 
-def check_outputs(output: Path, table: TableFile | None) -> tuple[Path, Path]:
+def check_outputs(output: Path, table: TableFile | None, kind: Record = DROPPED) -> tuple[Path, Path]:
     """Return the paths of the cleaned corpus and its record, so that bad ones are refused before any long work.
 
     Args:
         output: where the cleaned corpus goes.
         table: the table that it is a copy of, or None for stored documents.
+        kind: what the record holds.
 
     Raises:
         InputError: the suffix does not suit, a file cannot be put there, or another file has the record's name.
@@ -111,19 +130,33 @@ def check_outputs(output: Path, table: TableFile | None) -> tuple[Path, Path]:
     format = table.format if table else new_table_format(output)
     check_place(output)
     unpacked = output.with_suffix("") if output.suffix.lower() in (".gz", ".xz") and find_format(output) else output
-    record = output.with_name(f"{unpacked.stem}.dropped.{'jsonl' if format.name in ('json', 'jsonl') else 'csv'}")
+    record = output.with_name(f"{unpacked.stem}.{kind.name}.{'jsonl' if format.name in ('json', 'jsonl') else 'csv'}")
     check_place(record)
-    if source_path(record) == source_path(output) or (record.exists() and not _is_record(record)):
+    if source_path(record) == source_path(output) or (record.exists() and not kind.is_at(record)):
         raise InputError(
-            f"{given_name(record)} is not a record of dropped documents, and is never overwritten. "
+            f"{given_name(record)} is not a record of {kind.holds}, and is never overwritten. "
             "Move it, or choose another name for the output."
         )
     return output, record
 
 
-def _is_record(path: Path) -> bool:
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return _RECORD_START.match(file.readline(1 << 16)) is not None
+@contextmanager
+def _drafts(
+    index: Index, against: Index | None, paths: Sequence[Path], table: TableFile | None
+) -> Iterator[list[Path]]:
+    """Drafts that replace the outputs together, unless one is an input or the table that is copied has changed."""
+    inputs = [*index.files(), *(() if against is None else against.files())]
+    for path in filter(os.path.exists, paths):
+        if any(os.path.exists(file) and path.samefile(file) for file in inputs):
+            raise InputError(f"{given_name(path)} is one of the inputs, and is never overwritten. Choose another name.")
+    with replacing_together(paths) as drafts:
+        try:
+            yield drafts
+        finally:  # a change is also the likeliest cause of a failure
+            source = index.only_source()
+            if table and len(index) and not (source and source.fingerprint.startswith(digest_of(table.path))):
+                name = given_name(table.path.name)
+                raise InputError(f"{name} has changed since it was read. Run again once nothing writes to it.")
 
 
 def write_cleaned(
@@ -135,6 +168,7 @@ def write_cleaned(
     hide_paths: bool = False,
     names_only: bool = False,
     table: TableFile | None = None,
+    against: Index | None = None,
 ) -> tuple[Path, Path]:
     """Write the cleaned corpus and the record of what is dropped from it. Both files appear, or neither.
 
@@ -149,6 +183,7 @@ def write_cleaned(
         hide_paths: give only a file's name where an id or a source has its absolute path.
         names_only: of stored documents, write the id, source and location alone.
         table: the table that the index was just read from. It is copied even if it gave no document.
+        against: the index that holds the kept documents, if that is another.
 
     Returns:
         The paths of the corpus and of the record.
@@ -158,24 +193,96 @@ def write_cleaned(
     """
     table = None if stored else table or table_to_copy(index, output)
     paths = check_outputs(output, table)
-    for path in filter(os.path.exists, paths):
-        if any(os.path.exists(file) and path.samefile(file) for file in index.files()):
-            raise InputError(f"{given_name(path)} is one of the inputs, and is never overwritten. Choose another name.")
-    names = FileNames(index.files() if hide_paths else [])
-    with replacing_together(paths) as (corpus, record):
+    names, keepers = FileNames(index.files() if hide_paths else []), index if against is None else against
+    with _drafts(index, against, paths, table) as (corpus, record):
         if table:
-            _copy_table(index, dropped, table, corpus, record, names)
+            by_location = _by_location(index, dropped)
+            table.copy_without(by_location.keys(), corpus)
+            rows = ((by_location[location], row) for location, row in table.whole_rows(by_location.keys()))
+            _write_record(index, keepers, rows, record, names, "row")
         else:
-            _write_kept(index, {each.id for each in dropped}, corpus, names, names_only)
-            _write_record(index, ((each, None) for each in dropped), record, names, "metadata")
+            gone = {each.id for each in dropped}
+            _write_documents((each for each in index if each.id not in gone), corpus, names, names_only)
+            _write_record(index, keepers, ((each, None) for each in dropped), record, names, "metadata")
     return paths
+
+
+def write_cut(
+    index: Index, cuts: Mapping[str, Sequence[Cut]], output: Path, table: TableFile | None, against: Index | None
+) -> tuple[Path, Path]:
+    """Write the corpus without some parts of its texts, and the record that restores them. Both appear, or neither.
+
+    Args:
+        index: the documents. Every one is written, even if nothing is left of its text.
+        cuts: the parts to leave out, by id.
+        output: where the corpus goes. The record is `NAME.cut.csv` beside it, or `.jsonl` beside JSON.
+        table: the table to copy, or None for the id, text and metadata of each document.
+        against: the index that holds the sources, if that is another.
+
+    Returns:
+        The paths of the corpus and of the record.
+
+    Raises:
+        InputError: as for `write_cleaned`, or a text to cut is not in a cell of its own.
+    """
+    paths, edits = check_outputs(output, table, CUT), dict[str, dict[str, str]]()
+
+    def record_rows() -> Iterator[tuple[list[object], Row]]:
+        for document, cells in _text_cells(index, list(cuts), table):
+            source, location = document.source and document.source.path, document.location
+            for column, own in _cuts_by_cell(document, cells, cuts[document.id]).items():
+                if table:
+                    edits.setdefault(location or "", {})[column] = without(cells[column], own)
+                for start, end, source_id in own:
+                    yield [document.id, source_id, source, location, column, start, end, cells[column][start:end]], {}
+
+    with _drafts(index, against, paths, table) as (corpus, record):
+        write_ragged(record, CUT.columns, record_rows(), "row")
+        if table:
+            table.copy_without(set(), corpus, edits)
+        else:
+            left = (replace(each, text=without(each.text, cuts.get(each.id, ()))) for each in index)
+            _write_documents(left, corpus, FileNames([]), names_only=False)
+    return paths
+
+
+def _text_cells(index: Index, ids: Sequence[str], table: TableFile | None) -> Iterator[tuple[Document, Row]]:
+    """Some documents, each with the cells that its text is made of."""
+    if table is None:
+        return ((each, {"text": each.text}) for each in _stream(index, ids))
+    by_location = {each.location or "": each for each in _stream(index, ids)}
+    return ((by_location[location], cells) for location, cells in table.text_cells(by_location.keys()))
+
+
+def _cuts_by_cell(document: Document, cells: Row, cuts: Sequence[Cut]) -> dict[str, list[Cut]]:
+    """A text is its cells, each on a line of its own. The offsets of the result count within a cell."""
+    place = document.location or repr(document.id)
+    if document.whole_row:
+        raise InputError(f"{place} has no text column to cut from. Name one with --text-column.")
+    by_cell, offset = dict[str, list[Cut]](), 0
+    for column, value in cells.items():
+        size = len(cell_text(value))
+        clipped = (Cut(max(start - offset, 0), min(end - offset, size), source) for start, end, source in cuts)
+        own = [each for each in clipped if each.start < each.end]
+        if own and not isinstance(value, str):
+            raise InputError(f"{column} in {place} is not one string, so nothing can be cut from it. Pass --stored.")
+        if own:
+            by_cell[column] = own
+        offset += size + (size > 0)
+    return by_cell
+
+
+def _stream(index: Index, ids: Sequence[str]) -> Iterator[Document]:
+    """Fetch documents a few at a time."""
+    for start in range(0, len(ids), _FETCHED_AT_ONCE):
+        yield from index.fetch(ids[start : start + _FETCHED_AT_ONCE])
 
 
 def write_record(index: Index, dropped: Sequence[Dropped], output: Path, *, hide_paths: bool = False) -> Path:
     """Write only the record, with the stored metadata, as CSV, TSV, JSON Lines or xlsx. Returns `output`."""
     names = FileNames(index.files() if hide_paths else [])
     with replacing_together([output]) as (draft,):
-        _write_record(index, ((each, None) for each in dropped), draft, names, "metadata")
+        _write_record(index, index, ((each, None) for each in dropped), draft, names, "metadata")
     return output
 
 
@@ -201,27 +308,12 @@ class FileNames:
         return id
 
 
-def _copy_table(
-    index: Index, dropped: Sequence[Dropped], table: TableFile, corpus: Path, record: Path, names: FileNames
-) -> None:
-    by_location: dict[str, Dropped] = {}
-    for start in range(0, len(dropped), _FETCHED_AT_ONCE):
-        batch = dropped[start : start + _FETCHED_AT_ONCE]
-        for each, document in zip(batch, index.fetch(each.id for each in batch), strict=True):
-            by_location[document.location or ""] = each
-    try:
-        table.copy_without(by_location.keys(), corpus)
-        rows = ((by_location[location], row) for location, row in table.whole_rows(by_location.keys()))
-        _write_record(index, rows, record, names, "row")
-    finally:  # a change is also the likeliest cause of a failure
-        source = index.only_source()
-        if len(index) and not (source and source.fingerprint.startswith(digest_of(table.path))):
-            name = given_name(table.path.name)
-            raise InputError(f"{name} has changed since it was read. Run again once nothing writes to it.")
+def _by_location(index: Index, dropped: Sequence[Dropped]) -> dict[str, Dropped]:
+    documents = _stream(index, [each.id for each in dropped])
+    return {document.location or "": each for each, document in zip(dropped, documents, strict=True)}
 
 
-def _write_kept(index: Index, dropped: set[str], corpus: Path, names: FileNames, names_only: bool) -> None:
-    kept = (each for each in index if each.id not in dropped)
+def _write_documents(kept: Iterable[Document], corpus: Path, names: FileNames, names_only: bool) -> None:
     if names_only:
         places = (([names.id(each), names.source(each), each.location], Row()) for each in kept)
         write_ragged(corpus, ["id", "source", "location"], places, "metadata")
@@ -232,10 +324,15 @@ def _write_kept(index: Index, dropped: set[str], corpus: Path, names: FileNames,
 
 
 def _write_record(
-    index: Index, rows: Iterable[tuple[Dropped, Row | str | None]], record: Path, names: FileNames, group: str
+    index: Index,
+    keepers: Index,
+    rows: Iterable[tuple[Dropped, Row | str | None]],
+    record: Path,
+    names: FileNames,
+    group: str,
 ) -> None:
     """`rows` pairs each dropped document with its cells, its JSON text, or None to take its stored metadata."""
-    entries = _record_entries(index, iter(rows), names)
+    entries = _record_entries(index, keepers, iter(rows), names)
     if record.suffix != ".jsonl":
         grid = ((own, json.loads(row) if isinstance(row, str) else row) for own, row in entries)
         write_ragged(record, RECORD_COLUMNS, grid, group)
@@ -249,12 +346,12 @@ def _write_record(
 
 
 def _record_entries(
-    index: Index, rows: Iterator[tuple[Dropped, Row | str | None]], names: FileNames
+    index: Index, keepers: Index, rows: Iterator[tuple[Dropped, Row | str | None]], names: FileNames
 ) -> Iterator[tuple[list[object], Row | str]]:
     for batch in iter(lambda: list(islice(rows, _FETCHED_AT_ONCE)), []):
         documents = index.fetch(each.id for each, _ in batch)
-        keepers = index.fetch(each.kept_by for each, _ in batch)
-        for (each, row), document, kept in zip(batch, documents, keepers, strict=True):
+        kept_for = keepers.fetch(each.kept_by for each, _ in batch)
+        for (each, row), document, kept in zip(batch, documents, kept_for, strict=True):
             verdict = [names.id(document), names.id(kept), each.score, each.kind]
             own: list[object] = [*verdict, names.source(document), document.location, document.text, kept.text]
             yield own, document.metadata if row is None else row

@@ -39,7 +39,7 @@ def count_findings(found: Duplicates) -> dict[str, int]:
 
 
 def group_pairs(
-    group: Group, dropped: Mapping[str, Dropped], limit: int = MEMBERS_SHOWN, offset: int = 0
+    group: Group, dropped: Mapping[str, Dropped], limit: int = MEMBERS_SHOWN, offset: int = 0, is_against: bool = False
 ) -> list[Pair]:
     """Pair each dropped document with its keeper, and each kept one with the group's representative.
 
@@ -52,7 +52,7 @@ def group_pairs(
     kept = [
         Pair(group.representative, id, score, None)
         for id, score in zip(group.ids, group.scores, strict=True)
-        if id != group.representative and id not in dropped
+        if (is_against or id != group.representative) and id not in dropped
     ]
     kept.sort(key=lambda pair: -pair.score)
     is_excerpt = offset == 0 and limit <= MEMBERS_SHOWN

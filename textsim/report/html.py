@@ -18,7 +18,7 @@ from textsim.io.paths import given_name
 from textsim.report.export import FileNames
 from textsim.report.groups import Pair, Side, compare_documents, count_findings, group_pairs
 from textsim.report.threshold import LOWEST_THRESHOLD, plot_svg, sample_graph, suggest_threshold
-from textsim.report.words import say, user_language
+from textsim.report.words import percent, say, user_language
 
 GROUPS_SHOWN = 300
 _EXAMPLES, _JUST_ABOVE = 3, 0.05
@@ -51,27 +51,37 @@ class _Card(NamedTuple):
 
 
 def report_html(
-    index: Index, found: Duplicates, options: Mapping[str, Any], inputs: Sequence[str | os.PathLike[str]] = ()
+    index: Index,
+    found: Duplicates,
+    options: Mapping[str, Any],
+    inputs: Sequence[str | os.PathLike[str]] = (),
+    against_inputs: Sequence[str | os.PathLike[str]] = (),
 ) -> str:
     """Make the report, in English and Korean. It opens in the language of the user's locale.
 
     Args:
         index: The documents.
         found: What `index.duplicates(**options)` gave.
-        options: These name at least the threshold, the metric and drop.
+        options: These name at least the threshold, the metric and drop. Any `against` is an `Index`.
         inputs: The files and folders that were read. By default, the index's own file or else its sources.
+        against_inputs: The same for `against`.
 
     Returns:
         HTML that needs no network and no script, and names no folder.
     """
     threshold, info = options["threshold"], index.info()
     k = max(options.get("min_samples", MIN_SAMPLES) - 1, 1)
-    graph = sample_graph(index, options["metric"], options.get("within"), options.get("where"), k)
+    is_against = options.get("against") is not None
+    keepers: Index = options["against"] if is_against else index
+    if is_against:  # the graph measures a corpus against itself
+        graph = KDistances.sorted(k, np.zeros(0), np.zeros(0, object), np.zeros(0, object))
+    else:
+        graph = sample_graph(index, options["metric"], options.get("within"), options.get("where"), k)
     rows = {each: _count_at(each, index, found, options, graph) for each in _nearby(threshold)}
-    names = FileNames(index.files())
+    names = FileNames(sorted({*index.files(), *keepers.files()}))
 
     def shown(pair: Pair) -> _ShownPair:
-        one, other = index.fetch([pair.kept, pair.other])
+        one, other = keepers[pair.kept], index[pair.other]
         left, right = compare_documents(one, other, info["fields"], is_drop=pair.kind is not None)
         return _ShownPair(left._replace(id=names.id(one)), right._replace(id=names.id(other)), pair.score, pair.kind)
 
@@ -79,12 +89,13 @@ def report_html(
     losses = [sum(id in dropped for id in group.ids) for group in found.groups]
 
     def card(number: int, group: Group) -> _Card:
-        return _Card(number + 1, len(group.ids), losses[number], list(map(shown, group_pairs(group, dropped))))
+        pairs = group_pairs(group, dropped, is_against=is_against)
+        return _Card(number + 1, len(group.ids) + is_against, losses[number], list(map(shown, pairs)))
 
-    paths = inputs or ([info["path"]] if info["path"] else index.files())
-    page = _template().render(
-        language=user_language(),
-        inputs=[given_name(os.path.basename(os.path.abspath(path))) for path in paths],
+    return render_page(
+        "report.html",
+        inputs=input_names(index, inputs),
+        against=input_names(keepers, against_inputs) if is_against else None,
         options={"keep": KEEP, "min_samples": MIN_SAMPLES} | dict(options),
         counts=count_findings(found),
         conflicts=found.conflicts,
@@ -95,10 +106,16 @@ def report_html(
         examples={each: list(map(shown, _weakest_pairs(graph, each))) for each in rows if each < 1},
         cards=[card(number, found.groups[number]) for number in _groups_shown(losses)],
     )
-    return _UNSHOWABLE.sub("\ufffd", page)
 
 
-def _template() -> jinja2.Template:
+def input_names(index: Index, inputs: Sequence[str | os.PathLike[str]]) -> list[str]:
+    """The names of the files and folders that were read: by default, the index's own file or else its sources."""
+    paths = inputs or ([index.path] if index.path else index.files())
+    return [given_name(os.path.basename(os.path.abspath(path))) for path in paths]
+
+
+def render_page(template: str, **values: object) -> str:
+    """Fill in a template. The page opens in the language of the user's locale."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("textsim.report"),
         autoescape=True,
@@ -108,8 +125,8 @@ def _template() -> jinja2.Template:
     )
     style = resources.files(__package__).joinpath("style.css").read_text("utf-8")
     environment.globals.update(say=say, languages=LANGUAGES, style=style)
-    environment.filters["number"] = "{:,}".format
-    return environment.get_template("report.html")
+    environment.filters.update(number="{:,}".format, percent=percent)
+    return _UNSHOWABLE.sub("\ufffd", environment.get_template(template).render(language=user_language(), **values))
 
 
 def _nearby(threshold: float) -> list[float]:
@@ -143,12 +160,12 @@ def _groups_shown(losses: list[int]) -> list[int]:
     """The places of the groups with drops, and then of the others. Each kind takes the room that the other leaves."""
     losing = [place for place, lost in enumerate(losses) if lost]
     whole = [place for place, lost in enumerate(losses) if not lost]
-    shown = _spread(losing, max(GROUPS_SHOWN // 2, GROUPS_SHOWN - len(whole)))
-    return shown + _spread(whole, GROUPS_SHOWN - len(shown))
+    shown = spread(losing, max(GROUPS_SHOWN // 2, GROUPS_SHOWN - len(whole)))
+    return shown + spread(whole, GROUPS_SHOWN - len(shown))
 
 
-def _spread(places: list[int], room: int) -> list[int]:
-    """The first few, which are the largest groups, and an even sample of the rest."""
+def spread(places: list[int], room: int) -> list[int]:
+    """The first few, which matter most, and an even sample of the rest."""
     if len(places) <= room:
         return places
     first = room // 6

@@ -43,3 +43,12 @@ def snippet_stretches(text: str, highlights: Spans, characters: int) -> list[Str
             place = last
     stretches.append(Stretch(text[place:end] + "…" * (end < len(text)), False))
     return [stretch for stretch in stretches if stretch.text]
+
+
+def marked_stretches(text: str, spans: Spans) -> list[Stretch]:
+    """A whole text, cut at some spans. These are in order, and neighbours may overlap."""
+    stretches, place = [], 0
+    for start, end in spans:
+        stretches += [Stretch(text[place:start], False), Stretch(text[max(start, place) : end], True)]
+        place = end
+    return [stretch for stretch in [*stretches, Stretch(text[place:], False)] if stretch.text]

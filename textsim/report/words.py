@@ -27,6 +27,12 @@ def say(language: Language, key: str, **values: object) -> str:
     return forms[0 if values.get("count") == 1 else -1].format_map(written)
 
 
+def percent(share: float) -> str:
+    """Rounded down, so that only the whole is 100%."""
+    tenths = int(share * 1000 + 1e-9)
+    return "<0.1%" if share and not tenths else f"{tenths / 10:g}%"
+
+
 def user_language() -> Language:
     """Korean under a Korean locale, which Windows calls Korean_Korea and others ko_KR."""
     return "ko" if re.match(r"ko_|Korean", locale.setlocale(locale.LC_CTYPE)) else "en"
