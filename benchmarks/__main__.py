@@ -21,6 +21,7 @@ SUITES = (
     "passages",
     "meaning",
     "duplicates",
+    "reuse",
     "updates",
     "scale",
     "serving",

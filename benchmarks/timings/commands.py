@@ -29,6 +29,7 @@ JOBS = {
     "tokenize": _job(lambda corpus: ["tokenize", "--", corpus.texts[0]]),
     "compare": _job(lambda corpus: ["compare", "--text", "--", *corpus.texts[:2]]),
     "duplicates": _job(lambda corpus: ["duplicates", "-i", corpus.path]),
+    "reuse": _job(lambda corpus: ["reuse", "-i", corpus.path]),
     "matrix": _job(lambda corpus: ["matrix", "-i", corpus.path, "-o", corpus.new_path(".npz")]),
     "delete": _upkeep("delete", 0),
     "compact": _upkeep("compact"),

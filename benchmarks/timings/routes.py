@@ -57,6 +57,7 @@ _ROUTES = {
     "GET /api/info": partial(_each, ids, lambda _: {}),
     "GET /api/fields, the first": partial(_first, {}),
     "POST /api/compare": partial(_each, pairs, lambda pair: {"first": pair[0], "second": pair[1]}),
+    "POST /api/matches, one document": partial(_each, texts, lambda text: {"documents": [{"text": text}]}),
     "POST /api/duplicates": partial(_first, {}),
     "GET /api/duplicates/plot": partial(_first, {}),
     "POST /api/duplicates/download": partial(_first, {"format": "jsonl"}),

@@ -103,6 +103,7 @@ JOBS = {
     **{f"TermLookup.{method}": _method(_lookup, method, words) for method in ("lookup", "suggest", "frequency")},
     "TermLookup.lookup_many, 40 words": lambda corpus: best(corpus.shared(_lookup).lookup_many, words(corpus)),
     "TermLookup.complete": _method(_lookup, "complete", prefixes),
+    "find_reuse": lambda corpus: best(textsim.find_reuse, corpus.texts),
     "similar_pairs": _on_matrix(textsim.similar_pairs),
     "DBSCAN.fit": _on_matrix(lambda X: textsim.DBSCAN(0.2).fit(X)),
     "k_distances, 1,000 documents": _on_matrix(partial(textsim.k_distances, sample=1000)),
