@@ -16,6 +16,7 @@ SUITES = (
     "agreement",
     "quality",
     "typos",
+    "names",
     "classifiers",
     "fusion",
     "passages",

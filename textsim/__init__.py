@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from textsim.index import Index
     from textsim.io import read
     from textsim.join.pairs import similar_pairs
+    from textsim.linkage.join import fuzzy_join
+    from textsim.linkage.results import Link, Links
     from textsim.metrics.comparison import Comparison, compare
     from textsim.metrics.pairwise import distance, pairwise_distances, similarity
     from textsim.reuse.find import Reuse, find_reuse
@@ -68,6 +70,8 @@ __all__ = [
     "KDistances",
     "KNNClassifier",
     "LabelledMatrix",
+    "Link",
+    "Links",
     "Match",
     "MatchHit",
     "Nearest",
@@ -95,6 +99,7 @@ __all__ = [
     "compare",
     "distance",
     "find_reuse",
+    "fuzzy_join",
     "k_distances",
     "pairwise_distances",
     "read",
@@ -124,6 +129,8 @@ _HOMES = {
     "KNNClassifier": "classify.knn",
     "LSA": "dense.lsa",
     "LabelledMatrix": "engine.read.matrix",
+    "Link": "linkage.results",
+    "Links": "linkage.results",
     "Match": "fuzzy.matches",
     "MatchHit": "dedup.results",
     "Nearest": "search.neighbours",
@@ -146,6 +153,7 @@ _HOMES = {
     "compare": "metrics.comparison",
     "distance": "metrics.pairwise",
     "find_reuse": "reuse.find",
+    "fuzzy_join": "linkage.join",
     "k_distances": "cluster.kdistance",
     "pairwise_distances": "metrics.pairwise",
     "read": "io",

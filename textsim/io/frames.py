@@ -64,11 +64,16 @@ def _is_instance(value: object, library: str, class_name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), class_name, ()))
 
 
+def _with_index_columns(frame: Any) -> Any:
+    """A pandas frame, with its index among the columns if that has a name."""
+    is_named = any(name is not None and name not in frame.columns for name in frame.index.names)
+    return frame.reset_index(allow_duplicates=True) if is_named else frame
+
+
 def _read_rows(frame: Any) -> Iterator[tuple[str, Row]]:
     rows: Iterable[tuple[object, ...]]
     if _is_instance(frame, "pandas", "DataFrame"):
-        if any(name is not None and name not in frame.columns for name in frame.index.names):
-            frame = frame.reset_index(allow_duplicates=True)
+        frame = _with_index_columns(frame)
         rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
     else:
         rows = frame.iter_rows()

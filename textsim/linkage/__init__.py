@@ -1,0 +1,1 @@
+"""Record linkage: the fuzzy join of two lists or tables of names."""
