@@ -40,6 +40,8 @@ def scratch(write):
     for folder in ("회의록", "자료"):
         write(f"{folder}/3월.txt", "예산을 논의했다.")
     write("상담.csv", "접수번호,질문,답변\n1,환불이 되나요,영수증이 있으면 됩니다\n")
+    write("주문.csv", "거래처,지역\n(주)한빛 전자,수원\n")
+    write("거래처.csv", "상호,지역\n한빛전자,수원\n")
     write("reviews.jsonl.gz", gzip.compress('{"text": "배송이 빨라요"}\n'.encode()))
     write_table(Path("민원.xlsx"), ["id", "text"], [("민원-1", "가로등이 꺼졌습니다")])
 

@@ -4,6 +4,7 @@ from benchmarks.harness import COMMAND, run_program
 from benchmarks.timings.index import DIMENSIONS
 from benchmarks.timings.measure import once, words
 from benchmarks.timings.routes import started
+from textsim.io import write_table
 
 
 def _job(arguments):
@@ -12,6 +13,12 @@ def _job(arguments):
 
 def _changing(corpus):
     return corpus.copy(corpus.path)
+
+
+def _names(corpus, count=None):
+    path = corpus.new_path(".jsonl")
+    write_table(path, ["name"], ([text[:30]] for text in corpus.texts[:count]))
+    return path
 
 
 def _upkeep(command, *arguments):
@@ -30,6 +37,7 @@ JOBS = {
     "compare": _job(lambda corpus: ["compare", "--text", "--", *corpus.texts[:2]]),
     "duplicates": _job(lambda corpus: ["duplicates", "-i", corpus.path]),
     "reuse": _job(lambda corpus: ["reuse", "-i", corpus.path]),
+    "join, 1,000 names": _job(lambda corpus: ["join", _names(corpus, 1000), _names(corpus), "--json"]),
     "matrix": _job(lambda corpus: ["matrix", "-i", corpus.path, "-o", corpus.new_path(".npz")]),
     "delete": _upkeep("delete", 0),
     "compact": _upkeep("compact"),

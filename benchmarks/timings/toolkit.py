@@ -51,6 +51,11 @@ def _build_lookup(corpus):
     return best(_lookup, corpus)
 
 
+def _fuzzy_join(corpus):
+    names = [text[:30] for text in corpus.texts]
+    return best(textsim.fuzzy_join, [name[1:] for name in names[::10]], names)
+
+
 def _matrix(corpus):
     return corpus.shared(settled).matrix(sublinear_tf=True)
 
@@ -104,6 +109,7 @@ JOBS = {
     "TermLookup.lookup_many, 40 words": lambda corpus: best(corpus.shared(_lookup).lookup_many, words(corpus)),
     "TermLookup.complete": _method(_lookup, "complete", prefixes),
     "find_reuse": lambda corpus: best(textsim.find_reuse, corpus.texts),
+    "fuzzy_join, a tenth against all, 30 characters each": _fuzzy_join,
     "similar_pairs": _on_matrix(textsim.similar_pairs),
     "DBSCAN.fit": _on_matrix(lambda X: textsim.DBSCAN(0.2).fit(X)),
     "k_distances, 1,000 documents": _on_matrix(partial(textsim.k_distances, sample=1000)),

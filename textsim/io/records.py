@@ -59,7 +59,7 @@ class Records:
         """The table as a frame. Without `keep_index`, an index that has a name becomes a column."""
         columns, rows = self.cells()
         frame = import_pandas().DataFrame([[row.get(name) for name in columns] for row in rows], None, columns, object)
-        return frame.convert_dtypes(convert_string=False)
+        return frame.convert_dtypes()
 
 
 class _ListRecords(Records):

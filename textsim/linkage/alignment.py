@@ -13,17 +13,22 @@ from textsim.fuzzy.jamo import MOST_KEYS, WIDTH_SHIFT, entry_of, spell_into
 from textsim.linkage.names import DIGITS, LABEL, SIGN, SYLLABLES, Names
 from textsim.runtime.compiler import Array, helper, inline, kernel
 
-# What is measured of each name in a pair. All but SIZE count what the other name lacks.
-SIZE = 0  # its letters, each weighed by how rare its word is
-MISSED = 1  # letters, weighed likewise
-LETTERS = 2  # letters, of which those in brackets count less
-EDITS = 3  # the edits that turn what is left of one name into what is left of the other
-MEANT = 4  # words that are hardly typos: those that the reference has elsewhere, and acronyms
-NUMBERS = 5  # numbers and signs
-LABELS = 6
-_MEASURES = 7
+# What is measured of each name in a pair. Of the whole name:
+LENGTH = 0  # its letters, each times the rarity of its word
+WEIGHT = 1  # its letters, each times the weight of its word
+# Of what the other name lacks, where all but a number counts less in brackets:
+UNPAIRED = 2  # the WEIGHT of words that it does not have as they stand
+MISSED = 3  # the WEIGHT of letters
+LETTERS = 4
+STARTS = 5  # first letters of words, each times its word's rarity squared
+EDITS = 6  # the edits that turn what is left of one name into what is left of the other
+MEANT = 7  # words that are hardly typos: those that the reference has elsewhere, and acronyms
+NUMBERS = 8  # numbers and signs
+LABELS = 9
+_MEASURES = 10
 
-IN_BRACKETS = 0.3  # words in brackets mostly qualify a name, and are often left out
+_IN_BRACKETS = 0.3  # words in brackets mostly qualify a name, and are often left out
+_USUAL_WORD = 6  # characters
 _LONG_RUN, _SHORT_RUN = 12, 4
 _LONGEST_ACRONYM = 4
 _MOST_LETTERS = 1024  # bounds the time for a long text. Unpaired words beyond this count as missed
@@ -39,14 +44,21 @@ class Rest(NamedTuple):
 
 
 @inline
+def _share(names: Names, word: int) -> float:
+    return _IN_BRACKETS if names.bracketed[word] else 1.0
+
+
+@inline
 def _weight(names: Names, rarities: Array, word: int) -> float:
-    return float(rarities[names.numbers[word]] * (IN_BRACKETS if names.bracketed[word] else 1.0))
+    """The weight of each letter of a word. A word weighs more if it is rare, and a little more if it is long."""
+    length = names.ends[word] - names.starts[word]
+    return float(rarities[names.numbers[word]] ** 2 * _share(names, word) * np.sqrt(_USUAL_WORD / length))
 
 
 @inline
 def _miss(names: Names, rarities: Array, word: int, letters: float, measures: Array) -> None:
     measures[MISSED] += letters * _weight(names, rarities, word)
-    measures[LETTERS] += letters * (IN_BRACKETS if names.bracketed[word] else 1.0)
+    measures[LETTERS] += letters * _share(names, word)
 
 
 @helper
@@ -62,11 +74,14 @@ def _unpaired_words(
         start, end, kind, width = names.starts[word], names.ends[word], names.kinds[word], 0
         for position in range(start, end):
             width += entry_of(jamo, names.codes[np.uint64(position)]) >> WIDTH_SHIFT
-        measures[SIZE] += width * _weight(names, rarities, word)
+        weight = width * _weight(names, rarities, word)
+        measures[LENGTH] += width * rarities[names.numbers[word]] * _share(names, word)
+        measures[WEIGHT] += weight
         if spare[names.numbers[word]]:
             spare[names.numbers[word]] -= 1
             continue
         is_number = DIGITS <= kind <= SIGN
+        measures[UNPAIRED] += weight
         measures[NUMBERS] += is_number
         if is_number or size + width > _MOST_LETTERS:
             _miss(names, rarities, word, float(width), measures)
@@ -103,13 +118,17 @@ def _pair_runs(letters: Array, others: Array, shortest: int) -> None:
 
 
 @helper
-def _close_up(rest: Rest, size: int) -> int:
+def _close_up(names: Names, rarities: Array, rest: Rest, size: int, measures: Array) -> int:
     """Move the unpaired letters to the front, and return their number."""
-    kept = 0
+    kept, previous = 0, -1
     for place in range(size):
+        word = rest.words[place]
         if rest.letters[place] != _TAKEN:
-            rest.letters[kept], rest.words[kept] = rest.letters[place], rest.words[place]
+            rest.letters[kept], rest.words[kept] = rest.letters[place], word
             kept += 1
+            if word != previous:
+                measures[STARTS] += rarities[names.numbers[word]] ** 2 * _share(names, word)
+        previous = word
     return kept
 
 
@@ -137,10 +156,10 @@ def _miss_rest(names: Names, rarities: Array, words: Array, credit: float, measu
     share, previous = 1 - credit / max(len(words), 1), -1
     for word in words:
         _miss(names, rarities, word, share, measures)
-        if word != previous:
+        if word != previous and share > 0:
             is_short = names.kinds[word] != SYLLABLES and names.ends[word] - names.starts[word] <= _LONGEST_ACRONYM
-            measures[MEANT] += is_short or rarities[names.numbers[word]] < 1
-            measures[LABELS] += names.kinds[word] == LABEL
+            measures[MEANT] += (is_short or rarities[names.numbers[word]] < 1) * _share(names, word)
+            measures[LABELS] += (names.kinds[word] == LABEL) * _share(names, word)
         previous = word
 
 
@@ -187,7 +206,8 @@ def align(names: Names, rarities: Array, jamo: Array, firsts: Array, seconds: Ar
             own[NUMBERS], others[NUMBERS] = max(own[NUMBERS], 1), max(others[NUMBERS], 1)
         for shortest in (_LONG_RUN, _SHORT_RUN):
             _pair_runs(rest.letters[:size], other_rest.letters[:other_size], shortest)
-        size, other_size = _close_up(rest, size), _close_up(other_rest, other_size)
+        size = _close_up(names, rarities, rest, size, own)
+        other_size = _close_up(names, rarities, other_rest, other_size, others)
         edits = _edit_distance(rest.letters[:size], other_rest.letters[:other_size], rows)
         own[EDITS] += edits
         others[EDITS] += edits

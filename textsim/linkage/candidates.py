@@ -12,14 +12,14 @@ from textsim.fuzzy.jamo import spell
 from textsim.linkage.names import Names
 from textsim.metrics.catalog import find_measure
 from textsim.runtime.compiler import Array, kernel
-from textsim.runtime.threads import map_threads
 from textsim.search.neighbours import RowIndex
 from textsim.vectors.counts import count_tokens
 from textsim.vectors.weights import column_totals, normalise_rows, smooth_idf
 
 _FIRST_WIDE = 0x2E80  # Hangul, Han and kana start here
-# A search with a floor is twice as quick. It is enough for a row that has a candidate well above the floor.
-_FLOOR, _WELL_ABOVE = 0.6, 0.75
+# A search with a floor is twice as quick. It is enough for a row that has a candidate well above the floor,
+# and is so long that another order of its words would leave most n-grams whole.
+_FLOOR, _WELL_ABOVE, _LONG = 0.65, 0.75, 16
 # One typo spoils most n-grams of a name of so few characters. Its match may be a little longer.
 _SHORT_LEFT, _SHORT_RIGHT = 8, 12
 
@@ -34,7 +34,6 @@ class Column(NamedTuple):
 
     names: Names
     weight: float
-    words: sparse.csr_matrix  # which words each row has
 
 
 def presence(numbers: Array, bounds: Array) -> sparse.csr_matrix:
@@ -83,22 +82,21 @@ def _vectors(matrices: Sequence[sparse.csr_matrix], columns: Sequence[Column], r
 
 
 class Candidates:
-    """Searches pairs of syllables, runs of three other letters, and words; and for short names, their jamo too."""
+    """Searches pairs of syllables and runs of three other letters; and for short names, their jamo too."""
 
     def __init__(self, columns: Sequence[Column], right_count: int) -> None:
         self._columns = columns
         self._lengths = np.sum([column.names.lengths for column in columns], axis=0)
-        matrices = map_threads(
-            lambda column: sparse.hstack([_grams(*column.names[:2], 3, 2), column.words], format="csr"), columns
-        )
+        matrices = [_grams(column.names.codes, column.names.bounds, 3, 2) for column in columns]
         self._vectors = _vectors(matrices, columns, right_count)
 
     def find(self, lefts: Array, rights: Array, count: int, only_best: bool) -> list[Pairs]:
         """About `count` of `rights` for each of `lefts`. With `only_best`, those far behind the best may be missing."""
         index, found = RowIndex(self._vectors[rights], find_measure("cosine")), []
-        if only_best:
-            ranking = index.best(self._vectors[lefts], count, _FLOOR)
-            owners = np.repeat(lefts, ranking.sizes)
+        if only_best and self._lengths[lefts].max() >= _LONG:
+            long = lefts[self._lengths[lefts] >= _LONG]
+            ranking = index.best(self._vectors[long], count, _FLOOR)
+            owners = np.repeat(long, ranking.sizes)
             found.append(Pairs(owners, rights[ranking.documents]))
             lefts = np.setdiff1d(lefts, owners[ranking.scores >= _WELL_ABOVE])
         if len(lefts):

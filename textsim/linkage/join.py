@@ -68,7 +68,7 @@ def fuzzy_join(
     keys = _keys(lefts, left_names), _keys(rights, right_names or left_names)
     if not all(keys):
         return Links([], lefts, rights, keys)
-    matcher = Matcher(*keys, [weight / sum(weights) for weight in weights])
+    matcher = Matcher(*keys, weights)
     return Links(matcher.one_to_one(threshold) if one_to_one else matcher.best(k, threshold), lefts, rights, keys)
 
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.linkage.candidates import Candidates, Column, Pairs, presence
+from textsim.linkage.candidates import Candidates, Column, Pairs
 from textsim.linkage.names import split_names
 from textsim.linkage.results import Key, Link
 from textsim.linkage.scoring import Scorer
 from textsim.runtime.compiler import Array
 
-_CANDIDATES = 20
+_CANDIDATES = 30
 _WIDEST_TIE = 0.05
 
 
@@ -30,7 +30,7 @@ class Ranked(NamedTuple):
 
 
 class Matcher:
-    """Numbers the distinct keys, the right table's first, and finds their matches. `weights` add up to 1."""
+    """Numbers the distinct keys, the right table's first, and finds their matches."""
 
     def __init__(self, left: Sequence[Key], right: Sequence[Key], weights: Sequence[float]) -> None:
         right_keys, left_keys = dict.fromkeys(right, 0), dict.fromkeys(left, 0)
@@ -43,10 +43,7 @@ class Matcher:
         self._copies = np.bincount(numbers)
         self._bounds: list[int] = [0, *np.cumsum(self._copies).tolist()]
         self._verbatim = np.array([-1] * right_count + [right_keys.get(key, -1) for key in left_keys], np.int64)
-        columns = []
-        for place, weight in enumerate(weights):
-            names = split_names([key[place] for key in keys])
-            columns.append(Column(names, weight, presence(names.numbers, names.word_bounds)))
+        columns = [Column(split_names([key[place] for key in keys]), weight) for place, weight in enumerate(weights)]
         filled = np.flatnonzero(np.any([column.names.lengths for column in columns], axis=0))
         self._rights, self._lefts = np.split(filled, [np.searchsorted(filled, right_count)])
         self._candidates, self._score = Candidates(columns, right_count), Scorer(columns, right_count)

@@ -48,7 +48,7 @@ _LEGAL_FORM = re.compile(
     )
 )
 _HALF_BRACKETED_FORM = re.compile(rf"\n[{_SHORT_FORMS}]\)")
-_COMMA, _HASH, _I, _V, _X = map(ord, ",#ivx")
+_COMMA, _DOT, _APOSTROPHE, _CURLY_APOSTROPHE, _HASH, _I, _V, _X = map(ord, ",.'’#ivx")
 
 
 class Names(NamedTuple):
@@ -91,6 +91,21 @@ def _is_roman(letter: int) -> bool:
     return (letter == _I) | (letter == _V) | (letter == _X)
 
 
+@inline
+def _is_inside_word(text: Array, position: int, previous: int, kind_table: Array) -> bool:
+    """Whether this mark leaves a word whole, as in 1,000, Macy's and U.S."""
+    code, following = text[position], 0
+    if previous != (DIGITS if code == _COMMA else LETTERS):
+        return False
+    while following < 4 and character_kind(kind_table, text[position + 1 + following]) == previous:
+        following += 1
+    if code == _COMMA:
+        return following == 3
+    if code == _DOT:
+        return following == 1 and character_kind(kind_table, text[position - 2]) != LETTERS
+    return bool((code == _APOSTROPHE) | (code == _CURLY_APOSTROPHE))
+
+
 @kernel
 def _split(text: Array, count: int, kind_table: Array, plain: Array) -> Names:
     """Cut `count` lines into words. The text opens with a line break, and `numbers` is left for the caller."""
@@ -121,11 +136,8 @@ def _split(text: Array, count: int, kind_table: Array, plain: Array) -> Names:
         elif code == LINE_BREAK:
             codes[size], bounds[name], word_bounds[name] = code, size, words
             size, name, depth = size + 1, name + 1, 0
-        elif code == _COMMA and previous == DIGITS:
-            digits = 0
-            while digits < 4 and character_kind(kind_table, text[position + 1 + digits]) == DIGITS:
-                digits += 1
-            kind = DIGITS if digits == 3 else GAP  # 1,000 is one number
+        elif _is_inside_word(text, position, previous, kind_table):
+            kind = previous
         else:
             depth = max(depth + (kind == OPENING) - (kind == CLOSING), 0)
         previous = kind
