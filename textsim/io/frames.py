@@ -16,25 +16,25 @@ from textsim.io.tables.table import Row, is_blank, plain, table_of, unique_names
 def is_frame(value: object) -> bool:
     """Whether this is a pandas or Polars data frame, eager or lazy."""
     return (
-        _is_instance(value, "pandas", "DataFrame")
-        or _is_instance(value, "polars", "DataFrame")
-        or _is_instance(value, "polars", "LazyFrame")
+        is_instance(value, "pandas", "DataFrame")
+        or is_instance(value, "polars", "DataFrame")
+        or is_instance(value, "polars", "LazyFrame")
     )
 
 
 def frame_documents(frame: Any, options: ReadOptions | None = None) -> Iterator[Document]:
     """One document for every row, in order. Without an id column, the ids are ""."""
     options = options or ReadOptions()
-    if _is_instance(frame, "polars", "LazyFrame"):
+    if is_instance(frame, "polars", "LazyFrame"):
         frame = frame.collect()
-    table = table_of(_read_rows(frame))
+    table = table_of(frame_rows(frame))
     if not table.sample:
         return
     check_named_columns([table], options)
     layout = Layout(
         table,
         options,
-        all_values=lambda column: (row[column] for _, row in _read_rows(frame)),
+        all_values=lambda column: (row[column] for _, row in frame_rows(frame)),
         notify=lambda notice: logger.warning("data frame: %s", notice),
     )
     seen = SeenIds()
@@ -60,20 +60,20 @@ def frame_documents(frame: Any, options: ReadOptions | None = None) -> Iterator[
         yield Document(id, text, row, whole_row=layout.whole_row)
 
 
-def _is_instance(value: object, library: str, class_name: str) -> bool:
+def is_instance(value: object, library: str, class_name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), class_name, ()))
 
 
-def _with_index_columns(frame: Any) -> Any:
+def with_index_columns(frame: Any) -> Any:
     """A pandas frame, with its index among the columns if that has a name."""
     is_named = any(name is not None and name not in frame.columns for name in frame.index.names)
     return frame.reset_index(allow_duplicates=True) if is_named else frame
 
 
-def _read_rows(frame: Any) -> Iterator[tuple[str, Row]]:
+def frame_rows(frame: Any) -> Iterator[tuple[str, Row]]:
     rows: Iterable[tuple[object, ...]]
-    if _is_instance(frame, "pandas", "DataFrame"):
-        frame = _with_index_columns(frame)
+    if is_instance(frame, "pandas", "DataFrame"):
+        frame = with_index_columns(frame)
         rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
     else:
         rows = frame.iter_rows()

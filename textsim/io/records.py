@@ -10,11 +10,11 @@ from textsim.errors import InputError
 from textsim.extras import import_pandas
 from textsim.io.files import logger
 from textsim.io.formats import FORMATS
-from textsim.io.frames import _is_instance, _read_rows, _with_index_columns, is_frame
+from textsim.io.frames import frame_rows, is_frame, is_instance, with_index_columns
 from textsim.io.options import ReadOptions
 from textsim.io.paths import failures_named, given_name
-from textsim.io.tables.columns import _listed, _matching
-from textsim.io.tables.table import Row, cell_text, is_blank, plain, unique_names
+from textsim.io.tables.columns import list_columns, matching_columns
+from textsim.io.tables.table import Row, Table, cell_text, is_blank, plain, unique_names
 from textsim.io.write import TableFile
 from textsim.validation import PathName, check_collection
 
@@ -39,11 +39,11 @@ class Records:
 
     @property
     def listed_columns(self) -> str:
-        return _listed(self.columns)
+        return list_columns(self.columns)
 
     def texts(self, name: str) -> list[str]:
         """A column's cells as text, with "" where one is missing. Raises InputError if there is no such column."""
-        found = _matching(self.columns, [name])
+        found = matching_columns(self.columns, [name])
         if self.columns and not found:
             raise InputError(f"{self.label} has no column {name!r}. Join on one of: {self.listed_columns}.")
         return self._texts(found[0]) if found else []
@@ -86,9 +86,9 @@ def _plain_value(value: object) -> object:
 
 class _FrameRecords(Records):
     def __init__(self, label: str, frame: Any) -> None:
-        self._is_pandas = _is_instance(frame, "pandas", "DataFrame")
-        self._given = frame.collect() if _is_instance(frame, "polars", "LazyFrame") else frame
-        self._frame = _with_index_columns(frame) if self._is_pandas else self._given
+        self._is_pandas = is_instance(frame, "pandas", "DataFrame")
+        self._given = frame.collect() if is_instance(frame, "polars", "LazyFrame") else frame
+        self._frame = with_index_columns(frame) if self._is_pandas else self._given
         super().__init__(label, [], unique_names(map(str, self._frame.columns)))
 
     def __len__(self) -> int:
@@ -100,12 +100,16 @@ class _FrameRecords(Records):
         return _ListRecords(self.label, values.to_list()).texts(_LIST_COLUMN)
 
     def cells(self) -> tuple[list[str], list[Row]]:
-        return self.columns, [row for _, row in _read_rows(self._frame)]
+        return self.columns, [row for _, row in frame_rows(self._frame)]
 
     def to_pandas(self, keep_index: bool) -> "pandas.DataFrame":
         if self._is_pandas:
             return self._given if keep_index else self._frame
         return import_pandas().DataFrame(self._frame.to_dict(as_series=False), dtype=object).convert_dtypes()
+
+
+def _has_columns(table: Table, names: Sequence[str]) -> bool:
+    return all(matching_columns(table.columns, [name]) for name in names)
 
 
 class _FileRecords(Records):
@@ -121,7 +125,7 @@ class _FileRecords(Records):
             raise InputError(f"{label} is not named as a table. Give a file that ends in one of: {formats}.")
         with failures_named(label):
             tables = file.format.load().read_tables(file.path, file.options) if file.path.stat().st_size else []
-            chosen = [table for table in tables if all(_matching(table.columns, [name]) for name in wanted)] or tables
+            chosen = [table for table in tables if _has_columns(table, wanted)] or tables
             located = {
                 place: row for table in chosen for place, row in table.rows if not all(map(is_blank, row.values()))
             }
@@ -145,7 +149,7 @@ def as_records(value: object, label: str, wanted: Sequence[str], encoding: str |
     """
     if isinstance(value, str | os.PathLike):
         return _FileRecords(value, wanted, encoding)
-    if _is_instance(value, "pandas", "Series") or _is_instance(value, "polars", "Series"):
+    if is_instance(value, "pandas", "Series") or is_instance(value, "polars", "Series"):
         series: Any = value
         records = _FrameRecords(label, series.to_frame(_LIST_COLUMN if series.name in (None, "") else series.name))
         records.list_column = records.columns[-1]  # a named index is a column too

@@ -32,7 +32,8 @@ _LATIN = "a-zß-ɏ"
 
 def _whole_words(words: Sequence[str], followed_by: str = "") -> list[str]:
     """A pattern for each word. It opens with the word's first letter, which lets `re` skip through other text."""
-    return [f"{word[0]}(?<![{_LATIN}].){word[1:]}(?![{_LATIN}]){followed_by}" for word in words]
+    after_no_letter = rf"(?<![{_LATIN}].)(?<!\b[{_LATIN}]\..)"  # nor after an initial, as in U.S.A.
+    return [f"{word[0]}{after_no_letter}{word[1:]}(?![{_LATIN}]){followed_by}" for word in words]
 
 
 # These run over all names at once, a name to a line.

@@ -51,8 +51,8 @@ def check_named_columns(tables: Sequence[Table], options: ReadOptions) -> None:
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
     named = [("--text-column", name) for name in options.text_columns]
     for flag, name in [*named, ("--id-column", options.id_column or "")]:
-        if columns and name and not _matching(columns, [name]):
-            raise InputError(f"there is no column {name!r}. Give {flag} one of: {_listed(columns)}.")
+        if columns and name and not matching_columns(columns, [name]):
+            raise InputError(f"there is no column {name!r}. Give {flag} one of: {list_columns(columns)}.")
 
 
 class Layout:
@@ -67,7 +67,7 @@ class Layout:
         self.text_columns = choose_text_columns(table, options, notify)
         self.whole_row = not self.text_columns and not options.text_columns
         self.id_column = _id_column(table, options, all_values, notify)
-        self.row_counters = _matching(table.columns, _ROW_COUNTER_NAMES)
+        self.row_counters = matching_columns(table.columns, _ROW_COUNTER_NAMES)
         self._only_text_column = self.text_columns[0] if len(self.text_columns) == 1 else None
         self._id_stays = self.whole_row or self.id_column in self.text_columns
 
@@ -87,23 +87,23 @@ class Layout:
 
 def choose_text_columns(table: Table, options: ReadOptions, notify: Notify) -> list[str]:
     if options.text_columns:
-        absent = [name for name in options.text_columns if not _matching(table.columns, [name])]
+        absent = [name for name in options.text_columns if not matching_columns(table.columns, [name])]
         if absent:
-            notify(f"no column {_listed(absent)} among {_listed(table.columns)}.")
-        return _matching(table.columns, options.text_columns)
+            notify(f"no column {list_columns(absent)} among {list_columns(table.columns)}.")
+        return matching_columns(table.columns, options.text_columns)
     usable = []
-    for name in _matching(table.columns, _TEXT_NAMES):
+    for name in matching_columns(table.columns, _TEXT_NAMES):
         values = [row[name] for row in table.sample if not is_blank(row.get(name))]
         if column_key(name) == "text" or not values or not all(map(is_figure, values)):  # 댓글 may be a count
             usable.append(name)
     usable.sort(key=lambda name: all(is_blank(row.get(name)) for row in table.sample))
     if not usable:
         notify(
-            f"no text column among {_listed(table.columns)}, so all text cells are searched. "
+            f"no text column among {list_columns(table.columns)}, so all text cells are searched. "
             "To choose, pass --text-column."
         )
     elif len(usable) > 1:
-        notify(f"the text is taken from {usable[0]}, not {_listed(usable[1:])}. To choose, pass --text-column.")
+        notify(f"the text is taken from {usable[0]}, not {list_columns(usable[1:])}. To choose, pass --text-column.")
     return usable[:1]
 
 
@@ -112,10 +112,10 @@ def _id_column(
 ) -> str | None:
     if options.id_column == "":
         return None
-    found = _matching(table.columns, [options.id_column] if options.id_column else _ID_NAMES)
+    found = matching_columns(table.columns, [options.id_column] if options.id_column else _ID_NAMES)
     if found:
         return found[0]
-    for name in [] if options.id_column else _matching(table.columns, _POSSIBLE_ID_NAMES):
+    for name in [] if options.id_column else matching_columns(table.columns, _POSSIBLE_ID_NAMES):
         if not _repeats(all_values(name)):
             return name
         notify(f"values of {name} repeat, so they are not used as ids.")
@@ -127,12 +127,12 @@ def _repeats(values: Iterable[object]) -> bool:
     return any(seen.add(cell_text(value), "") is not None for value in values if not is_blank(value))
 
 
-def _matching(columns: Sequence[str], names: Iterable[str]) -> list[str]:
+def matching_columns(columns: Sequence[str], names: Iterable[str]) -> list[str]:
     """The columns with these names, in the order of the names. An exact spelling wins."""
     by_key = {column_key(column): column for column in reversed(columns)}
     found = (name if name in columns else by_key.get(column_key(name)) for name in names)
     return list(dict.fromkeys(column for column in found if column is not None))
 
 
-def _listed(columns: Sequence[str]) -> str:
+def list_columns(columns: Sequence[str]) -> str:
     return ", ".join(columns[:30]) + (f" and {len(columns) - 30} more" if len(columns) > 30 else "")
