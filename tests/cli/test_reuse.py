@@ -49,7 +49,7 @@ def restored(text, cuts):
 
 def test_the_summary_and_the_json(run):
     summary = run("reuse", save("a.csv")).out
-    assert re.search(r"100% +a3\n +62 of 62 letters, from a0 \(100%\)", summary)
+    assert re.search(r"100% +a3 +이 자료는.*\n +62 of 62 letters, from a0 \(100%\)", summary)
     assert "Reused in 3 documents, first in a0:\n    이 자료는" in summary
     assert "3 of 5 documents with a passage of 50 letters or more" in summary
     assert run("reuse", "a.csv", "--json").records == [
@@ -141,6 +141,18 @@ def test_no_input_and_no_stranger_is_overwritten(run, write, command):
         assert (outcome.status > 0, message in outcome.err) == (True, True), outcome
     assert all("on both sides" in run(command, "-i", "old.db", "--against", each).err for each in ("old.db", "old.csv"))
     assert {path: path.read_bytes() for path in Path().glob("*.csv")} == before
+
+
+@pytest.mark.parametrize("command", ["reuse", "duplicates"])
+def test_sources_that_were_not_read_give_no_all_clear(run, write, command):
+    save("test.csv", [{"질문": FOOTER}]), save("train.csv"), write("none.jsonl", "")
+    arguments = command, "test.csv", "--text-column", "질문", "--report", "r.html", "--against"
+    outcome = run(*arguments, "train.csv")
+    assert (outcome.status, outcome.out, Path("r.html").exists()) == (1, "", False)
+    assert "index it" in outcome.err
+    run("index", "train.csv", "-i", "train.db")
+    assert re.search("1 of 1 document|1 to drop", run(*arguments, "train.db").out)
+    assert "has no documents" in run(*arguments, "none.jsonl").err
 
 
 def test_the_report_marks_both_sides_and_shows_text_as_text(run, tmp_path):

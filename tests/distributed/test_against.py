@@ -4,9 +4,11 @@ import json
 
 import dask.bag
 import pytest
+from click.testing import CliRunner
 
 import textsim
 from tests.dedup.test_against import sides
+from textsim.cli import cli
 from textsim.distributed import duplicates
 
 
@@ -41,3 +43,12 @@ def test_only_the_first_side_is_written(client, records, write_lines, on_one_mac
     lines = [line for part in sorted(tmp_path.glob("out/cleaned/*")) for line in part.read_text("utf-8").splitlines()]
     assert [json.loads(line)["id"] for line in lines] == expected.keep
     assert duplicates(own, against=write_lines("none.jsonl", [])).dropped_count == 0
+
+
+def test_the_command_sends_an_index_to_the_cluster(client, records, write_lines, tmp_path):
+    with textsim.Index(tmp_path / "old.db") as index:
+        index.add(records[:300])
+    command = ["duplicates", str(write_lines("new.jsonl", records[300:])), "--against", str(index.path), "--json"]
+    here, there = (CliRunner().invoke(cli, command + more) for more in ([], ["--scheduler", client.scheduler.address]))
+    assert '"kept_by"' in here.stdout
+    assert there.stdout == here.stdout

@@ -67,7 +67,7 @@ def read_sides(
     """The input, and the documents of `--against`. Files on both sides are read with the same options.
 
     Raises:
-        InputError: If one of the paths that are to be `written` belongs to either side.
+        InputError: If a file of `--against` cannot be read, or a path that is to be `written` belongs to either side.
     """
     sources = saved_sources(against, paths, reading)
     if sources is not None and not (analysis or analyzer):  # with its own analyzer, an index is not analysed again
@@ -79,13 +79,26 @@ def read_sides(
     if sources is not None and index.path:
         _refuse_shared([os.path.realpath(index.path)], [os.path.realpath(against[0])])
     if sources is None and against:
-        analyzer = analyzer or dataclasses.replace(index.analyzer, bigrams=False)
-        sources = options.index_or_files(None, against, reading, {}, for_searching=False, analyzer=analyzer)
+        sources = _read_sources(against, reading, analyzer or dataclasses.replace(index.analyzer, bigrams=False))
         _refuse_shared(index.files(), sources.files())
+    if sources is not None and not len(sources):
+        complain("--against has no documents, so nothing can match.")
     for path in written:
         for side in (index,) if sources is None else (index, sources):
             options.refuse_overwriting_input(path, side)
     return index, sources
+
+
+def _read_sources(against: Sequence[str], reading: options.Given, analyzer: "Analyzer") -> "Index":
+    """All of them or none, since a result that misses some sources would pass for an all-clear."""
+    meta = click.get_current_context().meta
+    input_failed = meta.pop("failed", False)
+    sources = options.index_or_files(None, against, reading, {}, for_searching=False, analyzer=analyzer)
+    if meta.get("failed"):
+        hint = " To give it other options than the input, index it, and name the index." * bool(reading)
+        raise InputError(f"Nothing was compared, since a file of --against could not be read.{hint}")
+    meta["failed"] = input_failed
+    return sources
 
 
 def check_report(report: Path) -> None:
@@ -94,6 +107,14 @@ def check_report(report: Path) -> None:
     if report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so name it {report.stem or 'report'}.html.")
     check_place(report)
+
+
+def write_report(report: Path, page: str) -> None:
+    from textsim.io import replacing
+
+    with replacing(report) as draft:
+        draft.write_text(page, "utf-8")
+    complain(f"Wrote {report}.")
 
 
 def refuse_partial_output(output: Path) -> None:

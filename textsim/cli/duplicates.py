@@ -19,6 +19,7 @@ from textsim.cli.cleaning import (
     read_sides,
     refuse_partial_output,
     saved_sources,
+    write_report,
 )
 from textsim.cli.output import complain, print_json, working
 from textsim.cli.summary import print_summary, print_totals
@@ -131,12 +132,11 @@ def duplicates(
             )
         complain(f"Wrote {' and '.join(map(str, outputs.paths))}.")
     if report:
-        from textsim.io import replacing
         from textsim.report.html import report_html
 
-        with working("Trying nearby thresholds"), replacing(report) as draft:
-            draft.write_text(report_html(index, found, policy, paths, against), "utf-8")
-        complain(f"Wrote {report}.")
+        with working("Trying nearby thresholds"):
+            page = report_html(index, found, policy, paths, against)
+        write_report(report, page)
 
 
 def _print_groups(groups: list["Group"], dropped: list["Dropped"]) -> None:

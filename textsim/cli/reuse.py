@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING
 import click
 
 from textsim.cli import options
-from textsim.cli.cleaning import against_option, check_report, plan_outputs, read_sides, refuse_partial_output
-from textsim.cli.output import complain, counted, line_width, print_json, printable, snippet, working
+from textsim.cli.cleaning import (
+    against_option,
+    check_report,
+    plan_outputs,
+    read_sides,
+    refuse_partial_output,
+    write_report,
+)
+from textsim.cli.output import complain, counted, line_width, print_json, printable, snippet, width, working
 from textsim.reuse import MIN_LENGTH
 
 if TYPE_CHECKING:
@@ -17,6 +24,7 @@ if TYPE_CHECKING:
     from textsim.reuse.overview import Overview, Reuser
 
 _DOCUMENTS_SHOWN, _SOURCES_SHOWN, _PASSAGES_SHOWN = 10, 2, 5
+_LEAST_ROOM = 24  # cells for a title beside its id
 
 
 @click.command()
@@ -69,13 +77,12 @@ def reuse(
         check_report(report)
     written = [*(outputs.paths if outputs else ()), *filter(None, [report])]
     index, others = read_sides(index_path, paths, against, reading, {}, written, analyzer=Analyzer(_no_terms))
-    sources = index if others is None else others
     with working("Finding shared passages"):
         found = scan(index, others, min_length, with_sentences=bool(outputs))
     if as_json:
         print_json(each._asdict() for each in found.reuse(max_gap))
     else:
-        _print_summary(overview(found, _PASSAGES_SHOWN), sources, is_against=others is not None)
+        _print_summary(overview(found, _PASSAGES_SHOWN), index, others)
     if outputs:
         refuse_partial_output(outputs.paths[0])
         with working("Writing"):
@@ -83,15 +90,15 @@ def reuse(
             write_cut(index, cuts, outputs.paths[0], outputs.table, others)
         characters = sum(each.end - each.start for own in cuts.values() for each in own)
         left = f", which leaves {emptied:,} without text" if emptied else ""
-        complain(f"Cut {counted(characters, 'character')} from {counted(len(cuts), 'document')}{left}.")
+        amount = f"{counted(characters, 'character')} from {counted(len(cuts), 'document')}"
+        complain(f"Cut {amount}{left}. A sentence or line that is reused only in part stays.")
         complain(f"Wrote {' and '.join(map(str, outputs.paths))}.")
     if report:
-        from textsim.io import replacing
         from textsim.report.reuse import reuse_html
 
-        with working("Writing the report"), replacing(report) as draft:
-            draft.write_text(reuse_html(index, others, found, max_gap, paths, against), "utf-8")
-        complain(f"Wrote {report}.")
+        with working("Writing the report"):
+            page = reuse_html(index, others, found, max_gap, paths, against)
+        write_report(report, page)
 
 
 def _no_terms(text: str) -> list[str]:
@@ -110,13 +117,17 @@ def _plan_cuts(found: "Scan", index: "Index") -> tuple[dict[str, list["Cut"]], i
     return cuts, emptied
 
 
-def _print_summary(seen: "Overview", sources: "Index", is_against: bool) -> None:
+def _print_summary(seen: "Overview", index: "Index", against: "Index | None") -> None:
+    from textsim.document import first_title
     from textsim.report.words import percent
 
+    sources = index if against is None else against
     if seen.reusers:
         click.secho("Documents by their reused share:", bold=True)
         for each in seen.reusers[:_DOCUMENTS_SHOWN]:
-            click.echo(f"  {percent(each.share):>5}  {printable(each.id)}")
+            heading, document = f"  {percent(each.share):>5}  {printable(each.id)}", index[each.id]
+            room = max(line_width() - width(heading) - 2, _LEAST_ROOM)
+            click.echo(f"{heading}  {snippet(first_title(document.metadata) or document.text, [], room)}")
             click.secho(f"         {each.reused:,} of {each.letters:,} letters, from {_main_sources(each)}", dim=True)
         if len(seen.reusers) > _DOCUMENTS_SHOWN:
             click.echo(f"  and {len(seen.reusers) - _DOCUMENTS_SHOWN:,} more; --json lists every passage.")
@@ -126,7 +137,7 @@ def _print_summary(seen: "Overview", sources: "Index", is_against: bool) -> None
             click.echo(f"  {reused}, first in {printable(passage.source_id)}:")
             click.echo(f"    {snippet(passage.excerpt(sources[passage.source_id].text), [], line_width() - 4)}")
         click.echo()
-    where = "from --against" if is_against else "from an earlier document"
+    where = "from an earlier document" if against is None else "from --against"
     click.echo(
         f"{len(seen.reusers):,} of {counted(seen.documents, 'document')} with a passage of {seen.min_length:,} letters "
         f"or more {where}: {seen.reused:,} of {counted(seen.letters, 'letter')} ({percent(seen.share)})."
