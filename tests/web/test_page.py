@@ -138,6 +138,10 @@ def test_every_view_fits_a_phone(visit, locale, scheme, ink):
     check_once(".morph")
     expect(page.locator(".morph.shared")).to_contain_text(["김치", "김치"])
     expect(page.locator("#comparison b").first).to_have_text("0.500")
+    page.fill("#first", "공지: 주차장이 좁으니 버스를 타세요")
+    page.fill("#second", "주차장이좁으니 버스를 타고 오십시오")
+    page.select_option("#min-length", "10")
+    expect(page.locator("mark.shared")).to_have_text(["주차장이 좁으니 버스를 타", "주차장이좁으니 버스를 타"])
 
 
 def test_both_languages_have_every_phrase(visit):

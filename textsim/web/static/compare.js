@@ -9,7 +9,7 @@ const LENGTHS = [10, 20, 50, 100];
 const comparing = latestOnly();
 // Made once and never redrawn, so that it keeps the focus.
 const minLength = element("select", { id: "min-length", onchange: () => compare() });
-const sharedTexts = element("div");
+const [scoresView, sharedTexts, morphsView] = [element("div"), element("div"), element("div")];
 const passagesView = element(
   "section",
   { id: "passages", hidden: true },
@@ -20,7 +20,7 @@ const passagesView = element(
 export function start() {
   setOptions(minLength, Object.fromEntries(LENGTHS.map((count) => [count, say(words.reuse.letters, { count })])));
   minLength.value = 20;
-  $("comparison").before(passagesView);
+  $("comparison").append(scoresView, passagesView, morphsView);
   $("first").oninput = $("second").oninput = () => compare(TYPING_PAUSE);
 }
 
@@ -37,15 +37,16 @@ function compare(pause = 0) {
   comparing({
     pause,
     work: async (signal) => (texts.first.trim() && texts.second.trim() ? post("compare", texts, signal) : null),
-    done: (found) => draw(found ? comparison(found) : prompt(), found?.passages),
+    done: (found) => draw(found ? scores(found) : prompt(), found),
     failed: (error) => draw(errorState(error, () => compare())),
   });
 }
 
-function draw(content, passages) {
-  fill($("comparison"), content);
-  passagesView.hidden = !passages;
-  fill(sharedTexts, passages && sharedPassages(passages));
+function draw(content, found) {
+  fill(scoresView, content);
+  passagesView.hidden = !found;
+  fill(sharedTexts, found && sharedPassages(found.passages));
+  fill(morphsView, found && morphs(found));
 }
 
 function sharedPassages(passages) {
@@ -55,19 +56,19 @@ function sharedPassages(passages) {
   return [element("div.columns", {}, passages.map(side)), element("p.note", {}, words.reuse.layout)];
 }
 
-function comparison({ similarities, first, second }) {
+function scores({ similarities }) {
   const tile = ([name, score]) => element("div", {}, element("b", {}, score.toFixed(3)), element("span", {}, words.metrics[name]), bar(score));
+  return element("div.card.figures", {}, Object.entries(similarities).map(tile));
+}
+
+function morphs({ first, second }) {
   const morph = ({ term, tag, shared }) => element(`span.chip.morph${shared ? ".shared" : ""}`, {}, term, tag && element("small", {}, words.tags[tag] ?? tag));
-  const side = (morphs) =>
+  const side = (own) =>
     element(
       "div.card",
       {},
-      element("h3", {}, words.morphs(morphs.length, morphs.filter((each) => each.shared).length)),
-      element("div.chips", {}, morphs.map(morph)),
+      element("h3", {}, words.morphs(own.length, own.filter((each) => each.shared).length)),
+      element("div.chips", {}, own.map(morph)),
     );
-  return [
-    element("div.card.figures", {}, Object.entries(similarities).map(tile)),
-    element("div.columns", {}, side(first), side(second)),
-    element("p.note", {}, words.morphsHelp),
-  ];
+  return [element("div.columns", {}, side(first), side(second)), element("p.note", {}, words.morphsHelp)];
 }
