@@ -46,7 +46,7 @@ class Record(NamedTuple):
 
 
 DROPPED = Record("dropped", "dropped documents", RECORD_COLUMNS)
-CUT = Record("cut", "cut passages", ("id", "source_id", "source", "location", "column", "start", "end", "text"))
+CUT = Record("cut", "cut passages", ("id", "source_id", "file", "location", "column", "start", "end", "text"))
 
 
 class Origin(NamedTuple):
@@ -229,12 +229,12 @@ def write_cut(
 
     def record_rows() -> Iterator[tuple[list[object], Row]]:
         for document, cells in _text_cells(index, list(cuts), table):
-            source, location = document.source and document.source.path, document.location
+            file, location = document.source and document.source.path, document.location
             for column, own in _cuts_by_cell(document, cells, cuts[document.id]).items():
                 if table:
                     edits.setdefault(location or "", {})[column] = without(cells[column], own)
                 for start, end, source_id in own:
-                    yield [document.id, source_id, source, location, column, start, end, cells[column][start:end]], {}
+                    yield [document.id, source_id, file, location, column, start, end, cells[column][start:end]], {}
 
     with _drafts(index, against, paths, table) as (corpus, record):
         write_ragged(record, CUT.columns, record_rows(), "row")

@@ -58,7 +58,7 @@ def find_reuse(
         documents: Whatever `Index.add` takes, or an `Index`. Those without an id are numbered from "0".
         against: The sources, in the same form and numbered by themselves. `documents` are then not compared with each
             other.
-        min_length: The fewest letters of a passage. Spaces and other layout do not count.
+        min_length: The fewest letters of a passage. Layout does not count, but a space between Latin words does.
         max_gap: Two passages from one source are joined if an edit of at most so many letters separates them. By
             default it is a quarter of `min_length`. With 0, every passage equals its source but for layout.
 
