@@ -1,7 +1,7 @@
 """The unit that textsim reads, stores and finds."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
@@ -52,6 +52,9 @@ class Document:
     source: Source | None = None
     location: str | None = None
     whole_row: bool = False
+
+
+Documents = Iterable[str | Document | Mapping[str, object]]  # or a data frame
 
 
 def altered_error(id: object, repairable: bool) -> DamagedIndexError:

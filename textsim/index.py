@@ -20,7 +20,7 @@ from textsim.choices import (
     Weighting,
 )
 from textsim.dedup import defaults
-from textsim.document import Document, Source
+from textsim.document import Document, Documents, Source
 from textsim.engine.query.collect import check_collecting
 from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import check_request, find_similar, search, search_many
@@ -55,7 +55,6 @@ DEFAULT_BIGRAM_WEIGHT = 0.4
 LONGEST_QUERY = 1_000_000
 
 Where = Mapping[str, object] | None
-Documents = Iterable[str | Document | Mapping[str, object]]  # or a data frame
 
 
 class Index:

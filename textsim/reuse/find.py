@@ -1,13 +1,13 @@
 """`find_reuse`: the passages of each document that stand in an earlier one, or in other documents."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
-from textsim.document import Document
+from textsim.document import Documents
 from textsim.engine.write.batches import batched, check_documents
 from textsim.errors import InputError
 from textsim.reuse import MIN_LENGTH
@@ -16,8 +16,6 @@ from textsim.reuse.spans import Joined, Spans, find_spans, join_spans
 from textsim.reuse.windows import Corpus, first_occurrences
 from textsim.runtime.compiler import Array
 from textsim.validation import LONGEST_TEXT, check_count
-
-Documents = Iterable[str | Document | Mapping[str, object]]  # or a data frame
 
 _BATCH_SHARE = 0.01  # of an index's batch, so that the forms stay in the processor's cache
 
