@@ -31,6 +31,7 @@ from textsim.engine.write.batches import check_documents, row_parts, whole_batch
 from textsim.errors import InputError, UnknownIdError
 from textsim.search.results import Hit, Hits, Passages, Rankings
 from textsim.search.synonyms import GivenSynonyms, Synonyms, check_synonyms
+from textsim.search.topk import compile_ahead
 from textsim.store.database import Database
 from textsim.store.documents import find_rows, require_rows
 from textsim.store.schema import State
@@ -109,6 +110,7 @@ class Index:
         )
         database = Database(None if path is None else Path(path).expanduser(), check_number(timeout, "timeout", 0, 1e6))
         self._session = Session(database, _check_analyzer(analyzer), check_fields(fields), settings)
+        compile_ahead()
         state = self._session.state()
         if state and (analyzer or fields is not None):
             self._session.analyzer_for(state)

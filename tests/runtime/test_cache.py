@@ -23,7 +23,7 @@ def test_built_once(builds, tmp_path):
     load(builds)
     load(builds)
     assert len(builds) == 1
-    assert [path.name for path in tmp_path.iterdir()] == ["sample.npz"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["locks", "sample.npz"]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_full_disk_leaves_no_draft(builds, tmp_path, monkeypatch):
 
     monkeypatch.setattr(np, "savez", save_a_part)
     load(builds)
-    assert list(tmp_path.iterdir()) == []
+    assert [path.name for path in tmp_path.iterdir()] == ["locks"]
 
 
 def test_threads_that_arrive_together_share_one_load():

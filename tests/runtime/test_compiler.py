@@ -3,6 +3,7 @@ import importlib.util
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,8 @@ print(run(np.full(64, 2, np.uint8)), len(run.stats.cache_hits))
 """
 # numba itself needs these names, so they are taken away only while textsim looks for them.
 WITHOUT = """
-import numba.core.caching, numba.core.cpu, numba.core.runtime, numba.core.serialize, pytest, sys
+import numba.core.caching, numba.core.compiler_lock, numba.core.cpu, numba.core.runtime, numba.core.serialize
+import pytest, sys
 with pytest.MonkeyPatch.context() as patch:
     patch.{}
     exec(compile(open("sample.py").read().rpartition("print")[0], "sample.py", "exec"))
@@ -47,7 +49,7 @@ def python(folder, *arguments, cache="cache"):
     "removal",
     [
         "delattr(numba.core.caching.Cache, '_load_overload')",
-        "delattr(numba.core.caching.Cache, '_guard_against_spurious_io_errors')",
+        "delattr(numba.core.compiler_lock, 'global_compiler_lock')",
         "delattr(numba.core.runtime, 'rtsys')",
         "delattr(numba.core.serialize, '_numba_unpickle')",
         "delattr(numba.core.cpu, 'CPUTargetOptions')",
@@ -61,10 +63,25 @@ def test_kernels_run_and_are_cached_without_a_private_part_of_numba(write, tmp_p
 
 
 def test_this_numba_has_the_private_options_and_an_unknown_one_is_left_out():
-    from textsim.runtime.numba_compat import known_options, load_without_compiler
+    from textsim.runtime.numba_compat import known_options
 
     assert known_options(_nrt=False, no_cfunc_wrapper=True, _gone=True) == {"_nrt": False, "no_cfunc_wrapper": True}
-    load_without_compiler(len)  # it has no `_cache`
+
+
+def test_of_two_processes_one_compiles_and_the_other_waits_and_loads(write, tmp_path):
+    write("sample.py", KERNEL)
+    with ThreadPoolExecutor(2) as pool:
+        outputs = sorted(pool.map(lambda _: python(tmp_path, "sample.py"), range(2)))
+    assert outputs == [["256", "0"], ["256", "1"]]
+
+
+def test_a_cache_serves_sources_that_moved_and_is_read_where_it_cannot_be_written(write, tmp_path):
+    write("sample.py", KERNEL)
+    assert python(tmp_path, "sample.py") == ["256", "0"]
+    # Permissions do not hold root back.
+    read_only = "import os\ndef refuse(*_, **__): raise PermissionError\nos.mkdir = os.replace = refuse\n"
+    write("moved/sample.py", KERNEL)
+    assert python(tmp_path, "-c", f"{read_only}import moved.sample") == ["256", "1"]
 
 
 def test_machine_code_is_never_cached_outside_its_digests_folder(write, tmp_path):

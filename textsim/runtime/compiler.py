@@ -1,7 +1,7 @@
 """Decorators that compile functions with numba and cache them in the user's cache folder."""
 
-import contextlib
 import functools
+import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +13,7 @@ from numba.core import event
 from numba.extending import is_jitted, register_jitable
 
 from textsim.runtime import numba_compat
-from textsim.runtime.cache import announce_preparation, cache_folder
+from textsim.runtime.cache import announce_preparation, cache_folder, turn
 from textsim.runtime.digest import source_digest
 
 Array = np.ndarray[Any, np.dtype[Any]]
@@ -23,25 +23,17 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _OPTIONS = {"error_model": "numpy", **numba_compat.known_options(no_cfunc_wrapper=True)}
 # Without numba's runtime, passing an array costs no atomic reference count.
 _HELPER_OPTIONS = {**_OPTIONS, **numba_compat.known_options(_nrt=False)}
-_NOTICEABLE_SECONDS = 2
+_NOTICEABLE_SECONDS, _SECONDS_A_REPORT = 2, 3
 _PACKAGE = str(Path(__file__).parents[1])
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and checks no array bounds."""
-    folder = str(cache_folder() / "kernels" / _folder_name(function.__code__.co_filename))
-    # numba reads this setting only as it decorates, so other libraries' caches stay where they are.
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        with contextlib.suppress(RuntimeError):  # nowhere is writable
-            dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-            # If the folder is not writable, numba picks another, where machine code would outlive its sources.
-            if is_jitted(dispatcher) and dispatcher.stats.cache_path.startswith(folder):
-                numba_compat.load_without_compiler(dispatcher)
-                return cast(Function, dispatcher)
-    finally:
-        numba.config.CACHE_DIR = previous
-    return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    if is_jitted(dispatcher):  # it is not under NUMBA_DISABLE_JIT
+        folder = kernel_folder(function.__code__.co_filename)
+        numba_compat.cache_in(dispatcher, str(folder), lambda: turn(f"{folder.name}-{function.__name__}"))
+    return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:
@@ -54,25 +46,44 @@ def inline(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
+def kernel_folder(source_file: str) -> Path:
+    """Where the machine code of a module's kernels is cached."""
+    return cache_folder() / "kernels" / _folder_name(source_file)
+
+
 @functools.cache
 def _folder_name(source_file: str) -> str:
     return source_digest(source_file, _PACKAGE) + ("-checked" if numba.config.BOUNDSCHECK else "")
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains a pause once compiling has taken long enough to be noticed."""
+    """Explains a pause once compiling has taken long enough to be noticed, and then reports how it goes."""
 
     def __init__(self) -> None:
-        self._first_start: float | None = None
+        self._start = self._spent = self._reported = 0.0
+        self._depth = self._count = 0  # a kernel compiles the kernels that it calls
 
     def on_start(self, compilation: event.Event) -> None:
-        if str(compilation.data["dispatcher"].py_func.__module__).startswith("textsim."):
-            self._first_start = self._first_start or time.monotonic()
-            if time.monotonic() - self._first_start > _NOTICEABLE_SECONDS:
+        if not _is_kernel(compilation):
+            return
+        self._depth += 1
+        if self._depth == 1:
+            self._start = time.monotonic()
+            if self._spent > _NOTICEABLE_SECONDS:
                 announce_preparation()
+            if self._spent > self._reported + _SECONDS_A_REPORT:
+                self._reported = self._spent
+                logging.getLogger("textsim").warning("  %d kernels compiled in %.0f s", self._count, self._spent)
 
     def on_end(self, compilation: event.Event) -> None:
-        """numba requires both callbacks."""
+        if _is_kernel(compilation):
+            self._depth, self._count = self._depth - 1, self._count + 1
+            self._spent += 0 if self._depth else time.monotonic() - self._start
+
+
+def _is_kernel(compilation: event.Event) -> bool:
+    dispatcher = compilation.data["dispatcher"]
+    return str(dispatcher.py_func.__module__).startswith("textsim.") and "nogil" in dispatcher.targetoptions
 
 
 numba_compat.make_interrupts_safe()

@@ -7,7 +7,8 @@ import numpy as np
 
 from textsim.runtime.bits import LANES, count_bits, float_bits
 from textsim.runtime.buffers import CACHE_LINE, before_cache_line, doubled
-from textsim.runtime.compiler import Array, helper, inline, kernel
+from textsim.runtime.compiler import Array, helper, inline, kernel, kernel_folder
+from textsim.runtime.steps import start_ahead
 from textsim.runtime.threads import map_threads, share_out
 from textsim.search.docsets import documents_with_all, set_bits
 from textsim.search.impacts import WINDOW, ImpactIndex
@@ -229,6 +230,11 @@ def _rank_range(
         write_best(space.documents[:passing], space.uppers[:passing], best, rows, order)
         sizes[query - first], total = end - total, end
     return Ranking(documents[:total], scores[:total], sizes)
+
+
+def compile_ahead() -> None:
+    """Ranking takes as long to compile as Okt does, so a first run compiles the two side by side."""
+    start_ahead("ranking", kernel_folder(__file__))
 
 
 def rank_range(
