@@ -67,6 +67,34 @@ def test_clauses(index, query, expected):
     assert "".join(sorted(hit.id for hit in index.search(query, syntax=True, fuzzy=False))) == expected
 
 
+@pytest.mark.parametrize(
+    ("word", "meeting", "others"),
+    [
+        ("물", ["천장에서 물이 샌다"], ["건물 안내"]),
+        ("wifi", ["Wi-Fi 설정", "wifi"], ["wi"]),
+        ("Wi-Fi", ["wifi"], ["hi-fi"]),
+        ("phone", ["phones"], ["phoney"]),
+        ("50000", ["회비 5만 원"], ["5000"]),
+        ("C++", ["c++ 강좌"], ["C#", "C 언어"]),
+        ("2024.03.05", ["2024년 3월 5일", "20240305"], ["2024.04.05", "2024", "3월"]),
+        ("カメラ", ["デジタルカメラを買った"], ["カメ"]),
+        ("大韓民國憲法", ["대한민국 헌법"], ["헌법", "大韓", "憲法"]),
+    ],
+)
+def test_a_word_is_met_by_its_variants_but_not_by_a_part_of_it(word, meeting, others):
+    index = Index()
+    index.add({"id": text, "text": f"{text}\n글", "title": text} for text in meeting + others)
+    index.add({"id": f"title {text}", "text": "글", "title": text} for text in meeting + others)
+    for query, options, expected in (
+        (f"+{word}", {}, meeting),
+        (f"title:{word}", {}, meeting),
+        (word, {"match": "all"}, meeting),
+        (f"글 -{word}", {}, others),
+    ):
+        found = {hit.id for hit in index.search(query, syntax=True, fuzzy=False, **options)}
+        assert found == {*expected, *(f"title {text}" for text in expected)}, query
+
+
 @pytest.mark.parametrize("fuzzy", [None, True])
 @pytest.mark.parametrize(
     "query", ["물가 +상숭", '"물가 상숭"', "물가 AND 상숭", '"김민주"', "+김민주", "+김민주가", "+Helo"]

@@ -1,8 +1,10 @@
-"""`match="all"`: the documents that have every content word of a query, in any form by which the query ranks."""
+"""The documents that have every content word of a query, or of a clause, in any form by which it ranks."""
 
 import functools
+import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 
 import numpy as np
@@ -10,15 +12,20 @@ import numpy as np
 from textsim.analysis.analyzer import Analyzer
 from textsim.analysis.bigrams import bigrams_of
 from textsim.analysis.pipeline import Analysis
-from textsim.analysis.variants import END, START, TOKEN
-from textsim.engine.query.clauses import SYLLABLES, DocumentSet, Texts, in_commit, opens_a_word
+from textsim.analysis.variants import END, FORM, KIND, START, TOKEN
+from textsim.engine.query.document_sets import DocumentSet, Texts, in_commit
 from textsim.engine.read.reader import Reader
 from textsim.runtime.compiler import Array
 from textsim.search.docsets import documents_with_words, has_bit
 from textsim.search.emphasis import LIGHT_WORDS
 from textsim.search.ranker import LexicalRanker, Run
 from textsim.search.results import Expansion
+from textsim.search.weights import AnalyzedQueries
 from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, VARIANTS
+
+SYLLABLES = re.compile("[가-힣]{2,}")
+_SPACED_FROM = 3  # syllables. Two meet across a space by mere chance
+_HAN_OR_KANA = re.compile("[\u3005\u3041-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]")
 
 Form = Sequence[str]  # terms that together stand for a word
 
@@ -26,48 +33,115 @@ Form = Sequence[str]  # terms that together stand for a word
 def with_every_word(
     reader: Reader, analysis: Analysis, ranker: LexicalRanker, expansions: Sequence[Expansion]
 ) -> DocumentSet | None:
-    """For words that are part of the ranker's query. Each may be in any searched field. None if there are none.
+    """`match="all"`, for words that are part of the ranker's query. None if there are none."""
+    words = Words(reader, analysis, ranker.analyzed, expansions)
+    fields = [field for field, weight in enumerate([1.0, *reader.state.fields.values()]) if weight]
+    return words.documents(ranker.runs, fields) if words else None
 
-    A word may come as itself, as a variant that covers it, or as something that was searched for beside it.
+
+def opens_a_word(text: str, word: str) -> bool:
+    """Whether a written word of the text opens with this one. A longer Korean word may be spaced otherwise."""
+    may_be_spaced = len(word) >= _SPACED_FROM and SYLLABLES.fullmatch(word)
+    opening = word[0] if may_be_spaced else word
+    start = text.find(opening)  # compiling a pattern would take longer than most searches
+    while start >= 0:
+        is_inside = start > 0 and (text[start - 1].isalnum() or text[start - 1] == "_")
+        if not is_inside and "".join(text[start : start + 2 * len(word)].split()).startswith(word):
+            return True
+        start = text.find(opening, start + 1)
+    return False
+
+
+class Words:
+    """The content words of one text, which is part of what is `searched`.
+
+    A word may come as itself, as a variant that covers it, as something that was searched for beside it or, since Okt
+    misreads some (문서일까), as two or more syllables that open a written word.
     """
-    words = _forms_by_word(reader.analyzer, analysis, ranker, expansions)
-    if not words:
-        return None
-    keys, slots = _Keys(reader, ranker), len(reader.snapshot.live)
 
-    def with_words(some: Sequence[list[Form]]) -> list[Array]:
-        found = [documents_with_words(run.impacts, *keys.of_words(run, some)) for run in ranker.runs]
-        return [in_commit(ranker.runs, [each[row] for each in found], slots) for row in range(2)]
-
-    surely_with = functools.cache(lambda place: with_words([words[place]])[0])
-
-    def holds(number: int, texts: Texts) -> bool:
-        def is_spelt(form: Form) -> bool:
-            return bool(keys.pairs_of(form)) and any(opens_a_word(text, "".join(form)) for text in texts()[:-1])
-
-        return all(
-            any(map(is_spelt, forms)) or has_bit(surely_with(place), number) for place, forms in enumerate(words)
+    def __init__(
+        self, reader: Reader, analysis: Analysis, searched: AnalyzedQueries, expansions: Sequence[Expansion] = ()
+    ) -> None:
+        self._reader, self._forms = reader, _forms_by_word(reader.analyzer, analysis, searched, expansions)
+        self._pairs = set(searched.pairs.tolist())
+        self._variants: dict[str, int] = dict(
+            zip(searched.terms.vocabulary, searched.variant_keys.tolist(), strict=False)
         )
 
-    surely, possibly = with_words(words)
-    return DocumentSet(surely, possibly, holds)
+    def __len__(self) -> int:
+        return len(self._forms)
+
+    def documents(self, runs: Sequence[Run], fields: Sequence[int]) -> DocumentSet:
+        """Those that have each word in one of some fields. The runs need only the postings of what is searched."""
+        slots = len(self._reader.snapshot.live)
+
+        def with_words(some: Sequence[list[Form]]) -> list[Array]:
+            found = [documents_with_words(run.impacts, *self._keys(run, some, fields)) for run in runs]
+            return [in_commit(runs, [each[row] for each in found], slots) for row in range(2)]
+
+        surely_with = functools.cache(lambda place: with_words([self._forms[place]])[0])
+
+        def holds(number: int, texts: Texts) -> bool:
+            return all(
+                any(self._is_spelt(forms, texts()[field]) for field in fields) or has_bit(surely_with(place), number)
+                for place, forms in enumerate(self._forms)
+            )
+
+        surely, possibly = with_words(self._forms)
+        return DocumentSet(surely, possibly, holds)
+
+    def are_in(self, text: str) -> bool:
+        """Whether a folded text, which has no postings, has them all."""
+        analysis = self._reader.analyzer.analyze([text])
+        terms = {*analysis.terms.vocabulary, *(analysis.variants().spellings() if self._variants else ())}
+        return all(any(map(terms.issuperset, forms)) or self._is_spelt(forms, text) for forms in self._forms)
+
+    def _is_spelt(self, forms: list[Form], text: str) -> bool:
+        return any(self._pairs_of(form) and opens_a_word(text, "".join(form)) for form in forms)
+
+    def _pairs_of(self, form: Form) -> list[int]:
+        """There are none unless the form stands in the query as it is spelt, which the stem of a verb does not."""
+        spelling = "".join(form)
+        pairs = bigrams_of(spelling) if SYLLABLES.fullmatch(spelling) else []
+        return pairs if self._pairs.issuperset(pairs) else []
+
+    def _ways(self, run: Run, form: Form) -> Iterator[list[int]]:
+        """Each list of keys, in the main text, is one way to have the form."""
+        if all(map(run.vocabulary.__contains__, form)):
+            yield [run.vocabulary[term] for term in form]
+        if all(map(self._variants.__contains__, form)):
+            yield [self._variants[term] | VARIANTS << CHANNEL_SHIFT for term in form]
+        if pairs := self._pairs_of(form):
+            yield [pair | BIGRAMS << CHANNEL_SHIFT for pair in pairs]
+
+    def _keys(self, run: Run, words: Sequence[list[Form]], fields: Sequence[int]) -> list[Array]:
+        """As `documents_with_words` takes them."""
+        starts = [field * CHANNELS_PER_FIELD << CHANNEL_SHIFT for field in fields]
+        by_word = [
+            [[start + key for key in way] for form in forms for way in self._ways(run, form) for start in starts]
+            for forms in words
+        ]
+        ways = list(chain.from_iterable(by_word))
+        bounds = (accumulate(map(len, each), initial=0) for each in (ways, by_word))
+        return [np.fromiter(each, np.int64) for each in (chain.from_iterable(ways), *bounds)]
 
 
 def _forms_by_word(
-    analyzer: Analyzer, analysis: Analysis, ranker: LexicalRanker, expansions: Sequence[Expansion]
+    analyzer: Analyzer, analysis: Analysis, searched: AnalyzedQueries, expansions: Sequence[Expansion]
 ) -> list[list[Form]]:
     typed = analysis.terms.lists()[0]
-    forms: dict[str, list[Form]] = {word: [[word]] for word in _content_words(analyzer, typed)}
-    searched = set(ranker.analyzed.terms.vocabulary)
-    if len(ranker.analyzed.sources) and not searched.issubset(typed):
-        for word, spelling in dict.fromkeys(_variants(analysis, typed)):
-            if word in forms and spelling in searched:
-                forms[word].append([spelling])
+    forms: dict[str, list[Form]] = {word: [(word,)] for word in _content_words(analyzer, typed)}
+    terms = set(searched.terms.vocabulary)
+    if forms and len(searched.sources) and not terms.issubset(typed):
+        for word, form in dict.fromkeys(_variant_forms(analysis, typed)):
+            if word in forms and terms.issuperset(form):
+                is_other_word = form[0].endswith(("+", "#"))  # C is no C++
+                forms[word] = [form] if is_other_word else [*forms[word], form]
     for expansion in expansions:
         if expansion.reason != "prefix":
-            replaced, form = analyzer.many([expansion.typed, expansion.searched])
-            for word in forms.keys() & replaced if form else ():
-                forms[word].append(form)
+            replaced, added = analyzer.many([expansion.typed, expansion.searched])
+            for word in forms.keys() & replaced if added else ():
+                forms[word].append(added)
     return list(forms.values())
 
 
@@ -81,44 +155,30 @@ def _content_words(analyzer: Analyzer, terms: Sequence[str]) -> Sequence[str]:
     return terms
 
 
-def _variants(analysis: Analysis, typed: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each typed term with each variant that covers it: wifi covers both wi and fi."""
+def _variant_forms(analysis: Analysis, typed: Sequence[str]) -> Iterator[tuple[str, Form]]:
+    """Each typed term with each form that its variants give it. A variant may cover several: wifi, both wi and fi."""
     variants, starts = analysis.variants(is_query=True), analysis.spans()[0].tolist()
+    by_tokens = defaultdict[tuple[int, tuple[int, ...], bool], list[str]](list)
     for row, spelling in zip(variants.rows.tolist(), variants.spellings(), strict=True):
-        for token in (row[TOKEN], *range(bisect_left(starts, row[START]), bisect_left(starts, row[END]))):
-            yield typed[token], spelling
+        covered = {row[TOKEN], *range(bisect_left(starts, row[START]), bisect_left(starts, row[END]))}
+        by_tokens[row[TOKEN], tuple(sorted(covered)), row[KIND] == FORM].append(spelling)
+    for (token, tokens, is_form), spellings in by_tokens.items():
+        for form in _whole_forms(typed[token], spellings) if is_form else zip(spellings):
+            yield from ((typed[each], form) for each in tokens if form)
 
 
-class _Keys:
-    """Turns forms into keys. It uses only those that the ranker searches by, which its runs are sure to have loaded."""
-
-    def __init__(self, reader: Reader, ranker: LexicalRanker) -> None:
-        analyzed, weights = ranker.analyzed, [1.0, *reader.state.fields.values()]
-        self._pairs = set(analyzed.pairs.tolist())
-        self._variants: Mapping[str, int] = dict(
-            zip(analyzed.terms.vocabulary, analyzed.variant_keys.tolist(), strict=False)
-        )
-        self._fields = [field * CHANNELS_PER_FIELD << CHANNEL_SHIFT for field, weight in enumerate(weights) if weight]
-
-    def pairs_of(self, form: Form) -> list[int]:
-        """There are none unless the form stands in the query as it is spelt, which the stem of a verb does not."""
-        spelling = "".join(form)
-        pairs = bigrams_of(spelling) if SYLLABLES.fullmatch(spelling) else []
-        return pairs if self._pairs.issuperset(pairs) else []
-
-    def _of_form(self, run: Run, form: Form) -> list[list[int]]:
-        """Each list is one way to have the form."""
-        ways = []
-        if all(map(run.vocabulary.__contains__, form)):
-            ways.append([run.vocabulary[term] for term in form])
-        if all(map(self._variants.__contains__, form)):
-            ways.append([self._variants[term] | VARIANTS << CHANNEL_SHIFT for term in form])
-        ways.append([pair | BIGRAMS << CHANNEL_SHIFT for pair in self.pairs_of(form)])
-        return [[field + key for key in way] for way in ways if way for field in self._fields]
-
-    def of_words(self, run: Run, words: Sequence[list[Form]]) -> list[Array]:
-        """As `documents_with_words` takes them."""
-        by_word = [[way for form in forms for way in self._of_form(run, form)] for forms in words]
-        ways = list(chain.from_iterable(by_word))
-        bounds = (accumulate(map(len, each), initial=0) for each in (ways, by_word))
-        return [np.fromiter(each, np.int64) for each in (chain.from_iterable(ways), *bounds)]
+def _whole_forms(term: str, spellings: list[str]) -> Iterator[Form]:
+    """The variants of a date, or of Han and kana, are parts of it and count only together. 2024 is no 2024.03.05."""
+    in_hangul = tuple(each for each in spellings if "가" <= each[-1] <= "힣")
+    if _HAN_OR_KANA.match(term):
+        yield tuple(each for each in spellings if each not in in_hangul)
+        reading: tuple[str, ...] = ()
+        for morph in in_hangul:  # a reading has a syllable for each character
+            reading += (morph,)
+            if sum(map(len, reading)) >= len(term):
+                yield reading
+                reading = ()
+    elif term[0].isdecimal() and in_hangul:
+        yield in_hangul
+    else:
+        yield from zip(spellings)

@@ -2,13 +2,14 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from textsim.document import Entry, stored_metadata, titles_in, weighted_text
-from textsim.engine.query.clauses import DocumentSet, Texts, meeting, searched_fields, terms_opening_with
+from textsim.engine.query.clauses import meeting, searched_fields, terms_opening_with
+from textsim.engine.query.document_sets import DocumentSet, Texts, in_all, in_any, in_none
 from textsim.engine.query.syntax import Clause, Node, clauses_of, parse_query
 from textsim.engine.read.reader import Reader
 from textsim.runtime.compiler import Array
@@ -83,7 +84,7 @@ def match_documents(
         unscored = functools.reduce(operator.or_, asked_for) if asked_for else None
     if not needed:
         return Match(allowed)
-    whole = _combined(operator.and_, all, needed)
+    whole = in_all(needed)
     candidates = allowed & whole.possibly
     doubtful = candidates & ~whole.surely
 
@@ -116,18 +117,5 @@ def _evaluated(node: Node, sets: Mapping[Clause, DocumentSet]) -> DocumentSet:
         return sets[node]
     operands = [_evaluated(operand, sets) for operand in node.operands]
     if node.operator == "NOT":
-        [inner] = operands
-        return DocumentSet(~inner.possibly, ~inner.surely, lambda number, texts: not inner.has(number, texts))
-    return _combined(operator.and_, all, operands) if node.operator == "AND" else _combined(operator.or_, any, operands)
-
-
-def _combined(
-    on_bits: Callable[[Array, Array], Array], on_flags: Callable[[Iterable[bool]], bool], sets: Sequence[DocumentSet]
-) -> DocumentSet:
-    if len(sets) == 1:
-        return sets[0]
-    return DocumentSet(
-        functools.reduce(on_bits, [each.surely for each in sets]),
-        functools.reduce(on_bits, [each.possibly for each in sets]),
-        lambda number, texts: on_flags(each.has(number, texts) for each in sets),
-    )
+        return in_none(operands[0])
+    return in_all(operands) if node.operator == "AND" else in_any(operands)

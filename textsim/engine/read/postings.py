@@ -87,13 +87,15 @@ class PostingsCache:
         with self._loading:
             return self._runs or self._load_base(connection)
 
-    def runs_with(self, connection: Connection, terms: Sequence[str], pairs: Sequence[int]) -> list[Run]:
-        """Postings with at least some morphs and bigrams, to match by. Only a small index is loaded whole for this."""
+    def runs_with(
+        self, connection: Connection, terms: Sequence[str], pairs: Sequence[int], variants: Sequence[int]
+    ) -> list[Run]:
+        """Postings with at least some keys, to match by. Only a small index is loaded whole for this."""
         if pairs and not self._bm25.with_bigrams:
             return [self._read_only(connection, terms, pairs)]
         if self._runs is None and sum(each.size for each in self._snapshot.segments) <= _QUICKLY_LOADED_BYTES:
-            return self.runs(connection, BM25, terms, np.array(pairs), np.zeros(0))
-        return self._runs or self._inherited(connection) or [self._read_only(connection, terms, pairs)]
+            return self.runs(connection, BM25, terms, np.array(pairs), np.array(variants))
+        return self._runs or self._inherited(connection) or [self._read_only(connection, terms, pairs, variants)]
 
     def whole(self, connection: Connection, measure: int) -> ImpactIndex:
         """All postings as one run, numbered like the commit."""

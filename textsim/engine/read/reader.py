@@ -169,9 +169,9 @@ class Reader:
     def postings(self) -> PostingsCache:
         return self._commit.postings
 
-    def runs_with(self, terms: Sequence[str], pairs: Sequence[int]) -> list[Run]:
-        """Postings with at least some morphs and bigrams."""
-        return self._commit.postings.runs_with(self.connection, terms, pairs)
+    def runs_with(self, terms: Sequence[str], pairs: Sequence[int], variants: Sequence[int] = ()) -> list[Run]:
+        """Postings with at least some morphs, bigrams and variants."""
+        return self._commit.postings.runs_with(self.connection, terms, pairs, variants)
 
     def ranker(self, queries: AnalyzedQueries, measure: int, strict: bool = False) -> LexicalRanker:
         """If `strict`, terms that the index lacks count against a cosine."""
