@@ -110,8 +110,8 @@ def _print_members(
 
 def _first_difference(first: "Document", other: "Document", fields: Collection[str]) -> str | None:
     """Describe where `other` first differs from `first`, layout aside, to show why it is not a copy."""
+    from textsim.analysis.canonical import canonical_forms, utf8
     from textsim.analysis.codepoints import decode
-    from textsim.dedup.canonical import canonical_forms, utf8
     from textsim.dedup.members import title_of
 
     parts = {

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from textsim.dedup.canonical import Forms, canonical_forms, utf8
+from textsim.analysis.canonical import Forms, canonical_forms, utf8
 from textsim.document import Document
 from textsim.io.tables.columns import is_row_counter, is_title
 from textsim.io.tables.table import cell_text

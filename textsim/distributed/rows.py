@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from textsim.dedup.canonical import canonical_forms
+from textsim.analysis.canonical import canonical_forms
 from textsim.distributed.arrow import TEXT, column, pack_lists, positions_in, unpack_lists, with_columns
 from textsim.distributed.corpus import Counted
 from textsim.distributed.partitions import report

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from textsim.dedup.canonical import canonical_forms, utf8
+from textsim.analysis.canonical import canonical_forms, utf8
 from textsim.report.snippets import Stretch
 
 _LARGEST_TABLE = 100_000_000  # Indel takes a bit of memory for each pair of characters

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from textsim.dedup.canonical import canonical_forms, utf8
+from textsim.analysis.canonical import canonical_forms, utf8
 from textsim.document import Document, first_title
 from textsim.index import Index
 from textsim.report.diff import differences, shortened

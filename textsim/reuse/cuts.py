@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.dedup.canonical import LINE_BREAKS, hash_spans
+from textsim.analysis.canonical import LINE_BREAKS, hash_spans
 from textsim.dedup.find import first_places
 from textsim.reuse.find import Scan
 from textsim.reuse.letters import SPACE

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.dedup.canonical import canonical_forms, original_spans, utf8
+from textsim.analysis.canonical import canonical_forms, original_spans, utf8
 from textsim.errors import InputError
 from textsim.reuse.spool import Spool
 from textsim.runtime.bits import count_bits, lowest_bit

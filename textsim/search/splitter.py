@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textsim.analysis.canonical import BLANK, LINE_END, SENTENCE_END, find_boundaries
 from textsim.analysis.codepoints import encode_lines
-from textsim.dedup.canonical import BLANK, LINE_END, SENTENCE_END, find_boundaries
 from textsim.runtime.buffers import doubled
 from textsim.runtime.compiler import Array, helper, inline, kernel
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textsim.analysis.canonical import canonical_forms
 from textsim.cluster.kdistance import KDistances, sample_of
 from textsim.dedup.against import find_against, kinds_of_pairs
-from textsim.dedup.canonical import canonical_forms
 from textsim.dedup.find import Points, find_duplicates, make_points
 from textsim.dedup.members import describe_members
 from textsim.dedup.policy import Policy

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from textsim.analysis.canonical import canonical_forms, utf8
 from textsim.analysis.codepoints import decode
-from textsim.dedup.canonical import canonical_forms, utf8
 
 
 def form(text):
