@@ -29,6 +29,8 @@ def test_hits_are_sorted_collapsed_and_counted(search):
     shown = search("산불", "--sort", "-date", "--collapse", "--facet", "desk").out
     assert all(part in shown for part in ("date 2024-05-02", "1 near-duplicate: a", "3 matches", "2  사회"))
     assert "\x1b" not in shown
+    counts = search("산불", "-k", "0", "--total")
+    assert (counts.out, "No results" in counts.err) == ("3 matches\n", False)
 
 
 @pytest.mark.parametrize(

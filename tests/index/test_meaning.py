@@ -230,6 +230,7 @@ def test_the_command_embeds_once_asked_and_then_keeps_up_without_downloading(wri
     assert (run().exit_code, toy.loads, toy.passages) == (0, [True, False], PARAGRAPHS[:2])
     assert "toy/two" in run("--model", "toy/two").stdout
     assert "toy/two" in run("--semantic").stdout
+    assert "toy/two" in CliRunner().invoke(cli, ["embed", "--json"]).stdout
 
 
 def test_a_missing_extra_or_folder_is_named(monkeypatch):

@@ -95,6 +95,19 @@ def test_a_word_is_met_by_its_variants_but_not_by_a_part_of_it(word, meeting, ot
         assert found == {*expected, *(f"title {text}" for text in expected)}, query
 
 
+def test_a_field_filters_the_words_beside_it_and_takes_a_range():
+    index = Index()
+    index.add({"text": text, "rating": place, "mood": "<3"} for place, text in enumerate(TEXTS))
+    for query, expected in {
+        "상승 rating:>=2": "23",
+        "rating:>1 rating:<5": "234",
+        "하락 OR rating:0": "04",
+        '기온 mood:"<3"': "3",
+    }.items():
+        hits = index.search(query, syntax=True)
+        assert ("".join(sorted(hit.id for hit in hits)), hits.total) == (expected, len(expected))
+
+
 @pytest.mark.parametrize("fuzzy", [None, True])
 @pytest.mark.parametrize(
     "query", ["물가 +상숭", '"물가 상숭"', "물가 AND 상숭", '"김민주"', "+김민주", "+김민주가", "+Helo"]

@@ -64,21 +64,23 @@ def classify(
 @click.option(
     "--model",
     metavar="lsa|word2vec|fasttext|none|NAME",
-    default="lsa",
-    help="What to fit, or a neural model as OWNER/MODEL or a folder; none removes the vectors.",
+    help="What to fit, or a neural model as OWNER/MODEL or a folder; none removes the vectors."
+    "  [default: a semantic index's own model, otherwise lsa]",
 )
 @click.option("--dimensions", type=click.IntRange(1, 10_000), default=100)
 @click.option("--vectors", type=click.Path(path_type=Path), help="Use this word2vec or GloVe file, and fit nothing.")
 @options.json_option
 def embed(
     index_path: Path | None,
-    model: str,
+    model: str | None,
     dimensions: int,
     vectors: Path | None,
     as_json: bool,
 ) -> None:
     """Store dense vectors, for --metric dense and hybrid. Run it again to refit."""
     index = options.open_index(index_path)
+    if model is None:  # a neural model's vectors may have taken hours, so they go only if that is asked for
+        model = (index.info()["vectors"] or {}).get("model") or "lsa"
     if vectors or model in ("lsa", *WORD_MODELS, "none"):
         with working("Embedding"):
             index.embed(_own_model(index, model, dimensions, vectors))

@@ -101,7 +101,8 @@ def search(
     counted_fields = facets if facets or total else None
     hits = index.search(query, match=match, sort=sort, facets=counted_fields, collapse=collapse, **ranking)
     _report_expansions(hits.expansions)
-    print_hits(hits, ranking["offset"] + 1, explain, as_json, [field.removeprefix("-") for field in sort])
+    if hits or counted_fields is None:  # the counts say more than "No results"
+        print_hits(hits, ranking["offset"] + 1, explain, as_json, [field.removeprefix("-") for field in sort])
     if counted_fields is not None:
         _print_counts(hits, as_json)
     if hits.did_you_mean:

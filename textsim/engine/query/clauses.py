@@ -1,5 +1,6 @@
 """The documents that meet one clause of a query. Postings rule most in or out, and the text decides the rest."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -18,6 +19,8 @@ from textsim.search.weights import WeightedQueries, keys_of
 from textsim.vectors.counts import CHANNELS_PER_FIELD
 from textsim.where.conditions import parse_where
 from textsim.where.facets import facet_items
+
+_COMPARISON = re.compile("([<>]=?)([^<>=]+)")
 
 
 def scored_by(runs: Sequence[Run], parts: Sequence[WeightedQueries], slots: int) -> Array:
@@ -135,5 +138,6 @@ def _with_value(reader: Reader, field: str, clause: Clause) -> DocumentSet:
     elif is_disk_path(field, clause.text):  # a query may come from anyone
         bits = no_bits(len(reader.snapshot.live))
     else:
-        bits = reader.allowed(parse_where({field: clause.text}))
+        comparison = _COMPARISON.fullmatch(clause.text) if clause.kind == "word" else None
+        bits = reader.allowed(parse_where({field: {comparison[1]: comparison[2]} if comparison else clause.text}))
     return DocumentSet(bits, bits)

@@ -78,10 +78,12 @@ def match_documents(
         sets = {clause: meeting(reader, clause, clauses.completions) for clause in set(clauses_of(clauses.root))}
         needed.append(_evaluated(clauses.root, sets))
         # A field or a prefix may be met by a document that has none of the terms which the query ranks by.
+        # Beside plain words and nothing else to rank by, as in `산불 label:사회`, fields only filter.
+        only_filter = bool(clauses.plain) and clauses.plain == clauses.ranked
         asked_for = [
             sets[each].surely for each in clauses.wanted if each in sets and (each.field or each.kind == "prefix")
         ]
-        unscored = functools.reduce(operator.or_, asked_for) if asked_for else None
+        unscored = functools.reduce(operator.or_, asked_for) if asked_for and not only_filter else None
     if not needed:
         return Match(allowed)
     whole = in_all(needed)
