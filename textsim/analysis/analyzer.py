@@ -14,12 +14,13 @@ from textsim.analysis.okt.lexicon import load_notes
 from textsim.analysis.okt.morphs import MorphRules
 from textsim.analysis.okt.parser import Parser, spell_tokens
 from textsim.analysis.pipeline import Analysis, Pipeline, TextOrTokens
+from textsim.analysis.stop_words import KOREAN_STOP_WORDS
 from textsim.analysis.tokenizers import CharacterTokens, Tokens, call_tokenizer, parse_tokens
 from textsim.choices import TagSet, TokenizerName
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
 from textsim.runtime.threads import map_threads, thread_count
-from textsim.validation import check_text, check_words
+from textsim.validation import check_count, check_text, check_words
 
 Result = TypeVar("Result")
 
@@ -57,7 +58,8 @@ class Analyzer:
         tags: Which of Okt's morphs to keep. "content" drops particles, endings and punctuation. "all", or a list such
             as ["Noun"], selects among the morphs that `Okt` gives.
         stem: Whether "okt" gives verbs and adjectives in dictionary form.
-        stop_words: Terms to drop, after folding and stemming.
+        stop_words: Terms to drop, after folding and stemming. "korean" stands for `KOREAN_STOP_WORDS`.
+        min_length: Drop the terms with fewer characters, as if they were stop words.
         user_words: Words that "okt" keeps whole.
         ngram_range: The shortest and the longest run of tokens that makes a term, from 1 to 32.
         bigrams: Whether an index also stores syllable pairs and variants, for BM25. By default, it does with "okt"
@@ -79,6 +81,7 @@ class Analyzer:
     tags: TagSet | Iterable[str] = "content"
     stem: bool = True
     stop_words: Iterable[str] = ()
+    min_length: int = 1
     user_words: Iterable[str] = ()
     ngram_range: tuple[int, int] = (1, 1)
     bigrams: bool | None = None
@@ -96,17 +99,21 @@ class Analyzer:
             case _:
                 raise InputError(f"ngram_range must be a rising pair from 1 to {_LONGEST_NGRAM}, such as (1, 2).")
         is_okt = self.tokenizer == "okt"
+        is_built_in = isinstance(self.stop_words, str) and self.stop_words == "korean"
         resolved = {
             "fold": self.tokenizer in ("okt", "char") if self.fold is None else bool(self.fold),
             "tags": tags,
             "stem": bool(self.stem) and is_okt,
-            "stop_words": check_words(self.stop_words, "stop_words"),
+            "stop_words": check_words(KOREAN_STOP_WORDS if is_built_in else self.stop_words, "stop_words"),
+            "min_length": check_count(self.min_length, "min_length", 1),
             "user_words": check_words(self.user_words, "user_words"),
             "ngram_range": ngram_range,
             "bigrams": is_okt and tags == "content" if self.bigrams is None else bool(self.bigrams),
         }
         if not is_okt and (tags != "content" or resolved["user_words"]):
             raise InputError("tags and user_words work only with tokenizer='okt'.")
+        if self.tokenizer == "char" and self.min_length > 1:
+            raise InputError("min_length would drop every token of tokenizer='char'. Use ngram_range instead.")
         self.__dict__.update(resolved)
 
     def __getstate__(self) -> dict[str, object]:
@@ -117,7 +124,8 @@ class Analyzer:
         """Turn one text into its terms.
 
         Args:
-            text: A text, or a list of ready-made tokens. Only `stop_words` and `ngram_range` apply to tokens.
+            text: A text, or a list of ready-made tokens. Only `stop_words`, `min_length` and `ngram_range` apply to
+                tokens.
 
         Returns:
             The terms in the order of the text, with shorter n-grams before longer ones.
@@ -209,10 +217,13 @@ class Analyzer:
 
         Returns:
             Each option as a JSON value, with its default filled in. A tokenizer function is given by its name.
+            `min_length` is left out if it is 1.
         """
         settings = {
             name: list(value) if isinstance(value, tuple) else value for name, value in self.__getstate__().items()
         }
+        if self.min_length == 1:  # stored settings without it must compare equal
+            del settings["min_length"]
         if callable(self.tokenizer):
             settings["tokenizer"] = {"function": getattr(self.tokenizer, "__qualname__", type(self.tokenizer).__name__)}
         return settings
@@ -236,6 +247,11 @@ class Analyzer:
         return bool(self.bigrams) and self.gives_content_morphs
 
     @property
+    def drops_words(self) -> bool:
+        """Whether some words are dropped as stop words, or for being short."""
+        return bool(self.stop_words) or self.min_length > 1
+
+    @property
     def folding(self) -> Folding:
         """The normalisation that texts get before they are tokenized."""
         return folding(case_and_width=self.fold)
@@ -244,12 +260,12 @@ class Analyzer:
     def _pipeline(self) -> Pipeline:
         stop_words = frozenset([*self.stop_words, *map(self.folding, self.stop_words)])
         joiner = "" if self.tokenizer == "char" else " "
-        return Pipeline(self.folding, self._tokenizer(), stop_words, self.ngram_range, joiner)
+        return Pipeline(self.folding, self._tokenizer(), stop_words, self.min_length, self.ngram_range, joiner)
 
     @functools.cached_property
     def _parse_directly(self) -> Callable[[str], list[str]] | None:
         """A quicker path for one text, which skips the batch pipeline. None if later steps need that pipeline."""
-        if self.tokenizer not in ("okt", "whitespace") or self.stop_words or self.ngram_range != (1, 1):
+        if self.tokenizer not in ("okt", "whitespace") or self.drops_words or self.ngram_range != (1, 1):
             return None
         (parser, rules), encode = self._parser_and_rules, self.folding.encode_one
         plain_rules = rules[:]

@@ -23,6 +23,7 @@ class Pipeline(NamedTuple):
     folding: Folding
     tokenize: Callable[[Array, Array], Tokens]
     stop_words: frozenset[str]
+    min_length: int
     ngram_range: tuple[int, int]
     ngram_joiner: str
 
@@ -30,7 +31,7 @@ class Pipeline(NamedTuple):
 class Analysis:
     """The `terms` of one batch of texts. Offsets count in the folded texts, laid end to end."""
 
-    _kept: Array | None = None  # marks the tokens that are not stop words; None without stop words
+    _kept: Array | None = None  # marks the tokens that are neither stop words nor too short; None if all are kept
     _ngrams: tuple[Array, Array] | None = None  # the first and the last kept token of each n-gram
 
     def __init__(self, pipeline: Pipeline, texts: Sequence[TextOrTokens]) -> None:
@@ -41,9 +42,10 @@ class Analysis:
         else:
             self._tokens = pipeline.tokenize(*pipeline.folding.encode(cast("Sequence[str]", texts)))
         self.terms = self._tokens.terms
-        if pipeline.stop_words:
-            allowed = np.array([term not in pipeline.stop_words for term in self.terms.vocabulary], bool)
-            self._kept = allowed[self.terms.numbers]
+        if pipeline.stop_words or pipeline.min_length > 1:
+            shortest = pipeline.min_length if pipeline.min_length > 1 else 0  # a ready-made token may be empty
+            allowed = [len(term) >= shortest and term not in pipeline.stop_words for term in self.terms.vocabulary]
+            self._kept = np.array(allowed, bool)[self.terms.numbers]
             self.terms = self.terms.select(self._kept)
         if pipeline.ngram_range != (1, 1):
             self.terms, firsts, lasts = join_ngrams(self.terms, *pipeline.ngram_range, pipeline.ngram_joiner)

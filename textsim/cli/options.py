@@ -74,7 +74,8 @@ analysis_options = _bundle(
     ("--tags", {"help": "content (the default), all, or Okt's tags such as Noun,Verb."}),
     ("--stem/--no-stem", {"default": None, "help": "Give verbs and adjectives in dictionary form, as by default."}),
     ("--user-words", {"type": WORD_LIST, "help": "Words to keep whole, one a line."}),
-    ("--stop-words", {"type": WORD_LIST, "help": "Terms to drop, one a line."}),
+    ("--stop-words", {"type": WORD_LIST, "help": "Terms to drop, one a line; or korean, for the built-in list."}),
+    ("--min-term-length", {"type": click.IntRange(1), "help": "Drop the terms with fewer characters."}),
     ("--ngrams", {"type": (int, int), "metavar": "MIN MAX", "help": "Make terms of this many tokens."}),
 )
 
@@ -119,11 +120,13 @@ def make_analyzer(analysis: Given, stored: dict[str, Any] | None = None) -> "tex
         return None
     given = dict(analysis)
     for name in given.keys() & {"user_words", "stop_words"}:
-        given[name] = [word for each in textsim.read(given[name], format="txt") for word in each.text.split()]
+        if (name, given[name]) != ("stop_words", "korean") or os.path.exists("korean"):
+            given[name] = [word for each in textsim.read(given[name], format="txt") for word in each.text.split()]
     if given.get("tags") not in (None, "content", "all"):
         given["tags"] = [tag.strip() for tag in given["tags"].split(",")]
-    if "ngrams" in given:
-        given["ngram_range"] = given.pop("ngrams")
+    for flag, name in (("ngrams", "ngram_range"), ("min_term_length", "min_length")):
+        if flag in given:
+            given[name] = given.pop(flag)
     settings = dict(stored or {})
     if given.get("tokenizer", settings.get("tokenizer")) != settings.get("tokenizer"):
         settings = {}  # another tokenizer has other defaults

@@ -40,6 +40,10 @@ class Points:
     def _measure_name(self) -> MeasureName:
         return cast(MeasureName, self.metric)  # the subclasses for "precomputed" compute no distances
 
+    def select(self, rows: Array) -> Any:
+        """A copy of some of the points."""
+        return [self.values[row] for row in rows.tolist()] if isinstance(self.values, list) else self.values[rows]
+
     def classes(self, eps: float) -> Classes:
         """Group identical points, which `pairs_within` then treats as one. Here, each point is its own class."""
         return Classes(np.arange(self.count), np.arange(self.count), np.ones(self.count, np.int64))

@@ -53,6 +53,10 @@ def _flatten(parents: Array) -> None:
         _root(parents, point)
 
 
+def _where(edges: Edges, chosen: Array) -> Edges:
+    return Edges(*(array[chosen] for array in edges))
+
+
 class Components:
     """A union-find of core points. Point i stands for `weights[i]` identical points.
 
@@ -68,9 +72,15 @@ class Components:
         """Cluster the points, given each pair once. A border point joins its highest-scoring core point."""
         return self.label(*self.gather(stream))
 
+    def cluster_around(self, is_core: Array, stream: Iterable[Edges]) -> Clusters:
+        """`cluster`, where the core points are known already."""
+        counts = np.where(is_core, self._min_samples, 0)
+        unused = (self._unite(counts, edges, False) for edges in stream)
+        touching = (_where(edges, is_core[edges.firsts] | is_core[edges.seconds]) for edges in unused)
+        return self.label(counts, all_edges(touching))
+
     def _unite(self, counts: Array, edges: Edges, is_new: bool) -> Edges:
-        left = _absorb(edges, self._weights, counts, self.parents, self._min_samples, is_new)
-        return Edges(*(array[left] for array in edges))
+        return _where(edges, _absorb(edges, self._weights, counts, self.parents, self._min_samples, is_new))
 
     def gather(self, stream: Iterable[Edges]) -> tuple[Array, Edges]:
         """Read the edges, and connect the points that are known to be core points by then.

@@ -233,7 +233,7 @@ class Session:
             raise InputError(f"{name} has the fields {state.fields}. Leave them out, or change them with rebuild.")
         if self.analyzer is not None:
             settings = self.analyzer.settings()
-            if changed := [key for key, value in state.analyzer.items() if settings[key] != value]:
+            if changed := [key for key in state.analyzer | settings if settings.get(key) != state.analyzer.get(key)]:
                 raise InputError(
                     f"{name} was built with other analyzer settings ({', '.join(changed)}). "
                     "Leave them out to use the stored ones, or change them with rebuild."

@@ -168,7 +168,7 @@ class Highlighter:
 
     def _find_narrowly(self, codes: Array, bounds: Array) -> tuple[Array, Array, Bigrams] | None:
         """None if the analyzer needs whole texts."""
-        if self._openings is None or self._analyzer.stop_words:
+        if self._openings is None or self._analyzer.drops_words:
             return None
         words, places = _words_with_openings(codes, self._openings, bool(self._variants))
         analysis = self._analyzer.analyze([decode(words)])

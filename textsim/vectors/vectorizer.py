@@ -17,6 +17,7 @@ from textsim.runtime.compiler import Array
 from textsim.validation import check_choice, check_count, check_number
 from textsim.vectors import weights as formulas
 from textsim.vectors.matrices import SparseRows, columns_of, count_matrix, count_rows, map_terms, no_rows, to_csr
+from textsim.vectors.spellings import refuse_sklearn_options, refusing_sklearn_options
 from textsim.vectors.weights import column_totals, normalise_rows, row_sums
 
 TextOrTokens = str | Sequence[str]
@@ -52,6 +53,9 @@ class Vectorizer(Estimator):
         idf_: Each column's inverse document frequency.
         mean_length_: The mean number of kept terms in a text.
 
+    Raises:
+        InputError: If it gets an argument that only scikit-learn's vectorizers have. The message shows our spelling.
+
     Example:
         >>> vectorizer = Vectorizer(weighting="count")
         >>> vectorizer.fit_transform(["사과와 배", "사과, 사과"]).toarray().tolist()
@@ -60,6 +64,7 @@ class Vectorizer(Estimator):
         {'배': 0, '사과': 1}
     """
 
+    @refusing_sklearn_options
     def __init__(
         self,
         analyzer: AnalyzerLike = None,
@@ -302,9 +307,10 @@ class Vectorizer(Estimator):
             InputError: If there is no such option.
         """
         options = {name.removeprefix(_NESTED): params.pop(name) for name in list(params) if name.startswith(_NESTED)}
+        refuse_sklearn_options(params)
         super().set_params(**params)
         if options:
-            known = as_analyzer(self.analyzer).settings()
+            known = [field.name for field in dataclasses.fields(as_analyzer(self.analyzer))]
             unknown = options.keys() - known
             if unknown:
                 raise InputError(f"Analyzer has no option {min(unknown)!r}. It has {', '.join(known)}.")

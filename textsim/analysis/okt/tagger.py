@@ -1,5 +1,8 @@
 """`Okt`, with the methods of `konlpy.tag.Okt`."""
 
+import functools
+import json
+import os
 from collections.abc import Iterable
 from typing import Literal, Self, overload
 
@@ -7,9 +10,10 @@ from textsim.analysis.folding import folding
 from textsim.analysis.okt.chunker import OKT_CHUNKS
 from textsim.analysis.okt.normalizer import normalize
 from textsim.analysis.okt.parser import TAG, Parser, spell_tokens
+from textsim.analysis.okt.phrases import Morph, find_phrases
 from textsim.analysis.okt.tags import NOUN, TAGS
 from textsim.runtime.compiler import Array
-from textsim.validation import check_text, check_words
+from textsim.validation import PathName, check_text, check_words
 
 _EVERY_TAG = -1
 
@@ -18,7 +22,9 @@ class Okt:
     """Splits Korean text into the morphs of Open Korean Text, as `konlpy.tag.Okt` does, with no running JVM.
 
     Args:
-        user_words: Words that come out whole, each as a Noun.
+        user_words: Words that come out whole, each as a Noun. konlpy's `jvmpath` may stand in their place.
+        max_heap_size: Ignored. konlpy's scripts pass it.
+        jvmpath: Ignored, likewise.
 
     Raises:
         InputError: If `user_words` is one string, or a word holds a space.
@@ -29,7 +35,16 @@ class Okt:
         ['코로나19', '로']
     """
 
-    def __init__(self, user_words: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        user_words: Iterable[str] | PathName | None = (),
+        max_heap_size: int | None = None,
+        *,
+        jvmpath: PathName | None = None,
+    ) -> None:
+        is_jvmpath = isinstance(user_words, str) and "jvm" in user_words.lower()
+        if is_jvmpath or user_words is None or isinstance(user_words, os.PathLike):
+            user_words = ()
         self.user_words = check_words(user_words, "user_words")
         self._compose = folding(case_and_width=False)
         self._parser = Parser(OKT_CHUNKS, map(self._compose, self.user_words))
@@ -109,6 +124,34 @@ class Okt:
             ['나', '자연어', '처리']
         """
         return spell_tokens(*self._parse(phrase, False, False, 1 << NOUN))
+
+    def phrases(self, phrase: str) -> list[str]:
+        """Find the noun phrases of a text.
+
+        Args:
+            phrase: The text.
+
+        Returns:
+            Each run of nouns and their modifiers, up to each of its nouns, and then the single nouns. None repeats.
+
+        Raises:
+            InputError: If `phrase` is not a string.
+
+        Example:
+            >>> Okt().phrases("날카로운 분석과 신뢰감으로")
+            ['날카로운 분석', '날카로운 분석과 신뢰감', '분석', '신뢰']
+        """
+        text = self._compose(check_text(phrase, "The text"))
+        tokens = self._parse(text, False, False, _EVERY_TAG)[1]
+        return find_phrases(text, list(map(Morph, *tokens[TAG:].tolist())))
+
+    @functools.cached_property
+    def tagset(self) -> dict[str, str]:
+        """konlpy's Korean name for each tag that it lists, such as "명사" for "Noun"."""
+        from importlib.metadata import distribution  # slow to import, and konlpy itself is slower
+
+        file = distribution("konlpy").locate_file("konlpy/data/tagset/twitter.json")
+        return dict(json.loads(file.read_text("utf-8")))
 
     def normalize(self, phrase: str) -> str:
         """Tidy drawn-out laughter, repeats and common misspellings.

@@ -95,7 +95,7 @@ class _TextTest:
         is_by_terms = self._words or clause.kind == "prefix"
         self._may_be_spelt = not is_by_terms or bool(analyzer.bigrams and SYLLABLES.fullmatch(self._spelt))
         # A stop word hides its syllables from the postings, though the text has them.
-        has_pairs = self._may_be_spelt and analyzer.bigrams and not analyzer.stop_words
+        has_pairs = self._may_be_spelt and analyzer.bigrams and not analyzer.drops_words
         self._pairs = analysis.bigrams().numbers.tolist() if has_pairs else []
 
     def documents(self, fields: Sequence[int]) -> DocumentSet:
