@@ -17,6 +17,7 @@ from textsim.errors import (
 if TYPE_CHECKING:
     from textsim.analysis.analyzer import Analyzer, Token
     from textsim.analysis.okt.tagger import Okt
+    from textsim.analysis.stop_words import KOREAN_STOP_WORDS
     from textsim.classify.id3 import ID3Classifier
     from textsim.classify.knn import KNNClassifier, Neighbour, Prediction
     from textsim.cluster.dbscan import DBSCAN
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from textsim.dense.word_vectors import SimilarWord, WordVectors
     from textsim.engine.query.classify import Accuracy, Classification
     from textsim.engine.query.facets import Facet
+    from textsim.engine.query.keywords import Keyword
     from textsim.engine.read.matrix import LabelledMatrix
     from textsim.engine.sync.run import SyncReport
     from textsim.fuzzy.lookup import TermLookup
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DBSCAN",
+    "KOREAN_STOP_WORDS",
     "LSA",
     "Accuracy",
     "Analyzer",
@@ -69,6 +72,7 @@ __all__ = [
     "InputError",
     "KDistances",
     "KNNClassifier",
+    "Keyword",
     "LabelledMatrix",
     "Link",
     "Links",
@@ -128,6 +132,8 @@ _HOMES = {
     "KDistances": "cluster.kdistance",
     "KNNClassifier": "classify.knn",
     "LSA": "dense.lsa",
+    "KOREAN_STOP_WORDS": "analysis.stop_words",
+    "Keyword": "engine.query.keywords",
     "LabelledMatrix": "engine.read.matrix",
     "Link": "linkage.results",
     "Links": "linkage.results",

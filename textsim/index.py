@@ -48,9 +48,11 @@ if TYPE_CHECKING:
     from textsim.dense.encoder import EncoderLike
     from textsim.engine.query.classify import Accuracy, Classification
     from textsim.engine.query.facets import Facet
+    from textsim.engine.query.keywords import Keyword
     from textsim.engine.read.matrix import LabelledMatrix
     from textsim.engine.sync.run import SyncReport
     from textsim.fuzzy.matches import Match
+    from textsim.where.values import Scalar
 
 DEFAULT_BIGRAM_WEIGHT = 0.4
 LONGEST_QUERY = 1_000_000
@@ -535,6 +537,61 @@ class Index:
             fields = list(dict.fromkeys(check_text(field, "The name of a field") for field in fields))
         with self._session.reading() as reader:
             return find_facets(reader, limit, fields)
+
+    def keywords(self, ids: Iterable[str] | None = None, k: int = 10, *, where: Where = None) -> "list[Keyword]":
+        """Find the nouns and compounds that set some documents apart from the rest.
+
+        Args:
+            ids: Those documents. By default all, for which the keywords are frequent but not everywhere.
+            k: The most keywords.
+            where: Chooses documents by their metadata, as in `search`.
+
+        Returns:
+            (term, score) pairs, the best first.
+
+        Raises:
+            UnknownIdError: If an id is not in the index.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add(["인공지능 등 정책을 발표했다", "주택 정책을 발표했다"])
+            >>> [term for term, score in index.keywords(["0"])]
+            ['인공지능']
+        """
+        from textsim.engine.query.keywords import find_keywords
+
+        k, conditions = check_count(k, "k"), parse_where(where)
+        if ids is not None:
+            check_collection(ids, "ids")
+            ids = list(dict.fromkeys(map(check_id, ids)))
+        with self._session.reading() as reader:
+            return find_keywords(reader, ids, conditions, k)
+
+    def keywords_by(self, field: str, k: int = 10, *, where: Where = None) -> "dict[Scalar, list[Keyword]]":
+        """Find `keywords` for each value of a field, such as a topic or a cluster's label.
+
+        Args:
+            field: A field of the metadata. Each item of a list counts as a value.
+            k: The most keywords for a value.
+            where: Describe only the documents that pass this filter. The rest is still that of the whole index.
+
+        Returns:
+            Each value's (term, score) pairs. The value with the most documents comes first.
+
+        Raises:
+            InputError: If no document has the field.
+
+        Example:
+            >>> index = Index()
+            >>> _ = index.add([{"text": "기준금리 소식", "면": "경제"}, {"text": "프로야구 소식", "면": "체육"}])
+            >>> {value: found[0].term for value, found in index.keywords_by("면").items()}
+            {'경제': '기준금리', '체육': '프로야구'}
+        """
+        from textsim.engine.query.keywords import find_keywords_by
+
+        field, k, conditions = check_text(field, "The name of a field"), check_count(k, "k"), parse_where(where)
+        with self._session.reading() as reader:
+            return find_keywords_by(reader, field, conditions, k)
 
     # Duplicates
 

@@ -38,6 +38,7 @@ JOBS = {
     "duplicates": _job(lambda corpus: ["duplicates", "-i", corpus.path]),
     "reuse": _job(lambda corpus: ["reuse", "-i", corpus.path]),
     "join, 1,000 names": _job(lambda corpus: ["join", _names(corpus, 1000), _names(corpus), "--json"]),
+    "keywords, by a field": _job(lambda corpus: ["keywords", "-i", corpus.path, "--by", "label"]),
     "matrix": _job(lambda corpus: ["matrix", "-i", corpus.path, "-o", corpus.new_path(".npz")]),
     "delete": _upkeep("delete", 0),
     "compact": _upkeep("compact"),

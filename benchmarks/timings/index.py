@@ -117,6 +117,8 @@ JOBS = {
     "Index.complete": _each("complete", prefixes),
     "Index.classify": _each("classify", queries),
     "Index.classification_accuracy, 100 documents": _whole("classification_accuracy", sample=100),
+    "Index.keywords, of all": _first("keywords"),
+    "Index.keywords_by": _first("keywords_by", field="label"),
     "Index.facets, the first": _first("facets"),
     "Index.duplicates": _first("duplicates"),
     "Index.duplicates, threshold 0.5": _first("duplicates", threshold=0.5),

@@ -56,6 +56,7 @@ _ROUTES = {
     "GET /api/documents": partial(_each, ids, lambda id: {"id": id}),
     "GET /api/info": partial(_each, ids, lambda _: {}),
     "GET /api/fields, the first": partial(_first, {}),
+    "GET /api/keywords, of one document": partial(_each, ids, lambda id: {"id": id}),
     "POST /api/compare": partial(_each, pairs, lambda pair: {"first": pair[0], "second": pair[1]}),
     "POST /api/matches, one document": partial(_each, texts, lambda text: {"documents": [{"text": text}]}),
     "POST /api/duplicates": partial(_first, {}),

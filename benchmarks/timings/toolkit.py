@@ -94,7 +94,7 @@ def _load(corpus):
 
 JOBS = {
     "read, JSON Lines": lambda corpus: best(lambda source: list(textsim.read(source)), corpus.source),
-    **{f"Okt.{method}": _method(_okt, method, texts) for method in ("morphs", "pos", "nouns", "normalize")},
+    **{f"Okt.{method}": _method(_okt, method, texts) for method in ("morphs", "pos", "nouns", "phrases", "normalize")},
     "Analyzer, one text": _method(_analyzer, "__call__", texts),
     "Analyzer.tokens": _method(_analyzer, "tokens", texts),
     "Analyzer.many": lambda corpus: best(textsim.Analyzer().many, corpus.texts),

@@ -1,9 +1,9 @@
 """Divide texts into batches: large, so that few chunks are parsed twice, yet bounded in memory."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,21 @@ from textsim.validation import LONGEST_TEXT, check_collection, check_text
 
 BATCH_CHARACTERS = 6_000_000
 _MIN_CHARACTERS_PER_THREAD = 1500
+
+Item = TypeVar("Item")
+
+
+def batches_of(items: Iterable[Item], size_of: Callable[[Item], int], full: int) -> Iterator[list[Item]]:
+    """Gather items until their sizes add up to `full`."""
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if size >= full:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def text_batches(texts: Iterable[TextOrTokens]) -> Iterator[list[TextOrTokens]]:

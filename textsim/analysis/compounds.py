@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from textsim.analysis.analyzer import Analyzer
-from textsim.analysis.codepoints import decode_lines
+from textsim.analysis.codepoints import decode_lines, encode
+from textsim.analysis.hangul import FIRST_SYLLABLE, SYLLABLE_COUNT
 from textsim.analysis.okt import tags as okt
 from textsim.analysis.pipeline import Analysis
 from textsim.analysis.stop_words import KOREAN_STOP_WORDS
@@ -15,7 +16,9 @@ from textsim.runtime.compiler import Array
 
 _HEADS = (okt.NOUN, okt.ALPHA, okt.FOREIGN)
 _PARTS = (*_HEADS, okt.MODIFIER, okt.DETERMINER, okt.SUFFIX, okt.NUMBER)
-_CLOSING = ("들", "적", "님", "씩", "쯤", "등", "및", "중")  # as the last morph, these are no part of the noun
+_CLOSING = encode("들적님씩쯤등및중")  # as the last morph, these are no part of the noun
+_VERBAL = encode("하한할함해되된될됨돼인일임")  # after a noun, these are forms of 하다, 되다 and 이다
+_SURE_PARTICLES = encode("은는을를에")
 _QUANTITY = re.compile(r"제?\d[\d.,]*(?![\d.,a-z])")  # 3분기 and 제2조, but not 5g
 _SHORTEST, _LONGEST = 2, 20  # a longer one is a sentence without its spaces
 
@@ -32,26 +35,31 @@ class Compounds:
         return self._analyzer.map(self._find, texts)
 
     def _find(self, analysis: Analysis) -> Terms:
-        (starts, ends), tags, morphs = analysis.spans(), analysis.tag_numbers(), analysis.terms
-        is_closing = np.array([morph in _CLOSING for morph in morphs.vocabulary], bool)[morphs.numbers]
-        is_part = np.isin(tags, _PARTS)
-        is_part &= ~(is_closing & _runs(is_part, starts, ends)[1])
-        firsts, lasts = map(np.flatnonzero, _runs(is_part, starts, ends))
+        (starts, ends), tags, codes = analysis.spans(), analysis.tag_numbers(), analysis.codes()
+        opening, is_single = codes[starts], ends - starts == 1
+        touches, bridges = np.zeros((2, len(tags) + 1), bool)  # whether each morph goes on from the one before
+        touches[1:-1] = starts[1:] == ends[:-1]
+        # Okt often takes one syllable of an unknown name for a particle or a verb: 국립산림/과/학원, 농작/업.
+        between = codes[ends[:-1]]
+        bridges[1:-1] = (starts[1:] == ends[:-1] + 1) & _are_syllables(between) & ~np.isin(between, _SURE_PARTICLES)
+        is_part = np.isin(tags, _PARTS) | (
+            is_single & touches[:-1] & _are_syllables(opening) & ~np.isin(opening, _VERBAL)
+        )
+        touches[1:-1] &= is_part[1:] & is_part[:-1]
+        is_part &= ~(is_single & np.isin(opening, _CLOSING) & ~touches[1:])
+        joins = touches | bridges
+        joins[1:-1] &= is_part[1:] & is_part[:-1]
+        firsts, lasts = np.flatnonzero(is_part & ~joins[:-1]), np.flatnonzero(is_part & ~joins[1:])
         heads = np.append(0, np.cumsum(np.isin(tags, _HEADS)))
         has_head = heads[lasts + 1] > heads[firsts]
         firsts, lasts = firsts[has_head], lasts[has_head]
-        numbers, lines = distinct_spans(analysis.codes(), starts[firsts], ends[lasts])
-        words = Terms(decode_lines(lines), numbers, np.searchsorted(firsts, morphs.bounds))
+        numbers, lines = distinct_spans(codes, starts[firsts], ends[lasts])
+        words = Terms(decode_lines(lines), numbers, np.searchsorted(firsts, analysis.terms.bounds))
         return words.select(np.array(list(map(self._is_telling, words.vocabulary)), bool)[numbers])
 
     def _is_telling(self, word: str) -> bool:
         return _SHORTEST <= len(word) <= _LONGEST and word not in self._stop_words and not _QUANTITY.match(word)
 
 
-def _runs(is_part: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Mark the first and the last morph of each run of parts that touch."""
-    touches = is_part[:-1] & is_part[1:] & (ends[:-1] == starts[1:])
-    is_first, is_last = is_part.copy(), is_part.copy()
-    is_first[1:] &= ~touches
-    is_last[:-1] &= ~touches
-    return is_first, is_last
+def _are_syllables(codes: Array) -> Array:
+    return (codes >= FIRST_SYLLABLE) & (codes < FIRST_SYLLABLE + SYLLABLE_COUNT)

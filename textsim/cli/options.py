@@ -68,13 +68,17 @@ reading_options = _bundle(
     ("--format", {"help": "The format of standard input (-), or of a file with another suffix."}),
     ("--exclude", {"multiple": True, "metavar": "GLOB", "help": "Leave out files or folders."}),
 )
+_WORD_LISTS = (
+    ("--user-words", {"type": WORD_LIST, "help": "Words to keep whole, one a line."}),
+    ("--stop-words", {"type": WORD_LIST, "help": "Terms to drop, one a line; or korean, for the built-in list."}),
+)
+word_list_options = _bundle("analysis", *_WORD_LISTS)
 analysis_options = _bundle(
     "analysis",
     ("--tokenizer", {"type": click.Choice(get_args(TokenizerName)), "help": "How to cut text.  [default: okt]"}),
     ("--tags", {"help": "content (the default), all, or Okt's tags such as Noun,Verb."}),
     ("--stem/--no-stem", {"default": None, "help": "Give verbs and adjectives in dictionary form, as by default."}),
-    ("--user-words", {"type": WORD_LIST, "help": "Words to keep whole, one a line."}),
-    ("--stop-words", {"type": WORD_LIST, "help": "Terms to drop, one a line; or korean, for the built-in list."}),
+    *_WORD_LISTS,
     ("--min-term-length", {"type": click.IntRange(1), "help": "Drop the terms with fewer characters."}),
     ("--ngrams", {"type": (int, int), "metavar": "MIN MAX", "help": "Make terms of this many tokens."}),
 )

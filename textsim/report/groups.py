@@ -7,12 +7,13 @@ from typing import NamedTuple
 from textsim.dedup.members import count_conflicts, title_of
 from textsim.dedup.results import Dropped, Duplicates, Group
 from textsim.document import Document
+from textsim.index import Index
 from textsim.io.tables.table import cell_text
 from textsim.report.diff import marked_sides
 from textsim.report.snippets import Stretch
 
 MEMBERS_SHOWN = 8
-_CONFLICTS_SHOWN = 3
+_CONFLICTS_SHOWN = _KEYWORDS_SHOWN = 3
 
 
 class Pair(NamedTuple):
@@ -36,6 +37,11 @@ def count_findings(found: Duplicates) -> dict[str, int]:
     """The figures that head the page and the report."""
     sizes = {"documents": found.compared, "groups": len(found.groups)}
     return sizes | found.tally._asdict() | {"dropped": len(found.dropped), "kept": found.compared - len(found.dropped)}
+
+
+def group_keywords(index: Index, group: Group) -> list[str]:
+    """A few nouns that say what a group is about. Its documents are alike, so the first ones are enough."""
+    return [keyword.term for keyword in index.keywords(group.ids[:MEMBERS_SHOWN], _KEYWORDS_SHOWN)]
 
 
 def group_pairs(

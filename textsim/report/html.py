@@ -16,7 +16,7 @@ from textsim.dedup.results import Duplicates, Group
 from textsim.index import Index
 from textsim.io.paths import given_name
 from textsim.report.export import FileNames
-from textsim.report.groups import Pair, Side, compare_documents, count_findings, group_pairs
+from textsim.report.groups import Pair, Side, compare_documents, count_findings, group_keywords, group_pairs
 from textsim.report.threshold import LOWEST_THRESHOLD, plot_svg, sample_graph, suggest_threshold
 from textsim.report.words import percent, say, user_language
 
@@ -47,6 +47,7 @@ class _Card(NamedTuple):
     number: int
     documents: int
     dropped: int
+    keywords: list[str]
     pairs: list[_ShownPair]
 
 
@@ -90,7 +91,8 @@ def report_html(
 
     def card(number: int, group: Group) -> _Card:
         pairs = group_pairs(group, dropped, is_against=is_against)
-        return _Card(number + 1, len(group.ids) + is_against, losses[number], list(map(shown, pairs)))
+        size, keywords = len(group.ids) + is_against, group_keywords(index, group)
+        return _Card(number + 1, size, losses[number], keywords, list(map(shown, pairs)))
 
     return render_page(
         "report.html",

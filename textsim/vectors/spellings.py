@@ -22,7 +22,7 @@ _ADVICE = {
     "smooth_idf": "The default, idf='smooth', is smooth_idf=True. The other choice is idf='classic': ln(n / (1 + df)).",
     "vocabulary": "Fit it on the terms instead, as in Vectorizer(weighting='count').fit([terms]).",
     "dtype": "Convert the result instead, as in matrix.astype('float32').",
-    **dict.fromkeys(("preprocessor", "strip_accents"), "Change the texts first, or in an Analyzer(tokenizer=function)."),
+    **dict.fromkeys(("preprocessor", "strip_accents"), "Change the texts first, or in Analyzer(tokenizer=function)."),
     **dict.fromkeys(("input", "encoding", "decode_error"), "Give it texts, such as those of textsim.read(path)."),
 }
 _ANALYZERS = {

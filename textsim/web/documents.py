@@ -1,5 +1,6 @@
 """Routes that describe the index, and read and write its documents and synonyms."""
 
+from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
@@ -8,9 +9,11 @@ from typing_extensions import TypedDict
 
 from textsim.document import Document, first_title
 from textsim.engine.read.sources import FOLDER, TYPE
+from textsim.errors import InputError
 from textsim.index import Index
 from textsim.web.executors import SlowJobQueue
-from textsim.web.schemas import Id, Reply, Strict, file_name, metrics_on_offer, problems
+from textsim.web.schemas import Filters, Id, Reply, Strict, file_name, metrics_on_offer, problems
+from textsim.where.conditions import parse_filters
 
 _VALUES_LISTED = 50
 
@@ -36,6 +39,18 @@ class Facet(TypedDict):
     kind: str
     distinct: int
     values: list[Value]
+
+
+class Keyword(TypedDict):
+    term: str
+    score: float
+
+
+class Keywords(TypedDict):
+    """`value` is that of the field `by`, or null without it."""
+
+    value: str | bool | int | float | None
+    keywords: list[Keyword]
 
 
 class Stored(TypedDict):
@@ -92,6 +107,31 @@ def document_routes(index: Index, writable: bool) -> APIRouter:
                 for name, (kind, distinct, values) in facets.items()
             ]
         )
+
+    @router.get("/keywords", response_model=list[Keywords], responses=problems(404))
+    async def keywords(
+        request: Request,
+        id: Annotated[list[Id], Query(default_factory=list, max_length=1000)],
+        where: Annotated[Filters, Query(default_factory=list)],
+        by: Annotated[str | None, Query(max_length=200)] = None,
+        k: Annotated[int, Query(ge=1, le=100)] = 10,
+    ) -> Reply:
+        """The nouns that set the documents with an `id`, or that pass `where`, apart from the rest.
+
+        With `by`, there is a list for each of that field's 50 most frequent values.
+        """
+        if by and id:
+            raise InputError("Give either by or id, not both.")
+
+        def find() -> list[Keywords]:
+            chosen = parse_filters(where)
+            lists = index.keywords_by(by, k, where=chosen) if by else {"": index.keywords(id or None, k, where=chosen)}
+            return [
+                Keywords(value=value if by else None, keywords=[Keyword(term=t, score=s) for t, s in found])
+                for value, found in islice(lists.items(), _VALUES_LISTED)
+            ]
+
+        return Reply((await slow_jobs.run(request, find, ("keywords", tuple(id), tuple(where), by, k))).result)
 
     @router.get("/documents", response_model=Stored, responses=problems(404))
     def document(id: Annotated[Id, Query()]) -> Reply:

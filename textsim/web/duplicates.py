@@ -87,11 +87,12 @@ class Pair(TypedDict):
 
 
 class Group(TypedDict):
-    """`number` is the group's place among all groups, from 0."""
+    """`number` is the group's place among all groups, from 0. `keywords` say what it is about."""
 
     number: int
     documents: int
     dropped: int
+    keywords: list[str]
     pairs: list[Pair]
 
 
@@ -284,7 +285,8 @@ def _group(index: Index, number: int, proposed: _Findings, found: _Findings, ask
             Pair(kept=left, other=right, score=score, dropped_as=None if retained else kind, retained=retained)
         )
     lost = sum(id in found.dropped for id in group.ids)
-    return Group(number=number, documents=len(group.ids), dropped=lost, pairs=pairs)
+    keywords = groups.group_keywords(index, group)
+    return Group(number=number, documents=len(group.ids), dropped=lost, keywords=keywords, pairs=pairs)
 
 
 def _side(side: groups.Side) -> Side:

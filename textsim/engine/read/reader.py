@@ -27,6 +27,7 @@ from textsim.store.snapshot import Directory, DocumentCache, Snapshot
 from textsim.where.conditions import Condition
 
 if TYPE_CHECKING:
+    from textsim.engine.read.nouns import NounSample
     from textsim.engine.read.passages import PassageCache
     from textsim.engine.read.word_list import Spellings
     from textsim.search.dense import VectorSet
@@ -89,6 +90,7 @@ class Commit:
         self.passages: PassageCache | None = None
         self.earlier_passages: PassageCache | None = (earlier.passages or earlier.earlier_passages) if earlier else None
         self.vectors: VectorSet | None = None
+        self.noun_sample: NounSample | None = None
 
 
 class Reader:
@@ -204,6 +206,15 @@ class Reader:
             )
             commit.earlier_spellings = None
         return commit.spellings
+
+    def noun_sample(self) -> "NounSample":
+        """What keywords are measured against."""
+        commit = self._commit
+        if commit.noun_sample is None:
+            from textsim.engine.read.nouns import NounSample  # it loads SciPy
+
+            commit.noun_sample = NounSample(self.analyzer, self.directory.in_order(), self.stream)
+        return commit.noun_sample
 
     def corrections(
         self, words: Sequence[str], work_out: Callable[[list[str]], Iterable[str | None]]

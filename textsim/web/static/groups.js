@@ -33,7 +33,7 @@ function pairRow({ kept, other, score, dropped_as, retained }, choose) {
 }
 
 /** `page` is that of the pairs in an opened group, and 0 for an excerpt. `turn` takes the next such number. */
-export function groupCard({ number, documents, dropped, pairs }, page, { choose, turn }) {
+export function groupCard({ number, documents, dropped, keywords, pairs }, page, { choose, turn }) {
   const [count, before] = [documents - 1, (page - 1) * PAIRS_A_PAGE];
   const title = say(dropped ? words.groupTitle : words.groupAllKept, { count: documents, dropped });
   const heading = element("h3", {}, element("span.note", {}, say(words.groupNumber, { count: number + 1 })), ` ${title}`);
@@ -42,5 +42,6 @@ export function groupCard({ number, documents, dropped, pairs }, page, { choose,
     ? [jumpingPager(page, Math.ceil(count / PAIRS_A_PAGE), turn), button("link", words.showFewer, () => turn(0))]
     : count > pairs.length && button("link", say(words.showMore, { count: count - pairs.length }), () => turn(1));
   const rows = pairs.map((pair, place) => Object.assign(pairRow(pair, choose), { id: `pair-${number}-${place}` }));
-  return element("section.card.group", { id: `group-${number}`, tabIndex: -1 }, element("div.spread", {}, heading, range), rows, more);
+  const label = keywords.length > 0 && element("p.note.keywords", {}, keywords.join(" · "));
+  return element("section.card.group", { id: `group-${number}`, tabIndex: -1 }, element("div.spread", {}, heading, range), label, rows, more);
 }
