@@ -17,7 +17,6 @@ from textsim.errors import (
 if TYPE_CHECKING:
     from textsim.analysis.analyzer import Analyzer, Token
     from textsim.analysis.okt.tagger import Okt
-    from textsim.analysis.stop_words import KOREAN_STOP_WORDS
     from textsim.classify.id3 import ID3Classifier
     from textsim.classify.knn import KNNClassifier, Neighbour, Prediction
     from textsim.cluster.dbscan import DBSCAN
@@ -49,7 +48,6 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DBSCAN",
-    "KOREAN_STOP_WORDS",
     "LSA",
     "Accuracy",
     "Analyzer",
@@ -132,7 +130,6 @@ _HOMES = {
     "KDistances": "cluster.kdistance",
     "KNNClassifier": "classify.knn",
     "LSA": "dense.lsa",
-    "KOREAN_STOP_WORDS": "analysis.stop_words",
     "Keyword": "engine.query.keywords",
     "LabelledMatrix": "engine.read.matrix",
     "Link": "linkage.results",

@@ -11,4 +11,4 @@ from textsim.analysis.okt.export import jvm_library
 if __name__ == "__main__":
     okt, path = konlpy.tag.Okt(jvmpath=jvm_library()), Path(sys.argv[1])
     calls = json.loads(path.read_text())
-    path.write_text(json.dumps([getattr(okt, method)(text, **options) for method, text, options in calls]))
+    path.write_text(json.dumps([getattr(okt, method)(text, **options) for method, text, options in calls], default=str))

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textsim import Analyzer, Okt, TextsimError
+from textsim import Analyzer, Index, InputError, Okt, TextsimError
 from textsim.analysis.bigrams import spell_bigram
 from textsim.analysis.codepoints import decode, encode
 
@@ -272,3 +272,28 @@ def test_bad_options(options, message):
 def test_bad_input(analyzer, text, message):
     with pytest.raises(TextsimError, match=message):
         analyzer(text)
+
+
+def test_the_korean_stop_list_is_stored_as_its_words():
+    analyzer = Analyzer(stop_words="korean")
+    assert analyzer("그리고 우리는 집 및 학교 등을 만들 수 있다") == ["집", "학교", "만들다"]
+    assert analyzer == Analyzer(stop_words=analyzer.stop_words) == Analyzer(**analyzer.settings())
+
+
+def test_short_terms_go_before_ngrams_are_made():
+    analyzer = Analyzer(min_length=2, ngram_range=(1, 2))
+    assert analyzer("사과 배 포도") == analyzer(["사과", "배", "포도"]) == ["사과", "포도", "사과 포도"]
+    assert Analyzer(min_length=2).tokens("배 포도") == [("포도", 2, 4, "Noun")]
+
+
+def test_an_index_stores_a_least_length_only_if_it_has_one(tmp_path):
+    assert "min_length" not in Analyzer().settings()
+    for built, other in ((1, 2), (2, 1)):
+        path = tmp_path / f"{built}.db"
+        with Index(path, Analyzer(min_length=built)) as index:
+            index.add(["전기 차 충전"])
+        with Index(path) as index:
+            assert index.analyzer.min_length == built
+            assert len(index.search('"전기 차"')) == 1
+        with pytest.raises(InputError, match="min_length"):
+            Index(path, Analyzer(min_length=other))

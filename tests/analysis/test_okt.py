@@ -103,3 +103,13 @@ def test_user_words_belong_to_one_object_and_survive_pickling():
 def test_bad_user_words(words, message):
     with pytest.raises(TextsimError, match=message):
         Okt(words)
+
+
+def test_konlpy_s_arguments_are_accepted():
+    for okt in (Okt(None, 2048), Okt("/jdk/lib/libjvm.so"), Okt(jvmpath="C:/jvm.dll", max_heap_size=64)):
+        assert (okt.user_words, okt.nouns("사과를")) == ((), ["사과"])
+
+
+def test_phrases_keep_user_words_and_stay_few_in_an_endless_run():
+    assert Okt(["C++"]).phrases("C++ 입문을") == ["C++", "C++ 입문", "입문"]
+    assert len(Okt().phrases("사과 " * 5000)) == 8

@@ -221,3 +221,30 @@ def test_in_a_pipeline_and_a_pickle():
 def test_bad_input_is_named(options, X, message):
     with pytest.raises(textsim.TextsimError, match=message):
         textsim.DBSCAN(**options).fit(X)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean", "precomputed"])
+@pytest.mark.parametrize("lowest", [0, -1])
+def test_weights_and_components_are_scikit_learn_s(metric, lowest):
+    points, eps = (edited_rows(0, 90, 25), 0.31) if metric == "cosine" else (blobs(0), 0.5)
+    X = {"cosine": sparse.csr_matrix, "euclidean": np.array, "precomputed": lambda X: cdist(X, X)}[metric](points)
+    weights = np.random.default_rng(0).uniform(lowest, 2, len(points))
+    ours, theirs = (
+        library.DBSCAN(eps, min_samples=3, metric=metric, n_jobs=1).fit(X, sample_weight=weights)
+        for library in (textsim, sklearn.cluster)
+    )
+    cores = theirs.core_sample_indices_
+    assert 0 < len(cores) < len(points)
+    assert ours.core_sample_indices_.tolist() == cores.tolist()
+    assert ours.labels_[cores].tolist() == theirs.labels_[cores].tolist()
+    assert ours.noise_indices_.tolist() == np.flatnonzero(theirs.labels_ == -1).tolist()
+    assert abs(ours.components_ - theirs.components_).max() == 0
+
+
+def test_weights_of_texts():
+    model = textsim.DBSCAN(metric="levenshtein", eps=1)
+    assert model.fit_predict(["사과", "포도나무"], sample_weight=[1, 2]).tolist() == [-1, 0]
+    assert model.components_ == ["포도나무"]
+    for wrong in ([1], [1, np.nan], ["a", "b"], [0, 0]):
+        with pytest.raises(textsim.InputError, match="sample_weight"):
+            model.fit(["사과", "포도"], sample_weight=wrong)

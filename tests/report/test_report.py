@@ -123,3 +123,8 @@ def test_crowded_lower_thresholds_are_estimated_and_not_joined(monkeypatch):
     monkeypatch.setattr(index, "duplicates", lambda **asked: tried.append(asked["threshold"]) or duplicates(**asked))
     assert "0.6 – about 2,000 – –" in text_of(report(index, metric="jaccard"))
     assert min(tried) > 0.6
+
+
+def test_a_group_is_labelled_with_its_keywords():
+    index = index_of(["인공지능 정책을 발표했다"] * 2 + ["주택 정책을 발표했다"])
+    assert '<p class="note keywords">인공지능</p>' in report(index)

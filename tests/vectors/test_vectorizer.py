@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from textsim import Analyzer, Index, TextsimError, Vectorizer
+from textsim import Analyzer, Index, InputError, TextsimError, Vectorizer
 from textsim.analysis import batches
 from textsim.errors import NotFittedError
 
@@ -263,3 +263,15 @@ def test_totals_give_the_weights_of_texts_but_no_vocabulary():
         vectorizer.transform_counts(counts)
     with pytest.raises(ValueError, match="not fitted"):
         vectorizer.transform(texts)
+
+
+def test_each_argument_of_scikit_learn_that_we_lack_is_explained():
+    theirs = TfidfVectorizer().get_params()
+    for name in theirs.keys() - Vectorizer().get_params().keys():
+        for call in (Vectorizer, Vectorizer().set_params):
+            with pytest.raises(InputError, match=rf"has no argument {name}\. \w"):
+                call(**{name: theirs[name]})
+    with pytest.raises(InputError, match=r"Vectorizer\(Analyzer\(ngram_range=\(1, 2\), stop_words=\['오늘'\]\)\)"):
+        Vectorizer(min_df=2, ngram_range=(1, 2), stop_words=["오늘"])
+    with pytest.raises(InputError, match=r"Analyzer\('char'"):
+        Vectorizer(analyzer="char_wb")

@@ -321,3 +321,15 @@ def test_a_semantic_index_ranks_by_hybrid_unless_told_otherwise(client, index, m
     monkeypatch.setattr(index, "default_metric", lambda: "hybrid")
     assert [search(client, "배송", **options)["metric"] for options in ({}, {"metric": "bm25"})] == ["hybrid", "bm25"]
     assert client.get("/api/similar", params={"id": "review-002"}).json()["metric"] == "hybrid"
+
+
+def test_keywords_are_the_library_s(client, index):
+    def listed(**params):
+        lists = client.get("/api/keywords", params=params).json()
+        return {each["value"]: [(word["term"], word["score"]) for word in each["keywords"]] for each in lists}
+
+    assert listed(id=["news-001", "news-002"], k=3) == {None: index.keywords(["news-001", "news-002"], 3)}
+    assert listed(by="label") == index.keywords_by("label")
+    assert listed(where="label=경제")[None] == listed(by="label")["경제"] != []
+    wrong = [{"id": "gone"}, {"by": "none"}, {"by": "label", "id": "news-001"}]
+    assert [client.get("/api/keywords", params=each).status_code for each in wrong] == [404, 400, 400]

@@ -293,3 +293,8 @@ def test_the_report_has_the_page_s_words_and_colours_in_both_languages(visit, in
         for selector in (".group h3", ".group .badge", ".group ins", ".figures > div", ".step small"):
             assert report.evaluate(looks, selector) == page.evaluate(looks, selector) != []
         assert report.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_a_group_shows_its_keywords(review):
+    page = review(["인공지능 정책을 발표했다"] * 2 + ["주택 정책을 발표했다"])
+    expect(page.locator(".group .keywords")).to_have_text("인공지능")

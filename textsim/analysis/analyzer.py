@@ -58,7 +58,7 @@ class Analyzer:
         tags: Which of Okt's morphs to keep. "content" drops particles, endings and punctuation. "all", or a list such
             as ["Noun"], selects among the morphs that `Okt` gives.
         stem: Whether "okt" gives verbs and adjectives in dictionary form.
-        stop_words: Terms to drop, after folding and stemming. "korean" stands for `KOREAN_STOP_WORDS`.
+        stop_words: Terms to drop, after folding and stemming. "korean" stands for a built-in list.
         min_length: Drop the terms with fewer characters, as if they were stop words.
         user_words: Words that "okt" keeps whole.
         ngram_range: The shortest and the longest run of tokens that makes a term, from 1 to 32.

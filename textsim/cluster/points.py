@@ -42,7 +42,9 @@ class Points:
 
     def select(self, rows: Array) -> Any:
         """A copy of some of the points."""
-        return [self.values[row] for row in rows.tolist()] if isinstance(self.values, list) else self.values[rows]
+        if isinstance(self.values, list):
+            return [self.values[row] for row in rows.tolist()]
+        return (self.values.tocsr() if sparse.issparse(self.values) else self.values)[rows]
 
     def classes(self, eps: float) -> Classes:
         """Group identical points, which `pairs_within` then treats as one. Here, each point is its own class."""
