@@ -13,7 +13,7 @@ from textsim.cli import options
 from textsim.cli.output import complain, counted, print_json, print_table, printable, snippet, working
 from textsim.linkage.defaults import THRESHOLD
 
-_WEIGHT = re.compile(r"(.+):\s*(-?[\d.]+)", re.DOTALL)
+_WEIGHT = re.compile(r"(.+):\s*(-?(?:\d+\.?\d*|\.\d+))", re.DOTALL)
 _CELL_WIDTH, _ROWS_SHOWN = 50, 20
 
 
@@ -24,14 +24,14 @@ class On(NamedTuple):
 
 
 def _parse_on(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[On]:
-    columns = []
+    columns: list[On] = []
     for value in map(options.text, values):
         weighted = _WEIGHT.fullmatch(value)
         names, weight = weighted.groups() if weighted else (value, "1")
         left, _, right = names.partition("=")
         if left in (column.left for column in columns):
             raise click.BadParameter(f"{printable(left)} is given twice. Give each left column once.")
-        columns.append(On(left, right or left, click.FLOAT.convert(weight, option, context)))
+        columns.append(On(left, right or left, float(weight)))
     return columns
 
 

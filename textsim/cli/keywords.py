@@ -39,7 +39,9 @@ def keywords(
     with working("Counting nouns"):
         lists = index.keywords_by(by, k, where=where) if by else {"": index.keywords(ids or None, k, where=where)}
     if as_json:
-        print_json(({"value": value} if by else {}) | each._asdict() for value in lists for each in lists[value])
+        print_json(
+            ({"value": value} if by else {}) | each._asdict() for value, found in lists.items() for each in found
+        )
     elif by:
         terms = (", ".join(printable(each.term) for each in found) for found in lists.values())
         print_table(list(zip((snippet(str(value), [], _VALUE_WIDTH) for value in lists), terms, strict=True)))

@@ -3,13 +3,14 @@
 import functools
 import json
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_128_digest
 
+from textsim.analysis.batches import batches_of
 from textsim.analysis.canonical import Forms, canonical_forms, utf8
 from textsim.document import Document
 from textsim.io.tables.columns import is_row_counter, is_title
@@ -66,7 +67,7 @@ def describe_members(documents: Iterable[Document], fields: Collection[str], wit
     ids, metadata, exact_keys, copy_keys = list[str](), list[dict[str, Any]](), list[bytes](), list[bytes]()
     sizes, is_whole_row = list[int](), list[bool]()
     letters, sentences = [np.zeros(0, np.int64)], [(np.zeros(0, np.uint64), np.zeros(0, np.int64))]
-    for batch in _batches(documents):
+    for batch in batches_of(documents, lambda document: len(document.text) + 1, _BATCH_CHARACTERS):
         texts, headings = utf8(each.text for each in batch), utf8(heading_of(each, fields) for each in batch)
         forms = canonical_forms(texts)
         exact = list(map(bytes.__add__, map(xxh3_128_digest, texts), map(xxh3_128_digest, headings)))
@@ -84,18 +85,6 @@ def describe_members(documents: Iterable[Document], fields: Collection[str], wit
             sentences.append(bodies.sentences())
     arrays = np.array(sizes, np.int64), np.concatenate(letters), np.array(is_whole_row, bool)
     return Members(ids, metadata, exact_keys, copy_keys, *arrays, *map(np.concatenate, zip(*sentences, strict=True)))
-
-
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        size += len(document.text) + 1
-        if size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _digests(forms: Forms) -> list[bytes]:

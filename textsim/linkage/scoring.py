@@ -60,8 +60,9 @@ def _name_scores(measures: Array) -> Array:
     as_typos = _LETTERS_A_TYPO * edits**2 / np.maximum(np.minimum(left[LENGTH], right[LENGTH]), _TINY)
     are_typos = (edits <= _MOST_TYPOS) & (as_typos <= 1) & (left[MEANT] + number + label == 0)
     # The last factor brings names that share nothing down to 0.
-    scores: Array = THRESHOLD**cost * np.maximum(1 - (left_share * right_share) ** 4, 0)
-    return np.maximum(scores, THRESHOLD**as_typos * are_typos)
+    by_costs = THRESHOLD**cost * np.maximum(1 - (left_share * right_share) ** 4, 0)
+    scores: Array = np.maximum(by_costs, THRESHOLD**as_typos * are_typos)
+    return scores
 
 
 class Scorer:
@@ -88,4 +89,5 @@ class Scorer:
             scores[blank[lefts] | blank[rights]] = 0 if column is self._main else THRESHOLD
             squares += (column.weight * (1 - scores)) ** 2
         most = sum(column.weight**2 for column in self._columns)
-        return np.round(1 - np.sqrt(squares / most), 6) + 0.0  # adding turns -0.0 into 0.0
+        scores = np.round(1 - np.sqrt(squares / most), 6) + 0.0  # adding turns -0.0 into 0.0
+        return scores

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal, Self, overload
 
 from textsim.analysis.folding import folding
@@ -151,7 +152,7 @@ class Okt:
         from importlib.metadata import distribution  # slow to import, and konlpy itself is slower
 
         file = distribution("konlpy").locate_file("konlpy/data/tagset/twitter.json")
-        return dict(json.loads(file.read_text("utf-8")))
+        return dict(json.loads(Path(str(file)).read_bytes()))
 
     def normalize(self, phrase: str) -> str:
         """Tidy drawn-out laughter, repeats and common misspellings.
