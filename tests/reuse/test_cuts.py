@@ -68,8 +68,8 @@ def test_the_overview_counts_letters_once_and_finds_the_footer_whatever_precedes
     chance, footer, quote = random.Random(0), syllables(70, 1), syllables(90, 2)
     texts = [f"{syllables(29, seed)}{''.join(chance.choices('가나', k=4))}\n{footer}" for seed in range(10, 40)]
     texts += [quote, quote + footer, quote + "x"]
-    seen = overview(scan(texts, None, 50), passages=5)
+    seen = overview(scan(texts, None, 50))
     assert [(texts[int(id)][start:end], count) for id, start, end, count in seen.repeated] == [(footer, 30), (quote, 2)]
     assert seen.reusers[:2] == [("31", 160, 160, [("30", 90), ("0", 70)]), ("32", 91, 90, [("30", 90)])]
     assert (seen.documents, seen.letters, len(seen.reusers)) == (33, 30 * 103 + 341, 31)
-    assert overview(scan([], None, 50), passages=5) == (50, 0, 0, 0, [], [])
+    assert overview(scan([], None, 50)) == (50, 0, 0, 0, [], [])

@@ -1,5 +1,6 @@
 """`textsim reuse`: the passages that documents share, as a summary, a list, a report or a corpus without them."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -79,10 +80,11 @@ def reuse(
     index, others = read_sides(index_path, paths, against, reading, {}, written, analyzer=Analyzer(_no_terms))
     with working("Finding shared passages"):
         found = scan(index, others, min_length, with_sentences=bool(outputs))
+    seen, passages = cache(lambda: overview(found)), cache(lambda: found.reuse(max_gap))
     if as_json:
-        print_json(each._asdict() for each in found.reuse(max_gap))
+        print_json(each._asdict() for each in passages())
     else:
-        _print_summary(overview(found, _PASSAGES_SHOWN), index, others)
+        _print_summary(seen(), index, others)
     if outputs:
         refuse_partial_output(outputs.paths[0])
         with working("Writing"):
@@ -97,7 +99,7 @@ def reuse(
         from textsim.report.reuse import reuse_html
 
         with working("Writing the report"):
-            page = reuse_html(index, others, found, max_gap, paths, against)
+            page = reuse_html(index, others, seen(), passages(), paths, against)
         write_report(report, page)
 
 
@@ -132,7 +134,7 @@ def _print_summary(seen: "Overview", index: "Index", against: "Index | None") ->
         if len(seen.reusers) > _DOCUMENTS_SHOWN:
             click.echo(f"  and {len(seen.reusers) - _DOCUMENTS_SHOWN:,} more; --json lists every passage.")
         click.secho("\nThe most repeated passages:", bold=True)
-        for passage in seen.repeated:
+        for passage in seen.repeated[:_PASSAGES_SHOWN]:
             reused = f"Reused in {counted(passage.documents, 'document')}"
             click.echo(f"  {reused}, first in {printable(passage.source_id)}:")
             click.echo(f"    {snippet(passage.excerpt(sources[passage.source_id].text), [], line_width() - 4)}")

@@ -48,10 +48,8 @@ def label_against(
     """`paths` names the file of each partition of `corpus`."""
     split, count = len(sources.sizes), len(sources.sizes) + len(corpus.sizes)
     documents, counted = sources.documents + corpus.documents, sources.counted + corpus.counted
-    unfiltered, findings = (
-        Selection((), selection.within, None, ()),
-        survey_conditions(job, corpus.documents, selection.conditions),
-    )
+    unfiltered = Selection((), selection.within, None, ())
+    findings = survey_conditions(job, corpus.documents, selection.conditions)
     chosen = job.map(select_rows, sources.documents, sources.counted, unfiltered, ())
     chosen += job.map(select_rows, corpus.documents, corpus.counted, selection, findings)
     selected, terms, summaries = job.unzip(chosen, 3)
@@ -171,9 +169,7 @@ def _label(documents: pa.Table, answers: pa.Table, policy: Policy, path: str | N
     answers = answers.sort_by("position")
     positions, kinds = column(answers, "position"), column(answers, "kind")
     members = with_columns(documents.select(["id", "location", "metadata"]).take(row_of(positions)), position=positions)
-    ids, outcomes = (
-        members["id"].to_pylist(),
-        with_columns(answers, group=answers["kept_by"], kept_score=answers["score"]),
-    )
+    ids = members["id"].to_pylist()
+    outcomes = with_columns(answers, group=answers["kept_by"], kept_score=answers["score"])
     labels, conflicts = make_labels(members, outcomes, dropped_as(kinds, ids, policy, policy.step), path)
     return labels, count_matches(int(column(answers, "opens_group").sum()), kinds, ids, policy, conflicts)

@@ -101,10 +101,8 @@ def duplicates(
         check_against_policy(policy)
     job = Job(client)
     inputs = partitions_of(job, source, options, exclude, partition_bytes)
-    analyzer, paths = (
-        analyzer or Analyzer(),
-        [source_path(each.path) if isinstance(each, FilePart) else None for each in inputs],
-    )
+    analyzer = analyzer or Analyzer()
+    paths = [source_path(each.path) if isinstance(each, FilePart) else None for each in inputs]
     sources = None if against is None else _load_sources(job, against, options, exclude, partition_bytes, analyzer)
     corpus = load_corpus(job, inputs, options, analyzer)
     if sources is None:

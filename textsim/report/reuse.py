@@ -12,11 +12,11 @@ from textsim.report.diff import differences, shortened
 from textsim.report.export import FileNames
 from textsim.report.html import input_names, render_page, spread
 from textsim.report.snippets import Stretch
-from textsim.reuse.find import Reuse, Scan
-from textsim.reuse.overview import Reuser, overview
+from textsim.reuse.find import Reuse
+from textsim.reuse.overview import Overview, Reuser
 
 DOCUMENTS_SHOWN, PASSAGES_SHOWN = 200, 8
-_REPEATED_SHOWN, _SOURCES_SHOWN, _MOST_BANDS = 10, 4, 200
+_SOURCES_SHOWN, _MOST_BANDS = 4, 200
 _CONTEXT, _HEAD, _TAIL, _EDITS_SHOWN = 80, 260, 100, 30
 
 
@@ -43,15 +43,15 @@ class _Card(NamedTuple):
 def reuse_html(
     index: Index,
     against: Index | None,
-    found: Scan,
-    max_gap: int | None,
+    seen: Overview,
+    passages: Sequence[Reuse],
     inputs: Sequence[str | os.PathLike[str]],
     against_inputs: Sequence[str | os.PathLike[str]],
 ) -> str:
     """Make the report, in English and Korean. It needs no network and no script, and names no folder."""
-    sources, seen = index if against is None else against, overview(found, _REPEATED_SHOWN)
+    sources = index if against is None else against
     names, by_id = FileNames(sorted({*index.files(), *sources.files()})), defaultdict[str, list[Reuse]](list)
-    for each in found.reuse(max_gap):
+    for each in passages:
         by_id[each.id].append(each)
     shown = [seen.reusers[place] for place in spread(list(range(len(seen.reusers))), DOCUMENTS_SHOWN)]
     firsts = sources.fetch(each.source_id for each in seen.repeated)

@@ -11,7 +11,7 @@ from textsim.reuse.spans import match_lengths
 from textsim.reuse.windows import unpack
 from textsim.runtime.compiler import Array
 
-_TRIED_FOR_EACH = 20  # passages that are counted exactly, for each one that is wanted
+_PASSAGES_LISTED, _PASSAGES_TRIED = 10, 200  # those that are tried are counted exactly
 _LETTERS_COMPARED = 2000  # of two passages, to see whether they are variants of one
 
 
@@ -57,11 +57,11 @@ class Overview(NamedTuple):
         return self.reused / max(self.letters, 1)
 
 
-def overview(found: Scan, passages: int) -> Overview:
-    """With at most so many repeated passages."""
+def overview(found: Scan) -> Overview:
+    """Rank the documents and the passages of a scan."""
     reusers, letters = _rank_documents(found), len(found.letters.codes) - found.corpus.split
     totals = len(found.ids) - found.sources, letters, sum(each.reused for each in reusers)
-    return Overview(found.min_length, *totals, reusers, _most_repeated(found, passages))
+    return Overview(found.min_length, *totals, reusers, _most_repeated(found))
 
 
 def _rank_documents(found: Scan) -> list[Reuser]:
@@ -78,41 +78,47 @@ def _rank_documents(found: Scan) -> list[Reuser]:
 
 def _peaks(starts: Array, ends: Array) -> tuple[Array, Array]:
     """The local maxima of how many ranges cover a place, as ranges. The highest and longest come first."""
-    places, events = np.unique(np.concatenate([starts, ends]), return_inverse=True)
-    changes = np.bincount(events, np.repeat([1, -1], len(starts)))
+    (opening, rises), (closing, falls) = (np.unique(each, return_counts=True) for each in (starts, ends))
+    places, events = np.unique(np.concatenate([opening, closing]), return_inverse=True)
+    changes = np.bincount(events, np.concatenate([rises, -falls]))
     places, changes = places[changes != 0], changes[changes != 0]
     tops = np.flatnonzero((changes[:-1] > 0) & (changes[1:] < 0))
     tops = tops[np.lexsort((places[tops] - places[tops + 1], -np.cumsum(changes)[tops]))]
     return places[tops], places[tops + 1]
 
 
-def _most_repeated(found: Scan, limit: int) -> list[Repeated]:
+def _most_repeated(found: Scan) -> list[Repeated]:
     """Spans of one passage differ by the letters that happen to match around it, so windows are counted instead."""
     corpus, codes, length = found.corpus, found.corpus.codes, found.corpus.length
     positions, sources = unpack(found.pairs)
-    most = np.diff(positions, append=len(codes)) + length - 1
-    source_ends = sources + match_lengths(corpus, positions, sources, most) - length + 1
-    firsts, stops = (each[: limit * _TRIED_FOR_EACH].tolist() for each in _peaks(sources, source_ends))
+    # For each pair, the range of its source's windows that are repeated, up to the next pair.
+    source_ends = match_lengths(corpus, positions, sources, np.diff(positions, append=len(codes)) + (length - 1))
+    source_ends += sources - (length - 1)
+    firsts, stops = (each[:_PASSAGES_TRIED].tolist() for each in _peaks(sources, source_ends))
     counted = []
     for first, stop in zip(firsts, stops, strict=True):
-        repeats, size = (
-            (positions + first - sources)[(sources <= first) & (first < source_ends)],
-            stop - first + length - 1,
-        )
+        covering, size = (sources <= first) & (first < source_ends), stop - first + length - 1
+        repeats = positions[covering] - sources[covering] + first
         is_whole = match_lengths(corpus, repeats, np.full_like(repeats, first), np.full_like(repeats, size)) == size
         start, end = first + int(codes[first] == SPACE), first + size - int(codes[first + size - 1] == SPACE)
         counted.append((len(np.unique(found.letters.documents_at(repeats[is_whole]))), start, end))
 
-    chosen, seen, half = list[tuple[int, int, int]](), set[bytes](), (length + 1) // 2
-    for documents, start, end in sorted(counted, key=lambda each: -each[0]):
+    chosen = _distinct(sorted(counted, key=lambda each: -each[0]), codes, (length + 1) // 2)
+    counts, starts, ends = np.array(chosen, np.int64).reshape(-1, 3).T.copy()
+    numbers = found.letters.documents_at(starts)
+    offsets = (each.tolist() for each in found.letters.places.spans(numbers, starts, ends))
+    return list(map(Repeated, [found.ids[number] for number in numbers.tolist()], *offsets, counts.tolist()))
+
+
+def _distinct(counted: list[tuple[int, int, int]], codes: Array, half: int) -> list[tuple[int, int, int]]:
+    """The first few passages, each as its documents, start and end, that share no `half` letters with one before."""
+    chosen, seen = [], set[bytes]()
+    for documents, start, end in counted:
         places = range(start, min(end - half + 1, start + _LETTERS_COMPARED))
         pieces = {codes[place : place + half].tobytes() for place in places}
         if documents and pieces and seen.isdisjoint(pieces):
             chosen.append((documents, start, end))
             seen |= pieces
-        if len(chosen) == limit:
+        if len(chosen) == _PASSAGES_LISTED:
             break
-    counts, starts, ends = np.array(chosen, np.int64).reshape(-1, 3).T.copy()
-    numbers = found.letters.documents_at(starts)
-    offsets = (each.tolist() for each in found.letters.places.spans(numbers, starts, ends))
-    return list(map(Repeated, [found.ids[number] for number in numbers.tolist()], *offsets, counts.tolist()))
+    return chosen

@@ -55,11 +55,8 @@ def match_lengths(corpus: Corpus, positions: Array, sources: Array, most: Array)
 @kernel
 def _extend_forwards(corpus: Corpus, pairs: Array) -> tuple[Array, Array, Array]:
     """Open a span at the first repeated window that none holds yet, and follow its source while the two agree."""
-    starts, ends, sources = (
-        np.empty(len(pairs), np.int64),
-        np.empty(len(pairs), np.int64),
-        np.empty(len(pairs), np.int64),
-    )
+    starts = np.empty(len(pairs), np.int64)
+    ends, sources = np.empty_like(starts), np.empty_like(starts)
     count = uncovered = 0
     for number, pair in enumerate(pairs):
         if number + 1 < len(pairs) and window_of(pairs[number + 1]) <= uncovered:
