@@ -5,9 +5,9 @@ import unicodedata
 
 import pandas as pd
 import pytest
-from tests.dedup.test_canonical import form as canonical
 
 import textsim
+from tests.analysis.test_canonical import form as canonical
 from tests.reuse.reference import first_occurrence, form, pasted_texts, plain_reuse
 from textsim import find_reuse
 from textsim.reuse import find, letters, spool, windows

@@ -1,6 +1,7 @@
 """`textsim reuse`: the passages that documents share, as a summary, a list, a report or a corpus without them."""
 
 from functools import cache
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -110,11 +111,13 @@ def _no_terms(text: str) -> list[str]:
 
 def _plan_cuts(found: "Scan", index: "Index") -> tuple[dict[str, list["Cut"]], int]:
     """The cuts by id, and how many documents they leave empty."""
+    from textsim.report.export import stream_documents
     from textsim.reuse.cuts import find_cuts, reused_sentences
 
     cuts, emptied = {}, 0
-    for id, sentences in reused_sentences(found):
-        cuts[id] = find_cuts(index[id].text, sentences)
+    losing, ahead = tee(reused_sentences(found))
+    for (id, sentences), document in zip(losing, stream_documents(index, (id for id, _ in ahead)), strict=True):
+        cuts[id] = find_cuts(document.text, sentences)
         emptied += all(each.source_id is not None for each in sentences)
     return cuts, emptied
 

@@ -228,7 +228,7 @@ def write_cut(
     paths, edits = check_outputs(output, table, CUT), dict[str, dict[str, str]]()
 
     def record_rows() -> Iterator[tuple[list[object], Row]]:
-        for document, cells in _text_cells(index, list(cuts), table):
+        for document, cells in _text_cells(index, cuts, table):
             file, location = document.source and document.source.path, document.location
             for column, own in _cuts_by_cell(document, cells, cuts[document.id]).items():
                 if table:
@@ -246,11 +246,11 @@ def write_cut(
     return paths
 
 
-def _text_cells(index: Index, ids: Sequence[str], table: TableFile | None) -> Iterator[tuple[Document, Row]]:
+def _text_cells(index: Index, ids: Iterable[str], table: TableFile | None) -> Iterator[tuple[Document, Row]]:
     """Some documents, each with the cells that its text is made of."""
     if table is None:
-        return ((each, {"text": each.text}) for each in _stream(index, ids))
-    by_location = {each.location or "": each for each in _stream(index, ids)}
+        return ((each, {"text": each.text}) for each in stream_documents(index, ids))
+    by_location = {each.location or "": each for each in stream_documents(index, ids)}
     return ((by_location[location], cells) for location, cells in table.text_cells(by_location.keys()))
 
 
@@ -272,10 +272,11 @@ def _cuts_by_cell(document: Document, cells: Row, cuts: Sequence[Cut]) -> dict[s
     return by_cell
 
 
-def _stream(index: Index, ids: Sequence[str]) -> Iterator[Document]:
+def stream_documents(index: Index, ids: Iterable[str]) -> Iterator[Document]:
     """Fetch documents a few at a time."""
-    for start in range(0, len(ids), _FETCHED_AT_ONCE):
-        yield from index.fetch(ids[start : start + _FETCHED_AT_ONCE])
+    waiting = iter(ids)
+    while batch := list(islice(waiting, _FETCHED_AT_ONCE)):
+        yield from index.fetch(batch)
 
 
 def write_record(index: Index, dropped: Sequence[Dropped], output: Path, *, hide_paths: bool = False) -> Path:
@@ -309,7 +310,7 @@ class FileNames:
 
 
 def _by_location(index: Index, dropped: Sequence[Dropped]) -> dict[str, Dropped]:
-    documents = _stream(index, [each.id for each in dropped])
+    documents = stream_documents(index, [each.id for each in dropped])
     return {document.location or "": each for each, document in zip(dropped, documents, strict=True)}
 
 
