@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from textsim.cli import compare, duplicates, index, join, keywords, matrix, models, reuse, search, serve
+from textsim.cli import compare, duplicates, index, join, keywords, matrix, models, prepare, reuse, search, serve
 from textsim.cli.output import WarningHandler, complain
 from textsim.errors import TextsimError
 
@@ -26,7 +26,7 @@ def _set_exit_status(context: click.Context, _: object) -> None:
         context.exit(1)
 
 
-for module in (index, search, duplicates, reuse, join, keywords, compare, models, matrix, serve):
+for module in (index, search, duplicates, reuse, join, keywords, compare, models, matrix, serve, prepare):
     for command in module.COMMANDS:
         cli.add_command(command)
 
