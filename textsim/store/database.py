@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from sqlite3 import Connection
+from urllib.parse import quote
 
 from textsim.errors import DamagedIndexError, StorageError
 from textsim.runtime.forks import watch_forks
@@ -34,6 +35,30 @@ _ADVICE = {
 
 class Link(sqlite3.Connection):
     stamp: Stamp = None  # of the file as this connection knows it
+    witness: Connection | None = None  # for a file's writer, a second connection that reads during each checkpoint
+
+    def close(self) -> None:
+        if self.witness is not None:
+            self.witness.close()
+        super().close()
+
+    def checkpoint(self) -> bool:
+        """Move the log into the file and empty it. False if another connection is in the way.
+
+        Before 3.51.3, SQLite loses later commits if another writer restarts the log just as a checkpoint begins.
+        An open read rules that out: one that uses the log forbids the restart, and one that does not forbids the
+        checkpoint to copy. So the first pass copies, and the second, whose read needs no log, empties it.
+        """
+        if self.witness is None:
+            return True
+        for mode in ("PASSIVE", "TRUNCATE"):
+            try:
+                self.witness.execute("BEGIN")
+                self.witness.execute("PRAGMA user_version").fetchone()
+                is_blocked = self.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()[0]
+            finally:
+                self.witness.rollback()
+        return not is_blocked
 
 
 class Connections:
@@ -58,7 +83,8 @@ class Connections:
 
     def connect(self, mode: str) -> Link:
         """`mode` is that of a file; without a file, it is SQLite's name for the kind of database."""
-        target = mode if self.location is None else f"{self.location.as_uri()}?mode={mode}"
+        # With its slashes escaped too, SQLite cannot take the start of \\server\share or \\?\C: for a host.
+        target = mode if self.location is None else f"file:{quote(os.fsencode(self.location), safe='')}?mode={mode}"
         connection = sqlite3.connect(
             target, timeout=self._timeout, isolation_level=None, check_same_thread=False, uri=True, factory=Link
         )
@@ -142,8 +168,9 @@ class Connections:
                     connection.close()
                     raise
                 time.sleep(0.01)
-        for setting in ("secure_delete = ON", f"cache_size = -{_WRITER_CACHE_KIB}"):
+        for setting in ("secure_delete = ON", "wal_autocheckpoint = 0", f"cache_size = -{_WRITER_CACHE_KIB}"):
             connection.execute(f"PRAGMA {setting}")
+        connection.witness = self.connect("rw")
         connection.stamp = self.stamp()
         return connection
 
@@ -176,8 +203,10 @@ class Database:
             self._connections.writer.execute("PRAGMA secure_delete = ON")
             if spills:
                 self._connections.writer.execute(f"PRAGMA cache_size = -{_SPILLING_CACHE_KIB}")
-            if image:
-                self._connections.writer.deserialize(image)
+            if image:  # it is copied, as a deserialized database cannot grow past 1 GiB
+                with contextlib.closing(sqlite3.connect(":memory:")) as thawed:
+                    thawed.deserialize(image)
+                    thawed.backup(self._connections.writer)
         weakref.finalize(self, self._connections.close)
         watch_forks(self)
 
@@ -327,7 +356,7 @@ class Database:
         """Old text lives on in the log and the file until a checkpoint. A reader at work may put this off."""
         with contextlib.suppress(sqlite3.Error):  # the commit stands either way
             connection.execute("PRAGMA busy_timeout = 0")
-            self._log_is_due = bool(connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+            self._log_is_due = not connection.checkpoint()
         connection.execute(f"PRAGMA busy_timeout = {int(self.timeout * 1000)}")
         if connection.stamp and not self._connections.is_moved(connection):
             connection.stamp = self._connections.stamp()
