@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from textsim import LSA, Analyzer, TextsimError, WordVectors
 from textsim.dense import from_arrays
@@ -14,7 +13,12 @@ WORDS, VECTORS = ["먹다", "Seoul", "사과"], np.array([[1, 0], [0, -2.5], [3,
 
 
 @pytest.fixture(scope="module")
-def models():
+def gensim():
+    return pytest.importorskip("gensim", reason="gensim has no wheel for Python 3.14")
+
+
+@pytest.fixture(scope="module")
+def models(gensim):
     random = np.random.default_rng(0)
     texts = [" ".join(random.choice(TOPICS[number % 2], 8)) for number in range(400)]
     trained = {method: WordVectors.train(texts, method, dimensions=16) for method in ("word2vec", "fasttext")}
@@ -55,8 +59,8 @@ def test_a_tokenizer_function_must_be_passed_again():
 
 @pytest.mark.parametrize("options", [{}, {"binary": True}, {"write_header": False}])
 @pytest.mark.parametrize("name", ["vectors", "vectors.gz"])
-def test_loads_what_gensim_writes(tmp_path, name, options):
-    written = KeyedVectors(2)
+def test_loads_what_gensim_writes(gensim, tmp_path, name, options):
+    written = gensim.models.KeyedVectors(2)
     written.add_vectors(WORDS, VECTORS)
     written.save_word2vec_format(str(tmp_path / name), **options)
     model = WordVectors.load(tmp_path / name)

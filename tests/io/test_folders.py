@@ -112,3 +112,9 @@ def test_importing_loads_no_heavy_library():
     code = "import sys, textsim.io; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "numba", "pandas", "pyarrow", "charset_normalizer", "lxml"} & set(loaded)
+
+
+def test_the_recycle_bin_and_its_like_are_left_out(write):
+    for folder in ("$RECYCLE.BIN/S-1-5", "$Recycle.Bin2", "System Volume Information", "__MACOSX"):
+        write(f"drive/{folder}/a.txt", "가")
+    assert [document.id for document in read("drive")] == ["drive/$Recycle.Bin2/a.txt"]

@@ -333,3 +333,11 @@ def test_keywords_are_the_library_s(client, index):
     assert listed(where="label=경제")[None] == listed(by="label")["경제"] != []
     wrong = [{"id": "gone"}, {"by": "none"}, {"by": "label", "id": "news-001"}]
     assert [client.get("/api/keywords", params=each).status_code for each in wrong] == [404, 400, 400]
+
+
+def test_media_types_do_not_come_from_the_system(client, monkeypatch):
+    monkeypatch.setattr("starlette.responses.guess_type", lambda *_, **__: ("text/plain", None))
+    expected = {"/": "html", "/report.css": "css", "/static/page.css": "css", "/static/main.js": "javascript"}
+    for path, kind in expected.items():
+        assert client.get(path).headers["content-type"] == f"text/{kind}; charset=utf-8"
+    assert client.get("/static/icon.svg").headers["content-type"].startswith("image/svg+xml")

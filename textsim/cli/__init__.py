@@ -41,7 +41,7 @@ def main() -> None:
     if hasattr(sys.stdout, "reconfigure"):  # a pipe gets UTF-8 everywhere; a terminal must never fail on a character
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:
-        cli()
+        cli(windows_expand_args=False)  # that would expand queries and patterns too
     except (TextsimError, OSError) as error:
         complain(f"Error: {error}")
         sys.exit(1)

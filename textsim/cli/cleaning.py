@@ -23,6 +23,7 @@ against_option = click.option(
     "--against",
     multiple=True,
     metavar="PATH",
+    callback=options.expand_paths,
     help="Compare the documents only with those of this file, folder or index, and not with each other.",
 )
 

@@ -63,13 +63,9 @@ _DOCUMENTS_A_PARTITION = 10_000
 @click.option("--keep", default=defaults.KEEP, help="Which to keep: first, last, longest, max:FIELD or min:FIELD.")
 @click.option("--retain", multiple=True, metavar="ID", help="Never drop this document.")
 @options.where_option
-@click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="Write the cleaned corpus, and beside it what was dropped."
-)
+@click.option("-o", "--output", type=options.PATH, help="Write the cleaned corpus, and beside it what was dropped.")
 @click.option("--stored", is_flag=True, help="Write each document's id, text and metadata, not a copy of its table.")
-@click.option(
-    "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write a page for choosing a threshold."
-)
+@click.option("--report", type=options.PATH, metavar="FILE.html", help="Write a page for choosing a threshold.")
 @click.option(
     "--scheduler",
     metavar="ADDRESS",

@@ -21,7 +21,7 @@ _NAMES_SHOWN = 5
 
 
 @click.command("index")
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...", callback=options.expand_paths)
 @options.index_option
 @click.option("--prune", is_flag=True, help="Delete the documents of files that are gone from the given folders.")
 @click.option("--prune-empty", is_flag=True, help="Like --prune, and also for folders that have no files left.")

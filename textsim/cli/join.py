@@ -36,8 +36,8 @@ def _parse_on(context: click.Context, option: click.Parameter, values: Sequence[
 
 
 @click.command()
-@click.argument("left", type=click.Path(path_type=Path))
-@click.argument("right", type=click.Path(path_type=Path))
+@click.argument("left", type=options.PATH)
+@click.argument("right", type=options.PATH)
 @click.option(
     "--on",
     multiple=True,
@@ -53,9 +53,7 @@ def _parse_on(context: click.Context, option: click.Parameter, values: Sequence[
 )
 @click.option("-k", type=click.IntRange(1), default=1, help="The most matches for one row.")
 @click.option("--one-to-one", is_flag=True, help="Use each row of RIGHT only once.")
-@click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="Write the joined table as .csv, .tsv, .jsonl or .xlsx."
-)
+@click.option("-o", "--output", type=options.PATH, help="Write the joined table as .csv, .tsv, .jsonl or .xlsx.")
 @click.option("--encoding", help="Needed only beyond UTF-8, CP949 and UTF-16.")
 @options.json_option
 def join(

@@ -22,7 +22,7 @@ _MOST_CELLS = 50_000_000
 
 @click.command()
 @click.argument("text", type=options.text, required=False)
-@click.option("-i", "--index", "index_path", type=click.Path(path_type=Path), help="Use this index's settings.")
+@click.option("-i", "--index", "index_path", type=options.PATH, help="Use this index's settings.")
 @click.option("--pos", is_flag=True, help="Show each term's tag and offsets.")
 @options.analysis_options
 @options.json_option
@@ -58,9 +58,7 @@ def _input_lines() -> list[str]:
 @click.option("--idf", type=click.Choice(IDFS), default="smooth", help="For tfidf.")
 @click.option("--sublinear-tf", is_flag=True, help="Use 1 + ln(tf), for tfidf or count.")
 @click.option("--norm", type=click.Choice([*NORMS, "none"]), default="auto", help="auto is l2 for tfidf.")
-@click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="A sparse .npz, or a full table as .csv, .tsv or .xlsx."
-)
+@click.option("-o", "--output", type=options.PATH, help="A sparse .npz, or a full table as .csv, .tsv or .xlsx.")
 @options.reading_options
 @options.analysis_options
 @options.json_option

@@ -68,7 +68,7 @@ def classify(
     "  [default: a semantic index's own model, otherwise lsa]",
 )
 @click.option("--dimensions", type=click.IntRange(1, 10_000), default=100)
-@click.option("--vectors", type=click.Path(path_type=Path), help="Use this word2vec or GloVe file, and fit nothing.")
+@click.option("--vectors", type=options.PATH, help="Use this word2vec or GloVe file, and fit nothing.")
 @options.json_option
 def embed(
     index_path: Path | None,

@@ -1,6 +1,7 @@
 """Options that several commands share, and the objects that they stand for."""
 
 import functools
+import glob
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from textsim.engine.sync.run import SyncReport
 
 DEFAULT_INDEX = Path("index/default.db")
-WORD_LIST = click.Path(dir_okay=False, allow_dash=True)
+_SHELL_EXPANDS = os.name != "nt"  # Windows' shells leave ~ and wildcards to the program
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -32,6 +33,30 @@ Fields = dict[str, float] | None
 def text(argument: str) -> str:
     """The type of an argument that is text and not a file name. An ASCII locale leaves its UTF-8 undecoded."""
     return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def _with_home(path: str) -> str:
+    return path if _SHELL_EXPANDS or path.replace("\\", "/").split("/")[0] != "~" else os.path.expanduser(path)
+
+
+def expand_paths(context: click.Context, option: click.Parameter, paths: Sequence[str]) -> tuple[str, ...]:
+    """The callback of an argument that takes several paths. Brackets, as in `[공지]*.hwp`, are part of a name."""
+    if _SHELL_EXPANDS:
+        return tuple(paths)
+    return tuple(
+        match
+        for path in map(_with_home, paths)
+        for match in sorted(glob.glob(path.replace("[", "[[]"), recursive=True)) or [path]
+    )
+
+
+class _PathType(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(_with_home(os.fspath(value)), param, ctx)
+
+
+PATH = _PathType(path_type=Path)
+WORD_LIST = _PathType(dir_okay=False, allow_dash=True)
 
 
 def _bundle(name: str, *options: tuple[str, dict[str, Any]]) -> Decorator:
@@ -54,10 +79,10 @@ def _bundle(name: str, *options: tuple[str, dict[str, Any]]) -> Decorator:
 
 
 index_option = click.option(
-    "-i", "--index", "index_path", type=click.Path(path_type=Path), help=f"The index file.  [default: {DEFAULT_INDEX}]"
+    "-i", "--index", "index_path", type=PATH, help=f"The index file.  [default: {DEFAULT_INDEX}]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
-paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
+paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", callback=expand_paths)
 reading_options = _bundle(
     "reading",
     ("--text-column", {"multiple": True, "help": "A table's column with the text. Repeat it to join several."}),

@@ -44,13 +44,13 @@ _LEAST_ROOM = 24  # cells for a title beside its id
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=options.PATH,
     help="Write the corpus without its reused sentences and lines, and beside it what was cut.",
 )
 @click.option("--stored", is_flag=True, help="Write each document's id, text and metadata, not a copy of its table.")
 @click.option(
     "--report",
-    type=click.Path(path_type=Path),
+    type=options.PATH,
     metavar="FILE.html",
     help="Write a page that shows documents beside their sources.",
 )

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import unicodedata
 from collections import deque
 from collections.abc import Container, Iterable
@@ -27,6 +28,8 @@ from textsim.io.paths import (
 from textsim.validation import PathName
 
 _OFFICE_LOCK = "~$"
+# These are known by name too, since a drive or an archive may be read on another system.
+_SYSTEM_FOLDERS = ("$recycle.bin", "system volume information", "__macosx")
 
 
 @dataclass
@@ -114,7 +117,7 @@ class _Walk:
         for entry in entries:
             ending = storable(entry.name)
             name = name_start + unicodedata.normalize("NFC", ending)
-            if ending.startswith((".", _OFFICE_LOCK)) or self._is_excluded(name):
+            if is_hidden(ending) or _is_marked_hidden(entry) or self._is_excluded(name):
                 self._listing.excluded.append(name)
             elif entry.is_symlink():
                 self._links.append(entry.path)
@@ -150,6 +153,17 @@ class _Walk:
             for pattern in self._patterns
             for ending in (endings if "/" in pattern else endings[-1:])
         )
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder of this name belongs to the system or to a program, and not to the user."""
+    return name.startswith((".", _OFFICE_LOCK)) or name.lower() in _SYSTEM_FOLDERS
+
+
+def _is_marked_hidden(entry: os.DirEntry[str]) -> bool:
+    return sys.platform == "win32" and bool(
+        entry.stat(follow_symlinks=False).st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN
+    )
 
 
 def _as_stored(path: Path) -> Path:

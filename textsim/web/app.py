@@ -15,6 +15,7 @@ from textsim.choices import LANGUAGES
 from textsim.errors import InputError, TextsimError
 from textsim.index import Index
 from textsim.report.words import phrases
+from textsim.validation import PathName
 from textsim.web.compare import compare_routes
 from textsim.web.documents import document_routes
 from textsim.web.duplicates import duplicate_routes
@@ -24,6 +25,15 @@ from textsim.web.search import add_search_routes
 
 _PACKAGE = Path(__file__).parents[1]
 _STATIC = _PACKAGE / "web" / "static"
+# Python would ask Windows' registry, where other programs often make .js plain text, which no browser runs.
+_MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+class _PageFiles(StaticFiles):
+    def file_response(self, full_path: PathName, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
+        response.headers["content-type"] = f"{_MEDIA_TYPES[Path(full_path).suffix]}; charset=utf-8"
+        return response
 
 
 def create_app(index: Index, *, token: str | None = None, writable: bool = False) -> FastAPI:
@@ -58,18 +68,18 @@ def create_app(index: Index, *, token: str | None = None, writable: bool = False
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:
-        return FileResponse(_STATIC / "index.html")
+        return FileResponse(_STATIC / "index.html", media_type="text/html")
 
     @app.get("/report.css", include_in_schema=False)
     def report_style() -> FileResponse:
-        return FileResponse(_PACKAGE / "report" / "style.css")
+        return FileResponse(_PACKAGE / "report" / "style.css", media_type="text/css")
 
     @app.get("/report.words.js", include_in_schema=False)
     def report_words() -> Response:
         known = json.dumps({language: phrases(language) for language in LANGUAGES})
         return Response(f"export default {known};", media_type="text/javascript")
 
-    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.mount("/static", _PageFiles(directory=_STATIC))
     for error in (TextsimError, RequestValidationError):
         app.add_exception_handler(error, explain_error)
     app.add_middleware(Guard, token=token)
