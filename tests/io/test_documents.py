@@ -2,7 +2,9 @@ import sys
 import zipfile
 
 import docx
+import pptx
 import pytest
+from docx.enum.text import WD_BREAK
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from reportlab.pdfbase import cidfonts, pdfmetrics
@@ -109,3 +111,78 @@ def test_a_missing_extra_names_its_install_command(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(InputError, match=r'a\.xlsx: .*pip install "\.\[excel\]"'):
         texts(write("a.xlsx", "x"))
+
+
+@pytest.mark.parametrize("kind", [WD_BREAK.PAGE, WD_BREAK.COLUMN])
+def test_a_break_in_word_keeps_words_apart(kind):
+    document = docx.Document()
+    run = document.add_paragraph().add_run("앞쪽")
+    run.add_break(kind)
+    run.add_text("뒤쪽")
+    document.save("a.docx")
+    assert texts("a.docx") == ["앞쪽\n뒤쪽"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "actual", "text"),
+    [
+        ("gb2312", "gbk", "北京大学"),  # also valid in CP949, as are the next two
+        ("euc-jp", "euc_jp", "東京"),
+        ("ISO-8859-1", "cp1252", "Größe"),
+        ("iso-2022-jp", "iso2022_jp", "東京"),
+        ("ks_c_5601-1987", "cp949", "똠방각하"),
+        ("euc-kr", "utf-8", "다시 저장"),
+        ("euc-kr", "utf-16", "다시 저장"),
+        ("utf-8", "cp949", "잘못 표기"),
+        ("rot13", "cp949", "없는 이름"),
+    ],
+)
+def test_the_encoding_that_a_page_declares(write, declared, actual, text):
+    for meta in (
+        f"<meta charset={declared}>",
+        f'<META http-equiv=content-type content="text/html; charset={declared}">',
+    ):
+        assert texts(write("a.html", f"{meta}<p>{text}</p>", actual)) == [text]
+
+
+def test_slides_with_groups_tables_and_notes(caplog):
+    deck = pptx.Presentation()
+    first, _, third = (deck.slides.add_slide(deck.slide_layouts[5]) for _ in range(3))
+    first.shapes.title.text = "사업 계획\v2026년"
+    first.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "묶음"
+    first.notes_slide.notes_text_frame.text = "발표 메모"
+    third.shapes.add_table(1, 1, 0, 0, 9, 9).table.cell(0, 0).text = "표"
+    deck.save("a.pptx")
+    assert [(each.id, each.location, each.text) for each in read("a.pptx")] == [
+        ("a.pptx#slide=1", "slide 1", "사업 계획\n2026년\n묶음\n발표 메모"),
+        ("a.pptx#slide=3", "slide 3", "표"),
+    ]
+    assert "without text skipped (first: slide 2)" in caplog.text
+    assert texts("a.pptx", split="paragraph") == ["사업 계획\n2026년", "묶음", "발표 메모", "표"]
+
+
+SUBRIP = """1
+00:00:01,000 --> 00:00:02,000
+{\\an8}<i>영화 <기생충></i>
+봤어?
+
+2
+01:02:03,500 --> 01:02:04,000
+42
+"""
+SAMI = """<SAMI><HEAD><TITLE>제목</TITLE><STYLE><!-- P {margin: 0} --></STYLE></HEAD><BODY>
+<SYNC Start=1000><P Class=KRCC><font color="#fff">영화
+&lt;기생충&gt;</font><br>봤어?
+<SYNC Start=2000><P Class=KRCC>&nbsp;<!-- 쉼 -->
+<Sync Start="3723500"><P Class=KRCC>42
+</BODY></SAMI>"""
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.srt", SUBRIP), ("a.smi", SAMI), ("a.smi", SUBRIP)])
+def test_subtitles_give_only_what_is_said(write, name, content):
+    write(name, content.replace("\n", "\r\n"), "cp949")
+    assert texts(name) == ["영화 <기생충>\n봤어?\n42"]
+    cues = [(each.location, each.text) for each in read(name, split="paragraph")]
+    assert cues == [("0:00:01", "영화 <기생충>\n봤어?"), ("1:02:03", "42")]
+    with pytest.raises(InputError, match="no timed subtitles"):
+        texts(write(name, "그냥 글"))

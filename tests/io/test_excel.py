@@ -7,6 +7,7 @@ import xlwt
 
 from textsim.errors import InputError
 from textsim.io import ReadOptions, read, write_table
+from textsim.io.formats import excel
 from textsim.io.write import TableFile
 
 
@@ -86,3 +87,33 @@ def test_a_cell_too_long_for_excel_is_refused_rather_than_cut():
     with pytest.raises(InputError, match=r"a\.xlsx: row 2 does not fit"):
         write_table("a.xlsx", ["text"], [["가" * 40_000]])
     assert not list(Path().iterdir())
+
+
+def test_a_cell_merged_over_rows_is_in_each_of_them():
+    rows = [["부서", "내용", "수"], ["총무과", "가", 0], [None, "나"], [None, "다"], [None, "라"], ["세무과", "마"], []]
+    path = save({"표": [[], *([None, *row] for row in rows)]}, ["B3:B5", "D3:D4", "B7:B8", "C7:C8"])
+    assert [(each.text, each.metadata["부서"], each.metadata["수"]) for each in read(path)] == [
+        ("가", "총무과", 0),
+        ("나", "총무과", 0),
+        ("다", "총무과", ""),
+        ("라", "", ""),
+        ("마", "세무과", ""),
+    ]
+    assert dict(excel.whole_rows(Path(path), {"sheet 표, row 5"}, ReadOptions()))["sheet 표, row 5"]["부서"] == "총무과"
+
+
+def test_an_xls_whose_container_is_out_of_order():
+    workbook = xlwt.Workbook()
+    sheet = workbook.add_sheet("표")
+    for row, text in enumerate(["내용", "예산"]):
+        sheet.write(row, 0, text)
+    workbook.save("a.xls")
+    content = bytearray(Path("a.xls").read_bytes())
+    entry = content.rindex("Workbook".encode("utf-16-le"))
+    # The next directory entry becomes a stream with a shorter name, on the side where the longer ones belong.
+    content[entry + 72 : entry + 76] = (2).to_bytes(4, "little")
+    content[entry + 128 : entry + 196] = b"A".ljust(64, b"\0") + bytes([4, 0, 2, 1])
+    Path("a.xls").write_bytes(content)
+    with pytest.raises(excel.CalamineError):
+        excel.CalamineWorkbook.from_path("a.xls")
+    assert [(each.text, each.location) for each in read("a.xls")] == [("예산", "sheet 표, row 2")]

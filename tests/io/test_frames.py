@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import textsim
 from textsim.errors import InputError
 from textsim.io import ReadOptions, frame_documents, is_frame, read
 
@@ -51,3 +52,10 @@ def test_parquet():
     documents = list(read("a.parquet"))
     assert [(document.location, document.text) for document in documents] == [("row 1", "가"), ("row 2", "나")]
     assert [document.metadata for document in documents] == METADATA
+
+
+def test_read_takes_a_frame():
+    frame = pd.DataFrame({"기사": ["물가 상승", "금리 동결"], "내용": ["가", "나"]})
+    index = textsim.Index()
+    assert index.add(textsim.read(frame, text_column="기사")) == ["0", "1"]
+    assert (index["1"].text, index["1"].metadata) == ("금리 동결", {"내용": "나"})

@@ -62,20 +62,35 @@ def test_a_protected_file_is_a_failure_not_a_document(write, flags, message):
         list(read(write("a.hwp", hwp_bytes("배포용 문서입니다", flags))))
 
 
-def test_hwpx_has_notes_and_tables_but_no_markers():
-    def paragraph(content):
-        return f"<hp:p><hp:run>{content}</hp:run></hp:p>"
+def paragraph(content):
+    return f"<hp:p><hp:run>{content}</hp:run></hp:p>"
 
+
+def save_hwpx(body, header=""):
+    base = "http://www.hancom.co.kr/hwpml/2011"
+    with zipfile.ZipFile("a.hwpx", "w") as archive:
+        archive.writestr("mimetype", "application/hwp+zip")
+        archive.writestr("Contents/header.xml", f'<hh:head xmlns:hh="{base}/head">{header}</hh:head>')
+        archive.writestr(
+            "Contents/section0.xml", f'<hs:sec xmlns:hs="{base}/section" xmlns:hp="{base}/paragraph">{body}</hs:sec>'
+        )
+    return "a.hwpx"
+
+
+def test_tracked_deletions_are_left_out():
+    header = '<hh:refList><hh:trackChanges><hh:trackChange id="1" type="Delete"/></hh:trackChanges></hh:refList>'
+    start, end = '<hp:deleteBegin Id="1" TcId="1"/>', '<hp:deleteEnd Id="1" TcId="1" paraend="0"/>'
+    (document,) = read(save_hwpx(paragraph(f"<hp:t>예산 {start}삭감 {end}확정</hp:t>"), header))
+    assert document.text == "예산 확정"
+    with pytest.raises(InputError, match="tracked changes"):
+        list(read(save_hwpx(paragraph(f"<hp:t>예산 {start}삭감</hp:t>"), header)))
+
+
+def test_hwpx_has_notes_and_tables_but_no_markers():
     def nested(text):
         return f"<hp:subList>{paragraph(f'<hp:t>{text}</hp:t>')}</hp:subList>"
 
     note = f"<hp:ctrl><hp:footNote>{nested('각주')}</hp:footNote></hp:ctrl>"
     table = f'<hp:tbl rowCnt="1" colCnt="1"><hp:tr><hp:tc>{nested("표")}</hp:tc></hp:tr></hp:tbl>'
     body = paragraph(f"<hp:t>첫 줄<hp:lineBreak/>둘째<hp:tab/>줄</hp:t>{note}<hp:pic/>") + paragraph(table)
-    base = "http://www.hancom.co.kr/hwpml/2011"
-    with zipfile.ZipFile("a.hwpx", "w") as archive:
-        archive.writestr("mimetype", "application/hwp+zip")
-        archive.writestr(
-            "Contents/section0.xml", f'<hs:sec xmlns:hs="{base}/section" xmlns:hp="{base}/paragraph">{body}</hs:sec>'
-        )
-    assert [document.text for document in read("a.hwpx", split="paragraph")] == ["첫 줄\n둘째\t줄", "각주", "표"]
+    assert [document.text for document in read(save_hwpx(body), split="paragraph")] == ["첫 줄\n둘째\t줄", "각주", "표"]

@@ -168,3 +168,30 @@ def test_a_bad_json_line_is_named(write, line):
 @pytest.mark.parametrize("content", ["", "\ufeff", " \n\n"])
 def test_an_empty_file_gives_nothing(write, name, content):
     assert rows(write(name, content), text_column="text") == []
+
+
+def test_text_after_a_closing_quote_is_read_as_excel_reads_it(write):
+    write("a.csv", 'id,text\n1,"두\n줄"\n2,"최고"라고 들었다\n3,"별로" 라던 "그" 집\n4,끝\n')
+    assert [(each.location, each.text) for each in read("a.csv")] == [
+        ("row 2", "두\n줄"),
+        ("row 3", "최고라고 들었다"),
+        ("row 4", '별로 라던 "그" 집'),
+        ("row 5", "끝"),
+    ]
+
+
+@pytest.mark.parametrize("rows", ['1,"글쎄\n2,"좋다"\n', '"1"번,"글쎄\n2,좋다\n', '1,"글쎄'])
+def test_an_open_quote_never_swallows_rows(write, rows):
+    with pytest.raises(InputError, match="row 2 has a stray or unclosed"):
+        texts(write("a.csv", "id,text\n" + rows))
+
+
+def test_codes_are_searched_in_a_table_without_a_text_column(write):
+    header = "번호,접수번호,상품,주문번호,EAN/JAN,연락처,가격,날짜\n"
+    write("a.csv", header + "1,31,우유,10023,8801234567890,02-123-4567,2500,2024-03-05\n")
+    assert texts("a.csv") == ["31\n우유\n10023\n8801234567890\n02-123-4567"]
+
+
+def test_a_table_says_that_it_is_not_split(write, caplog):
+    assert texts(write("a.csv", 'text\n"두\n줄"\n'), split="line") == ["두\n줄"]
+    assert "a.csv: a table is not split by line" in caplog.text

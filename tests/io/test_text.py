@@ -99,3 +99,18 @@ def test_standard_input(monkeypatch):
 def test_bad_options_are_refused_at_once(option):
     with pytest.raises(InputError, match=next(iter(option.values()))):
         read(".", **option)
+
+
+def test_front_matter_is_metadata(write):
+    write("a.md", "---\ntitle: 회의록\n번호: 007\ntags: [예산, no]\n---\n\n본문\n\n---\n끝\n")
+    (whole,), (first, _) = read("a.md"), read("a.md", split="paragraph")
+    assert whole.text == "본문\n\n---\n끝"
+    assert whole.metadata == first.metadata == {"title": "회의록", "번호": "007", "tags": ["예산", "no"]}
+    assert first.location == "line 7"
+
+
+@pytest.mark.parametrize("between", ["그냥 문장", "a: b: c", "a: &x [1]\nb: [*x, *x]"])
+def test_other_text_between_two_rules_stays_text(write, between):
+    content = f"---\n{between}\n---\n본문"
+    (document,) = read(write("a.md", content))
+    assert (document.text, document.metadata) == (content, {})

@@ -5,7 +5,7 @@ import stat
 import sys
 import unicodedata
 from collections import deque
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -53,25 +53,25 @@ def find_files(
     `exclude` holds glob patterns for a name or the end of a path. With `format`, a named file may have any suffix.
     So may those whose source paths are in `formatted`.
     """
-    walk = _Walk([exclude] if isinstance(exclude, str) else exclude, formatted)
+    walk = _Walk([exclude] if isinstance(exclude, str) else exclude, format, formatted)
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if path == "":  # as from an unset shell variable; Path would make it the current folder
             raise InputError("A path is empty. Name a file or a folder, such as . for the current one.")
-        walk.add_named(Path(path), format)
+        walk.add_named(Path(path))
     return walk.finish()
 
 
 class _Walk:
-    def __init__(self, exclude: Iterable[str], formatted: Container[str]) -> None:
-        self._formatted = formatted
-        self._patterns = [given_name(pattern).casefold() for pattern in exclude]
+    def __init__(self, exclude: Iterable[str], format: str | None, formatted: Container[str]) -> None:
+        self._format, self._formatted = format, formatted
+        self._patterns = tuple(given_name(pattern).casefold() for pattern in exclude)
         self._listing = Listing()
         self._visited: dict[str, list[str]] = {}  # by `spelling_key`
         self._links: deque[str] = deque()
 
-    def add_named(self, path: Path, format: str | None) -> None:
+    def add_named(self, path: Path) -> None:
         name = given_name(path)
-        if path.name.startswith(_OFFICE_LOCK) or self._is_excluded(name):
+        if path.name.startswith(_OFFICE_LOCK) or is_excluded(name, self._patterns):
             self._listing.excluded.append(name)
             return
         if str(path) != STANDARD_INPUT:
@@ -81,7 +81,7 @@ class _Walk:
                     self._add_folder(str(path))
                     return
                 if source_path(str(path)) not in self._formatted:
-                    format_of(path, format)
+                    format_of(path, self._format)
         self._add_file(file_at(path))
 
     def finish(self) -> Listing:
@@ -117,7 +117,7 @@ class _Walk:
         for entry in entries:
             ending = storable(entry.name)
             name = name_start + unicodedata.normalize("NFC", ending)
-            if is_hidden(ending) or _is_marked_hidden(entry) or self._is_excluded(name):
+            if is_hidden(ending) or _is_marked_hidden(entry) or is_excluded(name, self._patterns):
                 self._listing.excluded.append(name)
             elif entry.is_symlink():
                 self._links.append(entry.path)
@@ -130,7 +130,8 @@ class _Walk:
 
     def _add_file(self, file: File) -> None:
         if self._is_first_visit(file.source_path or file.path):
-            self._listing.files.append(file)
+            format = find_format(file.name, self._format) if self._patterns else None
+            self._listing.files.append(file._replace(exclude=self._patterns) if format and format.is_archive else file)
 
     def _is_first_visit(self, real_path: str) -> bool:
         spellings = self._visited.setdefault(spelling_key(real_path), [])
@@ -142,17 +143,17 @@ class _Walk:
     def _add_error(self, path: str, cause: str) -> None:
         self._listing.errors.append(f"{given_name(path)}: {cause}. Make it readable, or leave it out with --exclude.")
 
-    def _is_excluded(self, name: str) -> bool:
-        if not self._patterns:
-            return False
-        parts = name.casefold().split("/")
-        endings = ["/".join(parts[start:]) for start in range(len(parts))]
-        # A wildcard spans folders only in a pattern that names one: "draft*" is not about "drafts/a.txt".
-        return any(
-            fnmatchcase(ending, pattern)
-            for pattern in self._patterns
-            for ending in (endings if "/" in pattern else endings[-1:])
-        )
+
+def is_excluded(name: str, patterns: Sequence[str]) -> bool:
+    """Whether a pattern, in lower case, matches the name or the end of the path."""
+    if not patterns:
+        return False
+    parts = name.casefold().split("/")
+    endings = ["/".join(parts[start:]) for start in range(len(parts))]
+    # A wildcard spans folders only in a pattern that names one: "draft*" is not about "drafts/a.txt".
+    return any(
+        fnmatchcase(ending, pattern) for pattern in patterns for ending in (endings if "/" in pattern else endings[-1:])
+    )
 
 
 def is_hidden(name: str) -> bool:

@@ -1,21 +1,26 @@
-"""`read`: the documents of files, folders and standard input."""
+"""`read`: the documents of files, folders, data frames and standard input."""
 
+import dataclasses
 import logging
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from textsim.choices import Split
-from textsim.document import Document
+from textsim.document import Document, Source
 from textsim.errors import InputError
 from textsim.io.discover import Listing, find_files
-from textsim.io.formats import format_of
+from textsim.io.formats import Format, format_of
+from textsim.io.frames import frame_documents, is_frame
 from textsim.io.options import ReadOptions
 from textsim.io.passages import passage_documents
-from textsim.io.paths import STANDARD_INPUT, File, failures_named, source_of
+from textsim.io.paths import STANDARD_INPUT, File, failures_named, options_for, source_of
+from textsim.io.tables.columns import Notify
 from textsim.io.tables.documents import row_documents
 from textsim.validation import PathName
 
@@ -23,7 +28,7 @@ logger = logging.getLogger("textsim")
 
 
 def read(
-    paths: PathName | Iterable[PathName],
+    paths: PathName | Iterable[Any],
     *,
     text_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
@@ -36,11 +41,12 @@ def read(
 ) -> Iterator[Document]:
     """Read the documents in files and folders, one at a time.
 
-    A row of a table, a page of a PDF, or any other whole file is one document. A bad file does not stop the others.
-    Notices, such as the number of skipped rows, are warnings of the "textsim" logger.
+    A row of a table, a page of a PDF, a slide, or any other whole file is one document. A bad file does not stop the
+    others. Notices, such as the number of skipped rows, are warnings of the "textsim" logger.
 
     Args:
         paths: A file or a folder, or several. Folders are read to any depth, and "-" is standard input.
+            Or a pandas or Polars data frame, whose rows have no ids unless it has an id column.
         text_column: The column with the text, or several to join by newlines. By default it is found by its name.
         id_column: The column with the ids, or "" for none. By default it is found by its name. A row without an id
             gets one from its file's name and its content.
@@ -67,6 +73,8 @@ def read(
         [('7', '배송이 빨라요', {'별점': '5'})]
     """
     options = ReadOptions(text_column, id_column, encoding, split, prefix_ids, format)
+    if is_frame(paths):
+        return frame_documents(paths, options)
     return _read_listing(find_files(paths, exclude, format), options, on_error)
 
 
@@ -100,7 +108,7 @@ def _read_listing(
 
 def read_file(file: File, options: ReadOptions) -> Iterator[Document]:
     """Stream the documents of one file. Any failure is an InputError that names it."""
-    name, path = file.name, Path(file.path)
+    name, path, options = file.name, Path(file.path), options_for(file, options)
     label = "standard input" if file.path == STANDARD_INPUT else name
 
     def notify(notice: str) -> None:
@@ -115,10 +123,38 @@ def read_file(file: File, options: ReadOptions) -> Iterator[Document]:
             path = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), f"input.{format.name}")
             with path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
-        if path.stat().st_size == 0:
-            return
-        reader = format.load()
-        if format.is_table:
-            yield from row_documents(lambda: reader.read_tables(path, options), name, source, options, notify)
-        else:
-            yield from passage_documents(reader.read_passages(path, options), name, source, notify)
+        yield from _documents(path, format, name, source, options, notify)
+
+
+def _documents(
+    path: Path, format: Format, name: str, source: Source | None, options: ReadOptions, notify: Notify
+) -> Iterator[Document]:
+    if path.stat().st_size == 0:
+        return iter(())
+    if format.is_archive:
+        return _archive_documents(path, name, source, options, notify)
+    reader = format.load()
+    if format.is_table:
+        return row_documents(lambda: reader.read_tables(path, options), name, source, options, notify)
+    return passage_documents(reader.read_passages(path, options), name, source, notify)
+
+
+def _archive_documents(
+    path: Path, name: str, source: Source | None, options: ReadOptions, notify: Notify
+) -> Iterator[Document]:
+    """The archive is the source of them all, so one bad file in it is a fault of the whole."""
+    from textsim.io.archives import unpacked_members
+
+    def notify_about(inner: str, notice: str) -> None:
+        notify(f"{inner}: {notice}")
+
+    options = dataclasses.replace(options, prefix_ids=True)  # two tables may have the same ids
+    for inner, copy, format in unpacked_members(path, name, options.exclude, notify):
+        try:
+            with failures_named(inner):
+                documents = _documents(copy, format, f"{name}/{inner}", source, options, partial(notify_about, inner))
+                for document in documents:
+                    document.location = ", ".join(filter(None, (inner, document.location)))
+                    yield document
+        except InputError as error:
+            raise InputError(f"{error} To read the rest of the archive, leave it out with --exclude.") from error

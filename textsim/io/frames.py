@@ -1,15 +1,15 @@
 """pandas and Polars frames as Documents. Neither library is imported here: a caller with a frame has done so."""
 
+import logging
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from textsim.document import Document
 from textsim.errors import InputError
-from textsim.io.files import logger
 from textsim.io.ids import SeenIds
 from textsim.io.options import ReadOptions
-from textsim.io.tables.columns import Layout, check_named_columns
+from textsim.io.tables.columns import Layout, check_named_columns, note_unsplit
 from textsim.io.tables.table import Row, is_blank, plain, table_of, unique_names
 
 
@@ -31,11 +31,12 @@ def frame_documents(frame: Any, options: ReadOptions | None = None) -> Iterator[
     if not table.sample:
         return
     check_named_columns([table], options)
+    note_unsplit(options, _notify)
     layout = Layout(
         table,
         options,
         all_values=lambda column: (row[column] for _, row in frame_rows(frame)),
-        notify=lambda notice: logger.warning("data frame: %s", notice),
+        notify=_notify,
     )
     seen = SeenIds()
     for location, row in table.rows:
@@ -58,6 +59,10 @@ def frame_documents(frame: Any, options: ReadOptions | None = None) -> Iterator[
                     "Make the ids unique, or pass id_column='' to number the rows."
                 )
         yield Document(id, text, row, whole_row=layout.whole_row)
+
+
+def _notify(notice: str) -> None:
+    logging.getLogger("textsim").warning("data frame: %s", notice)
 
 
 def is_instance(value: object, library: str, class_name: str) -> bool:

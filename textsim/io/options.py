@@ -32,12 +32,14 @@ class ReadOptions:
     split: Split = "file"
     prefix_ids: bool = False
     format: str | None = None
+    exclude: tuple[str, ...] = ()  # only for an archive, whose documents depend on it: see `options_for`
 
     def __post_init__(self) -> None:
         columns = [self.text_column] if isinstance(self.text_column, str) else self.text_column or ()
         self.__dict__.update(
             text_column=tuple(filter(None, columns)) or None, encoding=self.encoding or None, format=self.format or None
         )
+        self.__dict__["exclude"] = tuple(self.exclude)
         if self.split not in get_args(Split):
             raise InputError(f"Cannot split by {self.split!r}. Use one of: {', '.join(get_args(Split))}.")
         if self.format is not None:

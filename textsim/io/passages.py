@@ -8,6 +8,7 @@ from textsim.choices import Split
 from textsim.document import Document, Source
 from textsim.io.ids import ContentIds
 from textsim.io.tables.columns import Notify
+from textsim.io.tables.table import Row
 
 
 class Passage(NamedTuple):
@@ -15,6 +16,7 @@ class Passage(NamedTuple):
     location: str | None = None
     id_suffix: str | None = None  # follows the file's name in the id; None takes it from the text
     is_page: bool = False  # a page without text is worth a notice, unlike a blank line
+    metadata: Row | None = None
 
 
 def split_lines(lines: Iterable[str], split: Split) -> Iterator[Passage]:
@@ -46,12 +48,12 @@ def passage_documents(
     """Make a document of each passage that has text. `name` is the file's name, with which each id starts."""
     content_ids = ContentIds(name)
     missing = []
-    for text, location, id_suffix, is_page in passages:
+    for text, location, id_suffix, is_page, metadata in passages:
         text = text.strip()
         if text:
             id = content_ids.next_for(text) if id_suffix is None else name + id_suffix
-            yield Document(id, text, {}, source, location)
+            yield Document(id, text, dict(metadata or ()), source, location)
         elif is_page:
             missing.append(location)
     if missing:
-        notify(f"{len(missing)} page(s) without text skipped (first: {missing[0]}). A scan needs OCR.")
+        notify(f"{len(missing)} page(s) without text skipped (first: {missing[0]}). Text in a picture needs OCR.")

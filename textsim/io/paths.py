@@ -1,5 +1,6 @@
 """How files are named in ids and messages, and how an index recognises a file again."""
 
+import dataclasses
 import os
 import re
 import stat
@@ -25,6 +26,12 @@ class File(NamedTuple):
     name: str  # as `given_name` spells it
     path: str
     source_path: str | None  # None for a stream, such as standard input or a shell's <(...)
+    exclude: tuple[str, ...] = ()  # for an archive, the patterns that its members are left out by
+
+
+def options_for(file: File, options: ReadOptions) -> ReadOptions:
+    """The options with the file's own `exclude`, so that an archive is read again when that changes."""
+    return options if file.exclude == options.exclude else dataclasses.replace(options, exclude=file.exclude)
 
 
 def storable(path: str) -> str:

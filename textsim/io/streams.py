@@ -40,13 +40,15 @@ def check_expansion(expanded: int, packed: int) -> None:
         )
 
 
-def check_zip(path: Path) -> None:
-    """Apply `check_expansion` to a zip archive, and to each of its members."""
+def check_zip(path: Path) -> int:
+    """Apply `check_expansion` to a zip archive, and to each of its members. Returns their size when unpacked."""
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-    check_expansion(sum(member.file_size for member in members), path.stat().st_size)
+    expanded = sum(member.file_size for member in members)
+    check_expansion(expanded, path.stat().st_size)
     for member in members:
         check_expansion(member.file_size, member.compress_size)
+    return expanded
 
 
 class _Decompressor(io.RawIOBase):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from textsim.engine.pruning import Absences, FolderMark, find_absences
 from textsim.io import ReadOptions
-from textsim.io.paths import File, digest_of
+from textsim.io.paths import File, digest_of, options_for
 from textsim.store.schema import State
 from textsim.store.sources import KnownFile, folders_above, hidden_name
 
@@ -96,7 +96,7 @@ def survey_files(
         digest, record = digests.get(path), remembered.get(path)
         if record is None:
             record = records_by_digest[digest] if digest in records_by_digest else folder_record(os.path.dirname(path))
-        options = options_over(record)
+        options = options_for(file, options_over(record))
         if digest and path in known and (known[path].digest, known[path].options) == (digest, options.record):
             unchanged.append(file.name)
         else:

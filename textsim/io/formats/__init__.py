@@ -18,7 +18,7 @@ from typing import NamedTuple
 from textsim.errors import InputError
 from textsim.validation import PathName
 
-_COMPRESSION_SUFFIXES = (".gz", ".xz")
+COMPRESSION_SUFFIXES = (".gz", ".xz")
 
 
 class Format(NamedTuple):
@@ -27,6 +27,11 @@ class Format(NamedTuple):
     is_table: bool = False
     is_text: bool = True  # only text may be compressed: the libraries for the rest need to seek
     extra: str | None = None
+
+    @property
+    def is_archive(self) -> bool:
+        """Whether it holds files of the other formats, and so has no module."""
+        return not self.module
 
     def load(self) -> ModuleType:
         """Import the format's module. Raises InputError if its extra is not installed."""
@@ -43,7 +48,7 @@ FORMATS = {
     format.name: format
     for format in (
         Format("txt", "text"),
-        Format("md", "text"),
+        Format("md", "markdown"),
         Format("csv", "csv", is_table=True),
         Format("tsv", "csv", is_table=True),
         Format("jsonl", "jsonl", is_table=True),
@@ -54,17 +59,21 @@ FORMATS = {
         Format("parquet", "parquet", is_table=True, is_text=False, extra="parquet"),
         Format("pdf", "pdf", is_text=False, extra="pdf"),
         Format("docx", "docx", is_text=False, extra="docx"),
+        Format("pptx", "pptx", is_text=False, extra="pptx"),
         Format("html", "html", extra="html"),
         Format("hwp", "hwp", is_text=False, extra="hwp"),
         Format("hwpx", "hwp", is_text=False, extra="hwp"),
+        Format("srt", "subtitles"),
+        Format("smi", "subtitles"),
+        Format("zip", "", is_text=False),
     )
 }
-_ALIASES = {"text": "txt", "markdown": "md", "ndjson": "jsonl", "htm": "html"}
+_ALIASES = {"text": "txt", "markdown": "md", "ndjson": "jsonl", "htm": "html", "sami": "smi"}
 
 
 def _format_by_suffix(name: str) -> Format | None:
     name = name.lower()
-    compressed = name.endswith(_COMPRESSION_SUFFIXES)
+    compressed = name.endswith(COMPRESSION_SUFFIXES)
     _, dot, suffix = (name.rpartition(".")[0] if compressed else name).rpartition(".")
     format = FORMATS.get(_ALIASES.get(suffix, suffix)) if dot else None
     return format if format and (format.is_text or not compressed) else None

@@ -35,13 +35,16 @@ class _Dialect(NamedTuple):
     skipped_lines: int
     quoted: bool = True
 
-    def reader(self, path: Path, options: ReadOptions) -> "Reader":
+    def lines(self, path: Path, options: ReadOptions) -> Iterator[str]:
+        return islice(read_lines(path, options.encoding, newline=""), self.skipped_lines, None)
+
+    def reader(self, lines: Iterable[str], strict: bool = True) -> "Reader":
         return csv.reader(
-            islice(read_lines(path, options.encoding, newline=""), self.skipped_lines, None),
+            lines,
             delimiter=self.separator,
             skipinitialspace=self.padded,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-            strict=True,  # or an unclosed quote would swallow the rows after it
+            strict=strict,  # or an unclosed quote would swallow the rows after it
         )
 
 
@@ -96,16 +99,25 @@ def _usual_separator(path: Path) -> str:
 
 
 def _read_grid(path: Path, options: ReadOptions, dialect: _Dialect) -> Iterator[list[str]]:
-    rows_read = 0
-    try:
-        for cells in dialect.reader(path, options):
-            rows_read += 1
+    """Text after a closing quote, as in `"최고"라고`, is read as Excel reads it, if the row is on one line."""
+    line, rows_read, lines_read = "", 0, 0
+    reader = dialect.reader((line := each) for each in dialect.lines(path, options))
+    while True:
+        try:
+            for cells in reader:
+                rows_read, lines_read = rows_read + 1, reader.line_num
+                yield cells
+            return
+        except csv.Error as error:
+            lenient = dialect.reader([line, ""], strict=False)  # it takes the second line only if a quote is left open
+            cells = next(lenient)
+            if reader.line_num > lines_read + 1 or lenient.line_num > 1:
+                raise InputError(
+                    f"row {rows_read + 1} has a stray or unclosed double quote ({error}). "
+                    'Put quotes around the whole cell, and write each quote inside it as "".'
+                ) from error
+            rows_read, lines_read = rows_read + 1, reader.line_num
             yield cells
-    except csv.Error as error:
-        raise InputError(
-            f"row {rows_read + 1} has a stray or unclosed double quote ({error}). "
-            'Put quotes around the whole cell, and write each quote inside it as "".'
-        ) from error
 
 
 def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
@@ -120,7 +132,9 @@ def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
         separator = _usual_separator(path)
     padded = bool(separated) and all(f"{separator} " in line for line in [head[0], *separated])
     dialect = _Dialect(separator, padded and separator != "\t", 1 if hint else 0)
-    return dialect._replace(quoted=separator != "\t" or _quotes_are_syntax(dialect.reader(path, options)))
+    return dialect._replace(
+        quoted=separator != "\t" or _quotes_are_syntax(dialect.reader(dialect.lines(path, options)))
+    )
 
 
 def _separator_score(lines: list[str], separator: str, keys: set[str]) -> tuple[bool, int]:

@@ -30,6 +30,8 @@ def _paragraphs(root: BaseOxmlElement) -> Iterator[str]:
     # python-docx's own list of paragraphs leaves out tables, content controls and tracked insertions.
     for copy in list(root.iter(*_COPIES)):
         copy.getparent().remove(copy)
+    for page_break in root.iter(qn("w:br")):
+        page_break.attrib.clear()  # python-docx gives a line end only for a plain break
     tag = qn("w:p")
     for paragraph in root.iter(tag):
         yield "".join(run.text for run in paragraph.iter(qn("w:r")) if next(run.iterancestors(tag), None) is paragraph)

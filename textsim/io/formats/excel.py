@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 import xlsxwriter
-from python_calamine import CalamineSheet, CalamineWorkbook, CellError, PasswordError
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, PasswordError
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
@@ -18,6 +18,7 @@ from textsim.io.options import ReadOptions
 from textsim.io.streams import check_zip, flat
 from textsim.io.tables.documents import row_documents
 from textsim.io.tables.header import column_places, grid_table, numbered_column, whole_grid_rows
+from textsim.io.tables.merges import Merges
 from textsim.io.tables.table import Edits, Row, Table, plain, unique_names
 from textsim.io.workbooks.copying import copy_workbook, unsaved_formulas
 from textsim.io.workbooks.legacy import convert_xls
@@ -41,6 +42,7 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
             options,
             place=_place(sheet.name),
             sheet=sheet.name if len(sheets) > 1 else None,
+            merges=_merges(sheet),
         )
         for sheet in sheets
     ]
@@ -86,7 +88,7 @@ def whole_rows(path: Path, wanted: Set[str], options: ReadOptions) -> Iterator[t
             row, column = link.range[0]
             links.setdefault(row + 1, {})[column] = "#".join(filter(None, (link.target, link.location)))
         grid = _plain_grid(sheet, keep_errors=True)
-        for location, cells in whole_grid_rows(grid, wanted, options, _place(sheet.name)):
+        for location, cells in whole_grid_rows(grid, wanted, options, _place(sheet.name), _merges(sheet)):
             number, names = int(location.rpartition(" ")[2]), dict(enumerate(cells))
             for column, formula in formulas.get((sheet.name, number), {}).items():
                 cells[names.get(column, numbered_column(column))] = formula
@@ -147,11 +149,25 @@ def _read_sheets(path: Path, with_links: bool = False) -> list[CalamineSheet]:
         # Given no name, calamine goes by the content: many a file called .xls is an .xlsx.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             return [
-                workbook.get_sheet_by_name(name, load_merged_cells=False, load_hyperlinks=with_links)
+                workbook.get_sheet_by_name(name, load_merged_cells=True, load_hyperlinks=with_links)
                 for name in workbook.sheet_names
             ]
     except PasswordError as error:
         raise InputError("the workbook has a password. Save a copy without one.") from error
+    except CalamineError:
+        if _is_zip(path):
+            raise
+    # Some programs write an .xls whose container breaks rules that calamine enforces, and Excel and xlrd do not.
+    with _as_xlsx(path) as converted:
+        return _read_sheets(converted, with_links)
+
+
+def _merges(sheet: CalamineSheet) -> Merges:
+    merges: dict[int, dict[int, int]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if bottom > top:
+            merges.setdefault(top + 1, {})[left] = bottom + 1
+    return merges
 
 
 def _plain_grid(sheet: CalamineSheet, keep_errors: bool) -> Iterator[list[object]]:

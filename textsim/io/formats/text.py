@@ -1,4 +1,4 @@
-"""Text and Markdown."""
+"""Plain text."""
 
 from collections.abc import Iterator
 from pathlib import Path

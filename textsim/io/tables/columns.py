@@ -20,6 +20,8 @@ _ID_NAMES = ("id", "docid", "documentid")
 # These may as well identify a user or a case with several rows, so they count only if no value repeats.
 _POSSIBLE_ID_NAMES = ("아이디", "문서id", "문서번호", "글번호", "접수번호", "관리번호", "식별자", "reviewid", "uuid")
 _ROW_COUNTER_NAMES = ("no", "번호", "순번", "연번", "index", "column1", "unnamed0")
+# Numbers in such a column name things, and so are worth searching for.
+_CODE_NAME = re.compile(r".번호$|코드$|code$|.number$|^(?:sku|isbn|ean|upc)\d*$|^(?:order|item|part|invoice)(?:no|id)$")
 
 
 def column_key(name: str) -> str:
@@ -55,6 +57,11 @@ def check_named_columns(tables: Sequence[Table], options: ReadOptions) -> None:
             raise InputError(f"there is no column {name!r}. Give {flag} one of: {list_columns(columns)}.")
 
 
+def note_unsplit(options: ReadOptions, notify: Notify) -> None:
+    if options.split != "file":
+        notify(f"a table is not split by {options.split}. Each row is one document.")
+
+
 class Layout:
     """Chooses a table's text and id columns, and splits its rows into id, text and metadata.
 
@@ -69,6 +76,7 @@ class Layout:
         self.id_column = _id_column(table, options, all_values, notify)
         self.row_counters = matching_columns(table.columns, _ROW_COUNTER_NAMES)
         self._only_text_column = self.text_columns[0] if len(self.text_columns) == 1 else None
+        self._codes = {name for name in table.columns if _CODE_NAME.search(column_key(name))}
         self._id_stays = self.whole_row or self.id_column in self.text_columns
 
     def take(self, row: Row) -> tuple[str, str]:
@@ -79,7 +87,11 @@ class Layout:
         if self._only_text_column is not None:
             text = row.pop(self._only_text_column, None)
         elif self.whole_row:
-            text = words_in([value for name, value in row.items() if name != self.id_column])
+            text = [
+                value if name in self._codes else words_in(value)
+                for name, value in row.items()
+                if name != self.id_column or name in self._codes
+            ]
         else:
             text = [row.get(name) for name in self.text_columns]
         return id if type(id) is str else cell_text(id), text if type(text) is str else cell_text(text)

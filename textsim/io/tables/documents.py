@@ -7,7 +7,7 @@ from textsim.document import Document, Source
 from textsim.errors import InputError
 from textsim.io.ids import ContentIds, SeenIds
 from textsim.io.options import ReadOptions
-from textsim.io.tables.columns import Layout, Notify, check_named_columns
+from textsim.io.tables.columns import Layout, Notify, check_named_columns, note_unsplit
 from textsim.io.tables.table import Table, is_blank
 
 
@@ -21,6 +21,7 @@ def row_documents(
 
     tables = read_tables()
     check_named_columns(tables, options)
+    note_unsplit(options, notify)
     seen, content_ids = SeenIds(), ContentIds(name)
     for table in tables:
         notify_here = partial(_notify_about_sheet, notify, table.sheet)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from textsim.errors import InputError
 from textsim.io.options import ReadOptions
 from textsim.io.tables.columns import column_key, known_keys
+from textsim.io.tables.merges import Merges, fill_merged
 from textsim.io.tables.table import SAMPLE_ROWS, Row, Table, cell_text, is_blank, is_figure, table_of, unique_names
 
 Grid = list[list[str]]
@@ -139,6 +140,7 @@ def grid_table(
     place: str = "row",
     separator: str = "",
     sheet: str | None = None,
+    merges: Merges | None = None,
 ) -> Table:
     """Find a grid's header, and name the cells of the rows below it. A row's location is `place` and its number."""
     blank_rows, head = _read_head(grid)
@@ -154,12 +156,16 @@ def grid_table(
     columns = _column_names(header.names)
     unnamed = [column for column, name in zip(columns, header.names, strict=True) if not name]
     numbered = enumerate(chain(head[header.end :], grid), blank_rows + header.end + 1)
-    rows = _named_rows(numbered, columns, unnamed, place, separator)
+    rows = _named_rows(fill_merged(numbered, merges) if merges else numbered, columns, unnamed, place, separator)
     return table_of(rows, (column for column in columns if column not in unnamed), sheet, notices)
 
 
 def whole_grid_rows(
-    grid: Iterator[Sequence[object]], wanted: Set[str], options: ReadOptions, place: str = "row"
+    grid: Iterator[Sequence[object]],
+    wanted: Set[str],
+    options: ReadOptions,
+    place: str = "row",
+    merges: Merges | None = None,
 ) -> Iterator[tuple[str, Row]]:
     """Every cell of the rows at some locations, also those beyond the header, under the header's own spelling."""
     blank_rows, head = _read_head(grid)
@@ -170,7 +176,8 @@ def whole_grid_rows(
             if isinstance(cell, str) and cell.strip() and cell.split() == names[index].split():
                 names[index] = cell
     columns: list[str] = []
-    for number, cells in enumerate(chain(head, grid), blank_rows + 1):
+    numbered = enumerate(chain(head[header.end :], grid), blank_rows + header.end + 1)
+    for number, cells in fill_merged(numbered, merges) if merges else numbered:
         if f"{place} {number}" in wanted:
             if len(cells) > len(columns):
                 columns = _column_names(names + [""] * (len(cells) - len(names)))

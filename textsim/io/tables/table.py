@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from textsim.errors import InputError
 
 _FIGURE = re.compile(r"[\s(₩$+-]*\d(?:[\d\s.,:/%()+-]|(?<=\d)(?:[TZ]|[eE](?=[+-]\d)))*")
+# Eight or more digits, perhaps with hyphens, that are not a date: a barcode, or an order or telephone number.
+_CODE = re.compile(r"\s*(?!\d{4}-\d\d?-\d\d?\s*$)\d(?:-?\d){7,}\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 SAMPLE_ROWS = 1000
 
@@ -87,10 +89,11 @@ def cell_text(value: object) -> str:
 
 
 def words_in(value: object) -> str:
-    """Like `cell_text`, but without numbers, dates and times."""
+    """Like `cell_text`, but without quantities, dates and times."""
     if isinstance(value, list | dict):
         return "\n".join(filter(None, map(words_in, value.values() if isinstance(value, dict) else value)))
-    return value if isinstance(value, str) and value.strip() and not is_figure(value) else ""
+    text = cell_text(value)
+    return text if text.strip() and (not is_figure(value) or _CODE.fullmatch(text)) else ""
 
 
 def plain(value: object) -> Any:
