@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -21,7 +22,11 @@ FORBID_CHILDREN = "import subprocess; subprocess.run = None"
 
 def test_two_first_runs_without_java_and_no_jvm_after(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "JAVA_HOME"}
-    environment |= {"PATH": str(tmp_path), "TEXTSIM_CACHE": str(tmp_path / "cache")}
+    environment |= {"PATH": str(tmp_path), "TEXTSIM_CACHE": str(tmp_path / "cache"), "LC_ALL": "C"}
+    packages = tmp_path / "한글"  # a name that the locale cannot spell
+    packages.mkdir()
+    (packages / "konlpy").symlink_to(os.path.dirname(find_spec("konlpy").origin))
+    environment["PYTHONPATH"] = os.pathsep.join([str(packages), *sys.path])
 
     def start(code):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import numpy as np
 from textsim.analysis import hangul
 from textsim.analysis.codepoints import Array, encode, encode_lines
 from textsim.analysis.okt import tags
+from textsim.analysis.okt.export import java_can_spell
 from textsim.analysis.okt.trie import build_trie
 from textsim.errors import TextsimError
 from textsim.runtime.cache import Arrays
@@ -36,11 +38,15 @@ class Dictionaries(TypedDict):
 
 def export_dictionaries() -> Dictionaries:
     """Run `export.py` in a child process, and read its output."""
-    with tempfile.TemporaryDirectory() as folder:
+    place = None if java_can_spell(tempfile.gettempdir()) else os.path.expandvars(r"%SystemRoot%\Temp")
+    with tempfile.TemporaryDirectory(dir=place, ignore_cleanup_errors=True) as folder:
         output = Path(folder, "dictionaries.json")
         # -P keeps this folder off the child's import path.
         command = [sys.executable, "-P", str(Path(__file__).with_name("export.py")), str(output)]
-        child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+        environment = os.environ | {"LC_ALL": "C.UTF-8"}  # in another locale, Java cannot open a Hangul path
+        child = subprocess.run(
+            command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        )
         if child.returncode != 0:
             cause = (child.stderr.strip().splitlines() or [f"exit status {child.returncode}"])[-1]
             raise TextsimError(
