@@ -205,7 +205,10 @@ def _match_runs(corpus: Corpus, layout: _Layout, runs: Array) -> Array:
     for offset in range(corpus.length):
         powers[corpus.length - 1 - offset], power = power, power * _MIX
     powers[corpus.length] = power
-    table, pairs = np.empty(_FIRST_TABLE, np.uint64), np.empty(len(runs), np.uint64)
+    most = 0
+    for run in runs:
+        most += _run_size(layout, run)
+    table, pairs = np.empty(_FIRST_TABLE, np.uint64), np.empty(most, np.uint64)  # what is never written takes no memory
     count = end = 0
     while end < len(runs):
         start, windows = end, 0
@@ -216,8 +219,6 @@ def _match_runs(corpus: Corpus, layout: _Layout, runs: Array) -> Array:
         has_both_sides = _run_start(layout, runs[start]) < corpus.split <= _run_start(layout, runs[end - 1])
         if end == start + 1 or (corpus.split and not has_both_sides):
             continue
-        while count + windows > len(pairs):
-            pairs = doubled(pairs)
         slots, found = 16, -1
         while slots < min(4 * windows, _FIRST_TABLE):
             slots *= 2
