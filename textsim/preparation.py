@@ -97,7 +97,7 @@ def _deduplicate() -> None:
             index.duplicates(0.8, metric, drop, against=_TEXTS[:9])
         index.matches(_TEXTS[:2], metric=metric)
         index.k_distances(metric=metric)
-    overview(scan(_TEXTS, None, 20, with_sentences=True), 3)
+    overview(scan(_TEXTS, None, 20, with_sentences=True))
     textsim.find_reuse(_TEXTS, against=_TEXTS[:9], min_length=20)
     textsim.fuzzy_join([text[1:20] for text in _SENTENCES], [text[:20] for text in _TEXTS])
 
