@@ -4,8 +4,8 @@ import functools
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from textsim.search.emphasis import LIGHT_WORDS
 from textsim.search.ranker import LexicalRanker, Run
 from textsim.search.results import Expansion
 from textsim.search.weights import AnalyzedQueries
-from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, VARIANTS
+from textsim.vectors.counts import BIGRAMS, CHANNEL_SHIFT, CHANNELS_PER_FIELD, MORPHS, VARIANTS
 
 SYLLABLES = re.compile("[가-힣]{2,}")
 _SPACED_FROM = 3  # syllables. Two meet across a space by mere chance
@@ -63,67 +63,69 @@ class Words:
         self, reader: Reader, analysis: Analysis, searched: AnalyzedQueries, expansions: Sequence[Expansion] = ()
     ) -> None:
         self._reader, self._forms = reader, _forms_by_word(reader.analyzer, analysis, searched, expansions)
-        self._pairs = set(searched.pairs.tolist())
         self._variants: dict[str, int] = dict(
             zip(searched.terms.vocabulary, searched.variant_keys.tolist(), strict=False)
         )
+        pairs = set(searched.pairs.tolist())
+        self._spellings = [_spellings(forms, pairs) for forms in self._forms]
 
     def __len__(self) -> int:
         return len(self._forms)
 
     def documents(self, runs: Sequence[Run], fields: Sequence[int]) -> DocumentSet:
         """Those that have each word in one of some fields. The runs need only the postings of what is searched."""
-        slots = len(self._reader.snapshot.live)
+        slots, by_run = len(self._reader.snapshot.live), [self._keys(run, fields) for run in runs]
 
-        def with_words(some: Sequence[list[Form]]) -> list[Array]:
-            found = [documents_with_words(run.impacts, *self._keys(run, some, fields)) for run in runs]
+        @functools.cache
+        def with_words(first: int, end: int) -> list[Array]:
+            found = [
+                documents_with_words(run.impacts, keys, form_bounds, word_bounds[first : end + 1])
+                for run, (keys, form_bounds, word_bounds) in zip(runs, by_run, strict=True)
+            ]
             return [in_commit(runs, [each[row] for each in found], slots) for row in range(2)]
-
-        surely_with = functools.cache(lambda place: with_words([self._forms[place]])[0])
 
         def holds(number: int, texts: Texts) -> bool:
             return all(
-                any(self._is_spelt(forms, texts()[field]) for field in fields) or has_bit(surely_with(place), number)
-                for place, forms in enumerate(self._forms)
+                any(opens_a_word(texts()[field], spelling) for spelling in spellings for field in fields)
+                or has_bit(with_words(word, word + 1)[0], number)
+                for word, spellings in enumerate(self._spellings)
             )
 
-        surely, possibly = with_words(self._forms)
+        surely, possibly = with_words(0, len(self))
         return DocumentSet(surely, possibly, holds)
 
     def are_in(self, text: str) -> bool:
         """Whether a folded text, which has no postings, has them all."""
         analysis = self._reader.analyzer.analyze([text])
         terms = {*analysis.terms.vocabulary, *(analysis.variants().spellings() if self._variants else ())}
-        return all(any(map(terms.issuperset, forms)) or self._is_spelt(forms, text) for forms in self._forms)
+        return all(
+            any(map(terms.issuperset, forms)) or any(opens_a_word(text, spelling) for spelling in spellings)
+            for forms, spellings in zip(self._forms, self._spellings, strict=True)
+        )
 
-    def _is_spelt(self, forms: list[Form], text: str) -> bool:
-        return any(self._pairs_of(form) and opens_a_word(text, "".join(form)) for form in forms)
+    def _keys(self, run: Run, fields: Sequence[int]) -> tuple[Array, Array, Array]:
+        """As `documents_with_words` takes them. A form is had as morphs, as variants or as syllable pairs."""
+        keys, form_bounds, word_bounds = list[int](), [0], [0]
+        for forms, spellings in zip(self._forms, self._spellings, strict=True):
+            ways = [(BIGRAMS, pairs) for pairs in spellings.values()]
+            for channel, numbers in ((MORPHS, run.vocabulary), (VARIANTS, self._variants)):
+                ways += [(channel, [numbers[term] for term in form]) for form in forms if _has_all(numbers, form)]
+            for field, (channel, way) in product(fields, ways):
+                start = field * CHANNELS_PER_FIELD + channel << CHANNEL_SHIFT
+                keys += map(start.__or__, way)
+                form_bounds.append(len(keys))
+            word_bounds.append(len(form_bounds) - 1)
+        return np.array(keys, np.int64), np.array(form_bounds, np.int64), np.array(word_bounds, np.int64)
 
-    def _pairs_of(self, form: Form) -> list[int]:
-        """There are none unless the form stands in the query as it is spelt, which the stem of a verb does not."""
-        spelling = "".join(form)
-        pairs = bigrams_of(spelling) if SYLLABLES.fullmatch(spelling) else []
-        return pairs if self._pairs.issuperset(pairs) else []
 
-    def _ways(self, run: Run, form: Form) -> Iterator[list[int]]:
-        """Each list of keys, in the main text, is one way to have the form."""
-        if all(map(run.vocabulary.__contains__, form)):
-            yield [run.vocabulary[term] for term in form]
-        if all(map(self._variants.__contains__, form)):
-            yield [self._variants[term] | VARIANTS << CHANNEL_SHIFT for term in form]
-        if pairs := self._pairs_of(form):
-            yield [pair | BIGRAMS << CHANNEL_SHIFT for pair in pairs]
+def _has_all(numbers: Mapping[str, int], form: Form) -> bool:
+    return all(map(numbers.__contains__, form))
 
-    def _keys(self, run: Run, words: Sequence[list[Form]], fields: Sequence[int]) -> list[Array]:
-        """As `documents_with_words` takes them."""
-        starts = [field * CHANNELS_PER_FIELD << CHANNEL_SHIFT for field in fields]
-        by_word = [
-            [[start + key for key in way] for form in forms for way in self._ways(run, form) for start in starts]
-            for forms in words
-        ]
-        ways = list(chain.from_iterable(by_word))
-        bounds = (accumulate(map(len, each), initial=0) for each in (ways, by_word))
-        return [np.fromiter(each, np.int64) for each in (chain.from_iterable(ways), *bounds)]
+
+def _spellings(forms: list[Form], searched_pairs: set[int]) -> dict[str, list[int]]:
+    """The forms that stand in the query as they are spelt, which the stem of a verb does not, with their pairs."""
+    spelt = ((each, bigrams_of(each)) for each in map("".join, forms) if SYLLABLES.fullmatch(each))
+    return {spelling: pairs for spelling, pairs in spelt if searched_pairs.issuperset(pairs)}
 
 
 def _forms_by_word(
