@@ -83,6 +83,18 @@ def test_documents_and_passages_rank_as_by_brute_force(metric, weight):
     index.check()
 
 
+def test_a_stray_word_counts_for_little_beside_a_named_model(toy):
+    index = textsim.Index(dense_weight=0.5)
+    index.add(["그 때 산불이 났다", "보증금 반환"])
+    index.embed("toy/one")
+
+    def from_words(query):
+        return sum(each.score for hit in index.search(query, 2, "hybrid") for each in hit.explain() if each.term)
+
+    assert from_words("산불") == pytest.approx(0.5)
+    assert 0 < from_words("집 뺄 때 맡긴 돈") < 0.1
+
+
 class Limited:
     """Reads five words, of which its prompt takes one."""
 

@@ -15,6 +15,7 @@ from textsim.search.explain import Explanation
 from textsim.search.ranker import LexicalRanker, best_of
 from textsim.search.results import Evidence, Hit, TermScore
 from textsim.search.topk import Ranking
+from textsim.vectors.counts import BIGRAMS
 
 _QUERIES_A_PASS = 32
 
@@ -51,14 +52,26 @@ class _FusedEvidence(NamedTuple):
 
 
 class HybridRanker:
-    """One of the queries of a lexical ranker, with its vector. The best BM25 is that among the `allowed` documents."""
+    """One of the queries of a lexical ranker, with its vector.
+
+    The best BM25 is that among the `allowed` documents, or `least_share` of the query's weight if that is more.
+    """
 
     def __init__(
-        self, words: LexicalRanker, number: int, vectors: VectorSet, query: Array, weight: float, allowed: Array
+        self,
+        words: LexicalRanker,
+        number: int,
+        vectors: VectorSet,
+        query: Array,
+        weight: float,
+        allowed: Array,
+        least_share: float,
     ) -> None:
         self._words, self._number, self.vectors, self.query, self._weight = words, number, vectors, query, weight
         best = words.rank(int(weight < 1), allowed, number, number + 1).scores
-        self._bm25_factor = (1 - weight) / float(best[0]) if len(best) else 0.0
+        own = slice(*words.queries.bounds[number : number + 2].tolist())
+        least = least_share * words.queries.weights[own].dot(words.queries.channels[own] <= BIGRAMS)
+        self._bm25_factor = (1 - weight) / float(max(best[0], least)) if len(best) else 0.0
 
     def _shares(self, documents: Array) -> tuple[Array, Array]:
         """What the vectors, and what the words, give to the scores of some rising documents."""

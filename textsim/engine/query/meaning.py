@@ -19,6 +19,8 @@ from textsim.store.schema import VectorState
 
 # A model of terms knows little that BM25 does not, so it mainly orders what BM25 leaves tied or does not find.
 _ENCODER_WEIGHT, _TERM_MODEL_WEIGHT = 0.3, 0.02
+# For a named model. Without a least share, one stray word would count in full wherever nothing matches better.
+_BM25_SPAN, _LEAST_SHARE = 1.2, 0.4
 
 
 def default_metric(reader: Reader) -> Literal["bm25", "hybrid"]:
@@ -52,13 +54,16 @@ def hybrid_rankers(
         vectors = encoder().encode(texts) if are_documents else encoder().encode_query(texts)
     vectors[[row for row, text in enumerate(texts) if not text.strip()]] = 0  # an empty query finds nothing
     ranked = reader.vectors() if passages is None else _passage_vectors(reader, passages)
-    return [HybridRanker(words, number, ranked, vector, weight, allowed) for number, vector in enumerate(vectors)]
+    least = _LEAST_SHARE if "unrelated" in about else 0.0
+    return [
+        HybridRanker(words, number, ranked, vector, weight, allowed, least) for number, vector in enumerate(vectors)
+    ]
 
 
 def _default_weight(about: VectorState) -> float:
-    """For a named model, the cosines from that of unrelated texts up to 1 span as much as BM25 does."""
+    """For a named model, BM25 spans a little more than the cosines from that of unrelated texts up to 1 do."""
     if "unrelated" in about:
-        return 1 / (2 - about["unrelated"])
+        return 1 / (1 + _BM25_SPAN * (1 - about["unrelated"]))
     return _TERM_MODEL_WEIGHT if about["is_stored"] else _ENCODER_WEIGHT
 
 
