@@ -23,7 +23,7 @@ from benchmarks.loopback import EMPTY_SERVER, caller, server
 CLIENTS, SECONDS = 32, 30
 MARK, MARKED = "zzyzx", 5  # every commit replaces all the documents that hold this word
 PROBE_EVERY = 20  # requests, of which one asks for that word
-AS_THE_PAGE = {"highlight": True, "explain": True, "suggest": True}
+WITH_EVIDENCE = {"highlight": True, "explain": True, "suggest": True}
 
 
 class Server(NamedTuple):
@@ -86,7 +86,7 @@ def _overheads(index, port, queries):
         ours, empty = caller(port), caller(empty_port)
         for job, library, options in (
             ("A search request", index.search, {}),
-            ("With highlights, explanations and a suggestion", with_evidence, AS_THE_PAGE),
+            ("With highlights, explanations and a suggestion", with_evidence, WITH_EVIDENCE),
         ):
             times = [[], [], []]
             # They take turns in short stretches, so that all meet the same noise. The first pass warms up.

@@ -47,9 +47,9 @@ def _first_two_words(query):
 
 
 def _opens_with_a_word(query):
-    """The peer cannot require ^^ or a lone particle, and would do a smaller job."""
+    """The peer cannot require ^^ or a lone particle, nor take a * for a prefix, and would do a smaller job."""
     first = query.partition(" ")[0]
-    return bool(mecab_content_words(first).strip() and textsim.Analyzer()(first))
+    return bool("*" not in query and mecab_content_words(first).strip() and textsim.Analyzer()(first))
 
 
 def _required(index, query):

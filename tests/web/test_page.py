@@ -266,6 +266,19 @@ def test_a_file_opens_at_its_passage_and_back_closes_it(visit, serve, write, tmp
     assert tmp_path.name not in page.locator("body").inner_text()
 
 
+def test_a_book_is_shown_in_parts_from_its_passage(visit, index):
+    filler = "열쇠는 관리실에서 받고 청소는 각자 한다. 😀\n" * 6000
+    index.add([{"id": "book", "text": f"첫머리\n{filler}왜가리가 왔다.\n{filler}끝맺음"}])
+    page = visit("?q=왜가리")
+    page.get_by_role("button", name="book").click()
+    expect(page.locator(".passage .current")).to_have_text("왜가리")
+    expect(page.locator(".current")).to_be_in_viewport()
+    text = page.locator("#reader .text")
+    assert not re.search("첫머리|끝맺음", text.text_content())
+    page.get_by_role("button", name="Show the part after").click()
+    assert text.text_content().endswith("끝맺음")
+
+
 def test_next_shows_the_first_hit_on_a_phone_with_the_filters_open(visit):
     page = visit("?q=배송 좋다 하다 있다", viewport={"width": 360, "height": 640})
     page.click("summary")

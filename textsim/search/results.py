@@ -244,6 +244,11 @@ class Passage(Hit):
         return f"Passage(start={self.start}, end={self.end}, {super().__repr__().removeprefix('Hit(')}"
 
 
+def highlights_between(hit: Hit, start: int, end: int) -> list[tuple[int, int]]:
+    """A fresh hit's highlights in one part of its text. No other part is read."""
+    return [(first + start, last + start) for first, last in hit._evidence.highlights(hit.text[start:end])]
+
+
 class Expansion(NamedTuple):
     """Something that was searched for beside what was typed.
 

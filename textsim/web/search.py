@@ -17,7 +17,7 @@ from textsim.choices import MatchMode, Metric, PassageMetric
 from textsim.document import first_title
 from textsim.index import Index
 from textsim.report.snippets import snippet_stretches
-from textsim.search.results import Hit, Passage
+from textsim.search.results import Hit, Passage, highlights_between
 from textsim.web.executors import SearchThread
 from textsim.web.schemas import (
     DEEPEST_OFFSET,
@@ -37,6 +37,7 @@ from textsim.where.facets import Counts, Range
 
 _SNIPPET_CHARACTERS = 200
 _MOST_HIGHLIGHTS, _MOST_COLLAPSED, _MOST_VALUES = 1000, 100, 50
+_HIGHLIGHT_REACH = 100_000  # characters on each side of a passage
 _DEFAULT_METRIC = "By default hybrid if the index is semantic, and otherwise"
 _WORD = re.compile(r"\S")
 _LAST_WORD = re.compile(r"(?<!\w)\w+\Z")
@@ -325,9 +326,12 @@ def _marked_passage(hit: Hit, passage: Passage) -> list[Piece]:
 
 def _highlights_around(hit: Hit, passage: Passage) -> list[tuple[int, int]]:
     """Of very many, those nearest to the passage."""
-    highlights = hit.highlights
     if passage is hit:
-        return [(start + passage.start, end + passage.start) for start, end in highlights]
+        return [(start + passage.start, end + passage.start) for start, end in hit.highlights]
+    if len(hit.text) <= _HIGHLIGHT_REACH:
+        highlights = hit.highlights  # found for all the hits in one pass
+    else:
+        highlights = highlights_between(hit, max(passage.start - _HIGHLIGHT_REACH, 0), passage.end + _HIGHLIGHT_REACH)
     first = bisect_left(highlights, (passage.start, 0)) - _MOST_HIGHLIGHTS // 2
     first = max(min(first, len(highlights) - _MOST_HIGHLIGHTS), 0)
     return highlights[first : first + _MOST_HIGHLIGHTS]

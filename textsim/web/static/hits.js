@@ -15,12 +15,20 @@ function shares({ explanation, score }) {
     element("span.score", {}, share.toFixed(3)),
   ];
   const rest = explanation.slice(SHARES_SHOWN);
-  return element(
-    "div.shares",
-    { hidden: true },
+  return [
     explanation.slice(0, SHARES_SHOWN).flatMap((each) => row(each.term, [words.kinds[each.kind] ?? each.kind, each.field !== "text" && each.field].filter(Boolean).join(" · "), each.score)),
     rest.length > 0 && row(words.otherTerms(rest.length), "", rest.reduce((sum, each) => sum + each.score, 0)),
-  );
+  ];
+}
+
+/** `explained` gives the hit that now stands at this one's place, which is another if the index has changed. */
+async function listShares(list, hit, explained) {
+  try {
+    const found = await explained();
+    fill(list, found?.id === hit.id ? element("div.shares", {}, ...shares(found)) : element("p.note", {}, words.resultsChanged));
+  } catch (error) {
+    fill(list, errorState(error, () => listShares(list, hit, explained)));
+  }
 }
 
 /** Lists the next few near-duplicates. `unfold` leads to those that the server did not name. */
@@ -42,20 +50,20 @@ function toggle(label, panel, onFirstOpening) {
   const made = button("link", label, () => {
     panel.hidden = !panel.hidden;
     made.ariaExpanded = !panel.hidden;
-    if (!panel.hasChildNodes()) onFirstOpening?.();
+    if (!panel.hasChildNodes()) onFirstOpening();
   });
   made.ariaExpanded = false;
   return made;
 }
 
-export function hitCard(hit, findSimilar, unfold) {
-  const [reasons, copies] = [shares(hit), element("div.copies", { hidden: true })];
+export function hitCard(hit, explained, findSimilar, unfold) {
+  const [reasons, copies] = [element("div", { hidden: true }), element("div.copies", { hidden: true })];
   const { id, highlights, title_highlights, passage } = hit;
   const heading = element("h3", {}, button("link", markedName(hit, title_highlights), () => openDocument(id, { highlights, title_highlights, passage })));
   const actions = element(
     "div.row",
     {},
-    hit.explanation.length > 0 && toggle(words.why, reasons),
+    hit.score > 0 && toggle(words.why, reasons, () => listShares(reasons, hit, explained)),
     button("link", words.moreLikeThis, () => findSimilar(id)),
     hit.collapsed && toggle(words.copies(hit.collapsed_count), copies, () => listCopies(copies, hit, unfold)),
   );

@@ -1,12 +1,13 @@
 // A whole document in a dialog. It has an entry of its own in the history, so that Back closes it.
 import { forgetEntry, get, latestOnly, pendingStepBack } from "./api.js";
-import { $, element, errorState, fill } from "./dom.js";
+import { $, button, element, errorState, fill } from "./dom.js";
 import { inUnits, markedUp } from "./marks.js";
 import { words } from "./words.js";
 
 const FACTS_SHOWN = 5;
 const LONGEST_FACT = 40;
 const LONGEST_TITLE = 120;
+const LONGEST_PART = 200_000; // units of text. A browser would stall on laying out a whole book
 const reading = latestOnly();
 let [matches, current] = [[], -1];
 
@@ -66,9 +67,22 @@ function show(opened) {
     start?.scrollIntoView();
   };
   const drawDocument = (found) => {
-    const isPart = passage && passage[1] - passage[0] < [...found.text.trim().slice(0, 2000)].length;
-    const text = markedUp(found.text, inUnits(found.text, highlights), { item: found, passage: isPart && inUnits(found.text, [passage])[0] });
-    draw(markedName(found, title_highlights), facts(found, true), element("p.text", { lang: "ko" }, text));
+    const { text } = found;
+    const isPart = passage && passage[1] - passage[0] < [...text.trim().slice(0, 2000)].length;
+    const [marks, passages] = [inUnits(text, highlights), inUnits(text, isPart ? [passage] : [])];
+    const whole = (place) => (text.codePointAt(place - 1) > 0xffff ? place - 1 : place); // not inside an emoji
+    const drawFrom = (place) => {
+      const [start, end] = [whole(place), whole(place + LONGEST_PART)];
+      const inside = (ranges) => ranges.filter(([from, to]) => from >= start && to <= end).map((range) => range.map((bound) => bound - start));
+      draw(
+        markedName(found, title_highlights),
+        facts(found, true),
+        start > 0 && button("link", words.earlierPart, () => drawFrom(Math.max(place - LONGEST_PART, 0))),
+        element("p.text", { lang: "ko" }, markedUp(text.slice(start, end), inside(marks), { item: found, passage: inside(passages)[0] })),
+        end < text.length && button("link", words.laterPart, () => drawFrom(place + LONGEST_PART)),
+      );
+    };
+    drawFrom(text.length > LONGEST_PART ? Math.max((passages[0]?.[0] ?? 0) - LONGEST_PART / 2, 0) : 0);
   };
   if (!$("reader").open) $("reader").showModal();
   draw("");

@@ -109,7 +109,10 @@ function showOptions() {
 
 function load(pause = 0) {
   const { q, like, metric, sort, all, unfolded, syntax, typing, where, page } = state;
-  const common = { metric, where, k: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE, highlight: true, explain: true };
+  const common = { metric, where, k: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE, highlight: true };
+  const [route, asked] = like ? ["similar", { id: like, ...common }] : ["search", { q, syntax, typing, sort, match: all && "all", collapse: !unfolded, ...common }];
+  // Explaining reads a whole document, so it waits for the click.
+  const explained = async (place) => (await get(route, { ...asked, k: 1, offset: common.offset + place, highlight: false, explain: true })).hits[0];
   const counts = { total: true, facet: filters.names, multiselect: true };
   const settle = (found, notices, ...content) => {
     $("metric").options[0].text = [words.automatic, !metric && words.metrics[found?.metric]].filter(Boolean).join(" · ");
@@ -125,12 +128,8 @@ function load(pause = 0) {
   $("hits").ariaBusy = true;
   return searching({
     pause,
-    work: async (signal) => {
-      if (like) return get("similar", { id: like, ...common }, signal);
-      const asked = { q, syntax, typing, sort, match: all && "all", collapse: !unfolded, suggest: true };
-      return q.trim() ? get("search", { ...asked, ...common, ...counts }, signal) : null;
-    },
-    done: (found) => (found ? settle(found, notices(found), ...results(found)) : settle(null, [], welcome())),
+    work: async (signal) => (like || q.trim() ? get(route, like ? asked : { ...asked, ...counts, suggest: true }, signal) : null),
+    done: (found) => (found ? settle(found, notices(found), ...results(found, explained)) : settle(null, [], welcome())),
     failed: (error) => settle(null, [], errorState(error, retry, clearButton())),
   });
 }
@@ -149,12 +148,12 @@ function notices({ searched = state.q, corrections = {}, did_you_mean, total, li
   return lines.map((line) => element("p", {}, line));
 }
 
-function results({ hits, has_more }) {
+function results({ hits, has_more }, explained) {
   const isFiltered = state.where.length > 0;
   const findSimilar = (like) => jump({ like, q: "", typing: false });
   return [
     hits.length
-      ? element("ol", {}, hits.map((hit) => hitCard(hit, findSimilar, () => jump({ unfolded: true }))))
+      ? element("ol", {}, hits.map((hit, place) => hitCard(hit, () => explained(place), findSimilar, () => jump({ unfolded: true }))))
       : emptyState(words.noResults, isFiltered ? words.noResultsFiltered : words.noResultsHelp, clearButton()),
     pager(state.page, has_more && state.page < DEEPEST_OFFSET / PAGE_SIZE, words.page(state.page), (page) => jump({ page })),
   ];
