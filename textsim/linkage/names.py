@@ -21,12 +21,15 @@ LABEL = 7  # a word of LETTERS that may stand for a number: one letter, or a Rom
 
 _KOREAN_FORMS = (
     *("주식회사", "유한책임회사", "유한회사", "합자회사", "합명회사", "사단법인", "재단법인", "의료법인", "학교법인"),
-    *("사회복지법인", "농업회사법인", "영농조합법인", "株式会社", "株式會社"),
+    *("사회복지법인", "농업회사법인", "영농조합법인", "영어조합법인", "株式会社", "株式會社"),
 )
-_SHORT_FORMS = "주유합사재의학복株"  # as in (주)
+_SHORT_FORM = "(?:유한|합자|합명|사단|재단|사복|[주유합사재의학복株])"  # as in (주)
+_MISTYPED_FORMS = ("주식[하-힣]사", "주식회[사-싷]")
 _LATIN_FORMS = ("inc", "corp", "ltd", "llc", "llp", "plc", "gmbh", r"l\.l\.c", r"co\W{0,3}ltd", r"pt[ey]\W{0,3}ltd")
 # Forms that are ordinary words or initials, except at the end of a name.
 _LAST_FORMS = ("co", "company", "corporation", "incorporated", "limited", "ag", r"s\.a", r"n\.v", r"b\.v")
+_FILLERS = ("and", "the")  # & is dropped as punctuation
+_LEADING_ZEROS = r"0(?<![\d.,]0)0*(?=\d)"
 _LATIN = "a-zß-ɏ"
 
 
@@ -38,17 +41,19 @@ def _whole_words(words: Sequence[str], followed_by: str = "") -> list[str]:
 
 # These run over all names at once, a name to a line.
 _AT_END = rf"(?=(?:[ .,]{{1,3}}(?:{'|'.join(_LAST_FORMS + _LATIN_FORMS)})){{0,2}}[ .,]*\n)"
-_LEGAL_FORM = re.compile(
+_IGNORED = re.compile(
     "|".join(
         [
             *map(" ?".join, _KOREAN_FORMS),
-            rf"\( ?[{_SHORT_FORMS}] ?\)",
-            *_whole_words(_LATIN_FORMS),
+            *_MISTYPED_FORMS,
+            *(rf"\{opening} ?{_SHORT_FORM} ?(?:[)\]]|(?=\n))" for opening in "(["),
+            _LEADING_ZEROS,
+            *_whole_words(_LATIN_FORMS + _FILLERS),
             *_whole_words(_LAST_FORMS, _AT_END),
         ]
     )
 )
-_HALF_BRACKETED_FORM = re.compile(rf"\n[{_SHORT_FORMS}]\)")
+_HALF_BRACKETED_FORM = re.compile(rf"\n{_SHORT_FORM}\)")
 _COMMA, _DOT, _APOSTROPHE, _CURLY_APOSTROPHE, _HASH, _I, _V, _X = map(ord, ",.'’#ivx")
 
 
@@ -152,7 +157,7 @@ def split_names(texts: Sequence[str]) -> Names:
     folded[folded == LINE_BREAK] = ord(" ")
     folded[bounds[1:] - 1] = LINE_BREAK
     lines = decode(folded)
-    stripped = _LEGAL_FORM.sub(" ", _HALF_BRACKETED_FORM.sub("\n", lines))
+    stripped = _IGNORED.sub(" ", _HALF_BRACKETED_FORM.sub("\n", lines))
     names = _split(encode(stripped), len(texts), *_tables())
     if len(stripped) < len(lines) and not names.lengths.all():
         choices = zip(stripped.split("\n")[1:], lines.split("\n")[1:], names.lengths.tolist(), strict=False)

@@ -89,5 +89,5 @@ class Scorer:
             scores[blank[lefts] | blank[rights]] = 0 if column is self._main else THRESHOLD
             squares += (column.weight * (1 - scores)) ** 2
         most = sum(column.weight**2 for column in self._columns)
-        scores = np.round(1 - np.sqrt(squares / most), 6) + 0.0  # adding turns -0.0 into 0.0
-        return scores
+        row_scores: Array = np.round(1 - np.sqrt(squares / most), 6) + 0.0  # adding turns -0.0 into 0.0
+        return row_scores
