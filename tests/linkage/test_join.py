@@ -28,7 +28,7 @@ def made_up(count, words):
 def test_candidates_hold_the_matches_that_scoring_every_pair_finds(words, monkeypatch):
     names, reference = made_up(300, words)
     links = fuzzy_join(names, reference)
-    monkeypatch.setattr(matching, "_CANDIDATES", len(reference))
+    monkeypatch.setattr(matching, "_MANY_CANDIDATES", len(reference))
     assert links == fuzzy_join(names, reference)
     assert sum(link.left == link.right for link in links) > 45
 

@@ -39,6 +39,9 @@ def score(left, right):
         ("202호 101동", "101동202호"),
         ("생수 1,000ml #3", "생수 1000 ML 3"),
         ("주식회사", "주식회사"),
+        *((name, "한빛") for name in ("[주]한빛", "한빛(주", "(유한)한빛", "한빛 주식화사")),
+        ("Dure and Hanbit Company", "Dure & Hanbit"),
+        ("제01공장", "제1공장"),
     ],
 )
 def test_layout_and_legal_forms_cost_nothing(left, right):
@@ -70,6 +73,9 @@ def test_a_typo_matches(left, right):
         ("한빛아파트 101동 202호", "한빛아파트 202동 101호"),
         ("테헤란로 12-3", "테헤란로 1-23"),
         ("테헤란로 12-3", "테헤란로 3-12"),
+        ("생수 1.05L", "생수 1.5L"),
+        ("생수 105개", "생수 15개"),
+        ("Monunius of Dardania", "Monunius I of Dardania"),
         ("Galaxy S24+", "Galaxy S24"),
         ("Learning C#", "Learning C"),
         ("Henry II of England", "Henry III of England"),

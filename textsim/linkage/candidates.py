@@ -1,4 +1,4 @@
-"""For each left row, the right rows that are worth scoring: an exact top-k by the cosine of their character n-grams."""
+"""For each left row, the right rows that are worth scoring: those most alike in their character n-grams."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,16 +10,14 @@ from textsim.analysis.codepoints import decode_lines, encode_lines
 from textsim.analysis.spans import number_spans
 from textsim.fuzzy.jamo import spell
 from textsim.linkage.names import Names
-from textsim.metrics.catalog import find_measure
+from textsim.linkage.shortlist import shortlist
 from textsim.runtime.compiler import Array, kernel
-from textsim.search.neighbours import RowIndex
 from textsim.vectors.counts import count_tokens
 from textsim.vectors.weights import column_totals, normalise_rows, smooth_idf
 
 _FIRST_WIDE = 0x2E80  # Hangul, Han and kana start here
-# A search with a floor is twice as quick. It is enough for a row that has a candidate well above the floor,
-# and is so long that another order of its words would leave most n-grams whole.
-_FLOOR, _WELL_ABOVE, _LONG = 0.65, 0.75, 16
+# How far the best match may trail by n-grams: a share, or the n-grams that a typo or another word order spoils.
+_MARGIN, _SPOILT_GRAMS = 0.15, 3
 # One typo spoils most n-grams of a name of so few characters. Its match may be a little longer.
 _SHORT_LEFT, _SHORT_RIGHT = 8, 12
 
@@ -71,14 +69,12 @@ def _grams(codes: Array, bounds: Array, narrow: int, wide: int) -> sparse.csr_ma
 
 def _vectors(matrices: Sequence[sparse.csr_matrix], columns: Sequence[Column], right_count: int) -> sparse.csr_matrix:
     """Weigh each column's matrix in place, and lay them side by side, so that a cosine is the mean of theirs."""
-    for matrix in matrices:
-        matrix.data = smooth_idf(right_count, frequencies(matrix, right_count)).take(matrix.indices)
-    if len(matrices) == 1:
-        return matrices[0]
+    total = sum(column.weight for column in columns)
     for matrix, column in zip(matrices, columns, strict=True):
-        normalise_rows(matrix.data, matrix.indptr, True)
-        matrix.data *= np.sqrt(column.weight)
-    return sparse.hstack(matrices, format="csr")
+        weights = smooth_idf(right_count, frequencies(matrix, right_count)).take(matrix.indices)
+        normalise_rows(weights, matrix.indptr, True)
+        matrix.data = np.multiply(weights, np.sqrt(column.weight / total), dtype=np.float32)
+    return matrices[0] if len(matrices) == 1 else sparse.hstack(matrices, format="csr")
 
 
 class Candidates:
@@ -92,21 +88,14 @@ class Candidates:
 
     def find(self, lefts: Array, rights: Array, count: int, only_best: bool) -> list[Pairs]:
         """About `count` of `rights` for each of `lefts`. With `only_best`, those far behind the best may be missing."""
-        index, found = RowIndex(self._vectors[rights], find_measure("cosine")), []
-        if only_best and self._lengths[lefts].max() >= _LONG:
-            long = lefts[self._lengths[lefts] >= _LONG]
-            ranking = index.best(self._vectors[long], count, _FLOOR)
-            owners = np.repeat(long, ranking.sizes)
-            found.append(Pairs(owners, rights[ranking.documents]))
-            lefts = np.setdiff1d(lefts, owners[ranking.scores >= _WELL_ABOVE])
-        if len(lefts):
-            found.append(_best(index, self._vectors[lefts], lefts, rights, count))
+        margins = np.maximum(_SPOILT_GRAMS / self._lengths[lefts], _MARGIN if only_best else 1)
+        found = [_pairs(shortlist(self._vectors[rights], self._vectors[lefts], count, margins), lefts, rights)]
         lefts, rights = lefts[self._lengths[lefts] <= _SHORT_LEFT], rights[self._lengths[rights] <= _SHORT_RIGHT]
         if len(lefts) and len(rights):
             rows = np.concatenate([rights, lefts])
             vectors = _vectors([_letter_grams(each.names, rows) for each in self._columns], self._columns, len(rights))
-            index = RowIndex(vectors[: len(rights)], find_measure("cosine"))
-            found.append(_best(index, vectors[len(rights) :], lefts, rights, count))
+            listed = shortlist(vectors[: len(rights)], vectors[len(rights) :], count, np.ones(len(lefts)))
+            found.append(_pairs(listed, lefts, rights))
         return found
 
 
@@ -118,6 +107,6 @@ def _letter_grams(names: Names, rows: Array) -> sparse.csr_matrix:
     return _grams(codes, bounds[1:] - 1, 2, 3)
 
 
-def _best(index: RowIndex, queries: sparse.csr_matrix, lefts: Array, rights: Array, count: int) -> Pairs:
-    ranking = index.best(queries, count)
-    return Pairs(np.repeat(lefts, ranking.sizes), rights[ranking.documents])
+def _pairs(found: Array, lefts: Array, rights: Array) -> Pairs:
+    queries, places = np.nonzero(found >= 0)
+    return Pairs(lefts[queries], rights[found[queries, places]])

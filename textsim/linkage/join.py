@@ -7,7 +7,7 @@ from textsim.errors import InputError
 from textsim.io.records import Records, as_records
 from textsim.linkage.defaults import THRESHOLD
 from textsim.linkage.matching import Matcher
-from textsim.linkage.results import Key, Links
+from textsim.linkage.results import Keys, Links
 from textsim.validation import PathName, check_collection, check_count, check_number
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def fuzzy_join(
     lefts = as_records(left, "The left input", left_names, encoding)
     rights = as_records(right, "The right input", right_names or left_names, encoding)
     keys = _keys(lefts, left_names), _keys(rights, right_names or left_names)
-    if not all(keys):
+    if not len(lefts) or not len(rights):
         return Links([], lefts, rights, keys)
     matcher = Matcher(*keys, weights)
     return Links(matcher.one_to_one(threshold) if one_to_one else matcher.best(k, threshold), lefts, rights, keys)
@@ -79,10 +79,10 @@ def _column_names(names: str | Iterable[str] | None, option: str) -> list[str]:
     return [str(name) for name in names]
 
 
-def _keys(records: Records, names: Sequence[str]) -> list[Key]:
+def _keys(records: Records, names: Sequence[str]) -> Keys:
     """A list has one column, whatever the other side calls it."""
     if records.list_column is not None and len(names) <= 1:
         names = [records.list_column]
     if not names and len(records.columns) > 1:
         raise InputError(f"{records.label} has several columns. Say which to join on: {records.listed_columns}.")
-    return list(zip(*map(records.texts, names or records.columns), strict=True))
+    return list(map(records.texts, names or records.columns)) or [[""] * len(records)]

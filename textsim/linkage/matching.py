@@ -1,18 +1,18 @@
 """From the key cells of two tables to the pairs of rows that match. Rows with the same cells are scored once."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from textsim.linkage.candidates import Candidates, Column, Pairs
 from textsim.linkage.names import split_names
-from textsim.linkage.results import Key, Link
+from textsim.linkage.results import Keys, Link
 from textsim.linkage.scoring import Scorer
 from textsim.runtime.compiler import Array
 
-_CANDIDATES = 30
+# A good match is among the first few by n-grams. A poor one, which only a low threshold admits, may be far down.
+_FEW_CANDIDATES, _MANY_CANDIDATES, _GOOD_MATCH = 8, 60, 0.75
 _WIDEST_TIE = 0.05
 
 
@@ -29,47 +29,58 @@ class Ranked(NamedTuple):
         return zip(*(array[chosen].tolist() for array in self[:4]), strict=True)
 
 
+def _first_equals(columns: Keys) -> Array:
+    keys: Iterable[Hashable] = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
+    return np.fromiter(map({}.setdefault, keys, range(len(columns[0]))), np.int64)
+
+
 class Matcher:
     """Numbers the distinct keys, the right table's first, and finds their matches."""
 
-    def __init__(self, left: Sequence[Key], right: Sequence[Key], weights: Sequence[float]) -> None:
-        right_keys, left_keys = dict.fromkeys(right, 0), dict.fromkeys(left, 0)
-        keys, right_count = [*right_keys, *left_keys], len(right_keys)
-        right_keys.update(zip(right_keys, range(right_count), strict=True))
-        left_keys.update(zip(left_keys, range(right_count, len(keys)), strict=True))
-        numbers = np.array([*map(right_keys.__getitem__, right), *map(left_keys.__getitem__, left)], np.int64)
+    def __init__(self, left: Keys, right: Keys, weights: Sequence[float]) -> None:
+        cells = [[*rights, *lefts] for lefts, rights in zip(left, right, strict=True)]
+        # Each row stands for the first row with its cells. For a left row, that may be on the right.
+        firsts, height = _first_equals(cells), len(right[0])
+        is_left = np.arange(len(firsts)) >= height
+        _, rows, numbers = np.unique(firsts + is_left * len(firsts), return_index=True, return_inverse=True)
+        right_count = int(np.count_nonzero(rows < height))
         order = np.argsort(numbers, kind="stable")
-        self._positions: list[int] = np.where(order < len(right), order, order - len(right)).tolist()
+        self._positions = np.where(order < height, order, order - height)
         self._copies = np.bincount(numbers)
-        self._bounds: list[int] = [0, *np.cumsum(self._copies).tolist()]
-        self._verbatim = np.array([-1] * right_count + [right_keys.get(key, -1) for key in left_keys], np.int64)
-        columns = [Column(split_names([key[place] for key in keys]), weight) for place, weight in enumerate(weights)]
+        self._bounds = np.append(0, np.cumsum(self._copies))
+        self._verbatim = np.where(firsts[rows] < height, numbers[firsts[rows]], -1)  # the right key with the same cells
+        distinct = ([column[row] for row in rows.tolist()] for column in cells)
+        columns = list(map(Column, map(split_names, distinct), weights))
         filled = np.flatnonzero(np.any([column.names.lengths for column in columns], axis=0))
         self._rights, self._lefts = np.split(filled, [np.searchsorted(filled, right_count)])
         self._candidates, self._score = Candidates(columns, right_count), Scorer(columns, right_count)
 
     def best(self, k: int, threshold: float) -> list[Link]:
         """Each left row's best k right rows, in the order of the left table."""
-        ranked = self._rank(self._lefts, self._rights, k, only_best=k == 1)
-        places = np.arange(len(ranked.lefts)) - np.searchsorted(ranked.lefts, ranked.lefts)
-        matches: dict[int, list[tuple[int, float, bool]]] = {}
-        for left, right, score, tie in ranked.select((places < k) & (ranked.scores >= threshold)):
-            found = matches.setdefault(left, [])
-            found += [(row, score, tie) for row in islice(self._rows(right), k - len(found))]
-        links = [Link(row, *match) for left, found in matches.items() for row in self._rows(left) for match in found]
-        return sorted(links, key=lambda link: link.left)
+        ranked = self._rank(self._lefts, self._rights, k, threshold, only_best=k == 1)
+        passing = np.flatnonzero(ranked.scores >= threshold)
+        owners, rights = self._rows(ranked.rights[passing], k)
+        pairs = passing[owners]
+        lefts = ranked.lefts[pairs]
+        is_among_best = np.arange(len(pairs)) - np.searchsorted(lefts, lefts) < k
+        pairs, rights = pairs[is_among_best], rights[is_among_best]
+        owners, lefts = self._rows(ranked.lefts[pairs], len(self._positions))
+        order = np.argsort(lefts, kind="stable")
+        owners = owners[order]
+        columns = lefts[order], rights[owners], ranked.scores[pairs[owners]], ranked.ties[pairs[owners]]
+        return list(map(Link, *(column.tolist() for column in columns)))
 
     def one_to_one(self, threshold: float) -> list[Link]:
         """Pair rows off from the highest score down, and use each row once."""
         links, spare, lefts = [], self._copies.tolist(), self._lefts
         while len(lefts):
             rights = self._rights[np.take(spare, self._rights) > 0]
-            ranked = self._rank(lefts, rights, 1, only_best=False)
+            ranked = self._rank(lefts, rights, 1, threshold, only_best=False)
             order = np.lexsort((~ranked.is_verbatim, -ranked.scores))
             passing = order[ranked.scores[order] >= threshold]
             for left, right, score, tie in ranked.select(passing):
                 while spare[left] and spare[right]:
-                    rows = (self._positions[self._bounds[key + 1] - spare[key]] for key in (left, right))
+                    rows = (int(self._positions[self._bounds[key + 1] - spare[key]]) for key in (left, right))
                     links.append(Link(next(rows), next(rows), score, tie))
                     spare[left] -= 1
                     spare[right] -= 1
@@ -78,12 +89,16 @@ class Matcher:
             lefts = lefts[np.take(spare, lefts) > 0]
         return sorted(links)
 
-    def _rows(self, key: int) -> Iterator[int]:
-        return map(self._positions.__getitem__, range(self._bounds[key], self._bounds[key + 1]))
+    def _rows(self, keys: Array, most: int) -> tuple[Array, Array]:
+        """The first rows that have each key: for each, the key's place in `keys` and the row's position."""
+        sizes = np.minimum(self._copies[keys], most)
+        owners = np.repeat(np.arange(len(keys)), sizes)
+        return owners, self._positions[np.arange(len(owners)) + (self._bounds[keys] - np.cumsum(sizes) + sizes)[owners]]
 
-    def _pairs(self, lefts: Array, rights: Array, k: int, only_best: bool) -> Pairs:
-        count, width = _CANDIDATES + 2 * (k - 1), len(self._copies)
-        if len(rights) <= count or not len(lefts):
+    def _pairs(self, lefts: Array, rights: Array, k: int, threshold: float, only_best: bool) -> Pairs:
+        count = (_FEW_CANDIDATES if threshold >= _GOOD_MATCH else _MANY_CANDIDATES) + 2 * (k - 1)
+        width = len(self._copies)
+        if len(rights) <= max(count, _MANY_CANDIDATES) or not len(lefts):
             return Pairs(np.repeat(lefts, len(rights)), np.tile(rights, len(lefts)))
         found = self._candidates.find(lefts, rights, count, only_best)
         verbatim = lefts[np.isin(self._verbatim[lefts], rights)]
@@ -92,11 +107,12 @@ class Matcher:
         sizes = np.max([np.bincount(pairs.lefts, minlength=width) for pairs in found], axis=0)
         lacking = np.repeat(lefts[sizes[lefts] < k], k)
         found.append(Pairs(lacking, rights[np.arange(len(lacking)) % len(rights)]))
-        return Pairs(*np.divmod(np.unique(np.concatenate([each.lefts * width + each.rights for each in found])), width))
+        keys = np.sort(np.concatenate([each.lefts * width + each.rights for each in found]))
+        return Pairs(*np.divmod(keys[np.diff(keys, prepend=-1) > 0], width))
 
-    def _rank(self, lefts: Array, rights: Array, k: int, only_best: bool) -> Ranked:
+    def _rank(self, lefts: Array, rights: Array, k: int, threshold: float, only_best: bool) -> Ranked:
         """Of equal scores, a row with the very same cells comes first, and then the earlier row."""
-        pairs = self._pairs(lefts, rights, k, only_best)
+        pairs = self._pairs(lefts, rights, k, threshold, only_best)
         scores, is_verbatim = self._score(pairs), self._verbatim[pairs.lefts] == pairs.rights
         order = np.lexsort((~is_verbatim, -scores, pairs.lefts))
         lefts, rights, scores = pairs.lefts[order], pairs.rights[order], scores[order]

@@ -28,7 +28,6 @@ _MISTYPED_FORMS = ("주식[하-힣]사", "주식회[사-싷]")
 _LATIN_FORMS = ("inc", "corp", "ltd", "llc", "llp", "plc", "gmbh", r"l\.l\.c", r"co\W{0,3}ltd", r"pt[ey]\W{0,3}ltd")
 # Forms that are ordinary words or initials, except at the end of a name.
 _LAST_FORMS = ("co", "company", "corporation", "incorporated", "limited", "ag", r"s\.a", r"n\.v", r"b\.v")
-_FILLERS = ("and", "the")  # & is dropped as punctuation
 _LEADING_ZEROS = r"0(?<![\d.,]0)0*(?=\d)"
 _LATIN = "a-zß-ɏ"
 
@@ -48,7 +47,7 @@ _IGNORED = re.compile(
             *_MISTYPED_FORMS,
             *(rf"\{opening} ?{_SHORT_FORM} ?(?:[)\]]|(?=\n))" for opening in "(["),
             _LEADING_ZEROS,
-            *_whole_words(_LATIN_FORMS + _FILLERS),
+            *_whole_words((*_LATIN_FORMS, "and")),  # & is dropped as punctuation
             *_whole_words(_LAST_FORMS, _AT_END),
         ]
     )

@@ -14,7 +14,8 @@ from textsim.validation import PathName
 if TYPE_CHECKING:
     import pandas
 
-Key = tuple[str, ...]  # a row's cells in the columns that are joined on
+Keys = list[list[str]]  # the cells of each column that is joined on
+Key = tuple[str, ...]  # those of one row
 
 
 class Link(NamedTuple):
@@ -40,7 +41,7 @@ class Links(list[Link]):
         links: The links.
         left: The left input.
         right: The right input.
-        keys: The cells that were compared, for each left row and for each right row.
+        keys: The cells that were compared, on the left and on the right, column by column.
 
     Example:
         >>> from textsim import fuzzy_join
@@ -49,7 +50,7 @@ class Links(list[Link]):
         ([Link(left=0, right=0, score=1.0, tie=False)], [1])
     """
 
-    def __init__(self, links: Iterable[Link], left: Records, right: Records, keys: tuple[list[Key], list[Key]]) -> None:
+    def __init__(self, links: Iterable[Link], left: Records, right: Records, keys: tuple[Keys, Keys]) -> None:
         super().__init__(links)
         self._left, self._right, self._keys = left, right, keys
 
@@ -97,7 +98,7 @@ class Links(list[Link]):
         Returns:
             For each row of `to_pandas`, the left cells, the right cells and the link; or () and None if unmatched.
         """
-        lefts, rights = self._keys
+        lefts, rights = (list(zip(*columns, strict=True)) for columns in self._keys)
         return ((lefts[row], rights[link.right] if link else (), link) for row, link in self._joined())
 
     def write(self, path: PathName) -> None:

@@ -27,7 +27,7 @@ from textsim.runtime.threads import map_threads
 _LEFT_SHARE, _RIGHT_SHARE = 2.8, 1.0  # a reference often has the fuller name
 _REPLACED, _ADDED, _LETTER, _START, _UNPAIRED = 0.55, 0.65, 0.2, 1.7, 0.9
 _MOST_LETTERS = 4
-_OTHER_NUMBER, _LONE_NUMBER, _LONE_LABEL, _MEANT = 1.0, 1.1, 0.7, 0.8
+_OTHER_NUMBER, _LONE_NUMBER, _LONE_LABEL, _MEANT = 1.0, 1.1, 1.0, 0.8
 # So many letters make one edit pass for a typo. Two edits need four times as many, and three need nine times.
 _LETTERS_A_TYPO, _MOST_TYPOS = 4.2, 3
 

@@ -17,7 +17,7 @@ from textsim.metrics.pairwise import distance_blocks
 from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array
 from textsim.search.impacts import Collection, Statistics, bound_postings
-from textsim.search.topk import Ranking, rank
+from textsim.search.topk import rank
 from textsim.search.weights import WeightedQueries
 from textsim.validation import check_count
 from textsim.vectors.counts import Postings
@@ -111,17 +111,12 @@ class RowIndex:
             postings, collection, formula, statistics, np.ones(width), 1.0, np.ones(height), sizes
         )
 
-    def best(self, matrix: sparse.csr_matrix, k: int, floor: float = 0.0) -> Ranking:
-        """For each row of `matrix`, the k most similar rows whose scores are positive and at least `floor`."""
-        height = self._index.slots
-        everything = np.full(-(-height // LANES), -1, np.int64)
-        everything[-1] = (1 << height % LANES) - 1 if height % LANES else -1
-        return rank(self._index, self._queries(matrix), k, everything, floor)
-
     def nearest(self, matrix: sparse.csr_matrix, k: int) -> Nearest:
         """The k nearest rows for each row of `matrix`, which suits the kernel too. It may have more columns."""
-        k = min(k, self._index.slots)
-        ranking = self.best(matrix, k)
+        height = self._index.slots
+        k, everything = min(k, height), np.full(-(-height // LANES), -1, np.int64)
+        everything[-1] = (1 << height % LANES) - 1 if height % LANES else -1
+        ranking = rank(self._index, self._queries(matrix), k, everything)
         found = np.arange(k) < ranking.sizes[:, None]
         distances, rows = np.ones(found.shape), np.empty(found.shape, np.int64)
         distances[found], rows[found] = 1 - ranking.scores, ranking.documents
