@@ -17,6 +17,12 @@ HEADLINES = (
     ("Searches in a batch, each", "`search_many`, BM25, a query", "bm25s"),
     ("Find all duplicates", "`Index.duplicates()`", "mecab-ko, only tokenising"),
 )
+_JUDGED_SETS = {
+    "korquad": "Questions on Wikipedia paragraphs",
+    "opinions": "Legal issues, on court opinions",
+    "paraphrases": "Paraphrased requests",
+    "questions": "Short web questions",
+}
 _COLOURS = dict(zip(LARGE, ("#2563eb", "#d97706"), strict=True))
 _LEFT, _DECADE, _TOP, _ROW = 210, 140, 44, 42
 
@@ -52,6 +58,14 @@ def _summary(races):
         yield table_line([label, *(f"{ours}, {ratio:g}x" for ours, ratio in _figures(races, job, peer)), peer])
 
 
+def _ranking(lines):
+    """nDCG@10 over all queries of each set, for textsim and its two peers."""
+    yield from table_head(["nDCG@10 on", "textsim", "Kiwi + BM25", "mecab-ko + BM25"])
+    for _, name, ours, peers, *_ in (line.split(" | ") for line in lines if "all queries" in line):
+        scores = [ours, *re.findall(r"\d\.\d+", peers)]
+        yield table_line([_JUDGED_SETS[name], *(f"{float(score):.3f}" for score in scores)])
+
+
 def _chart(races):
     bottom = _TOP + _ROW * len(HEADLINES)
     size = f'width="700" height="{bottom + 28}"'
@@ -76,10 +90,12 @@ def _chart(races):
 
 
 def write(suite, lines, is_whole=True, root=ROOT):
-    """Replace a suite's table or, for some of the races, their rows. The README and the chart follow the races."""
+    """Replace a suite's table or, for some of the races, their rows. The README and the chart follow."""
     if not is_whole:
         lines = [*lines[:2], *(_by_race(_split(root / PAGE, suite)[1]) | _by_race(lines)).values()]
     _replace(root / PAGE, suite, lines)
     if suite == "races":
         _replace(root / README, "headlines", _summary(_by_race(lines)))
         (root / CHART).write_text("\n".join(_chart(_by_race(lines))), "utf-8")
+    if suite == "quality":
+        _replace(root / README, "ranking", _ranking(lines))

@@ -71,6 +71,11 @@ def test_the_readme_and_the_chart_agree_with_the_races(manual):
     assert contents(manual) == contents(publish.ROOT)
 
 
+def test_the_readme_agrees_with_the_ranking_quality(manual):
+    publish.write("quality", publish._split(manual / publish.PAGE, "quality")[1], root=manual)
+    assert contents(manual) == contents(publish.ROOT)
+
+
 def test_one_race_replaces_only_its_own_figures(manual):
     row = race("Texts to count matrix", "reviews", 7, "konlpy", 4900, 100).markdown()
     publish.write("races", [*Row.head(), row], is_whole=False, root=manual)
