@@ -24,6 +24,7 @@ with event.install_recorder("numba:compile") as compiled, textsim.Index() as ind
         [hit.to_dict() for hit in index.search(query, collapse=True, facets=["label"])]
         index.passages(query)
     index.duplicates(drop="contained")
+    index.keywords(index.ids()[:1]), index.keywords()
     textsim.find_reuse(textsim.read("corpora"))
     textsim.fuzzy_join(["(주)한빛전자"], ["한빛 전자 주식회사", "한빛 식품"])
 print([each.data["dispatcher"].py_func.__name__ for _, each in compiled.buffer])

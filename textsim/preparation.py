@@ -78,6 +78,8 @@ def _search() -> None:
             for _ in range(3):
                 index.passages(_QUERY)
             index.facets()
+            index.keywords_by("kind")
+            index.keywords(["1"])
             index.suggest("떡복이")
             index.complete("ㅁㄱ")
             index.delete(index.add(["지울 문서", "남길 문서"])[:1])
@@ -99,7 +101,7 @@ def _deduplicate() -> None:
         index.k_distances(metric=metric)
     overview(scan(_TEXTS, None, 20, with_sentences=True))
     textsim.find_reuse(_TEXTS, against=_TEXTS[:9], min_length=20)
-    textsim.fuzzy_join([text[1:20] for text in _SENTENCES], [text[:20] for text in _TEXTS])
+    textsim.fuzzy_join([*_SENTENCES, "한빛"], [*_TEXTS, "한빛 전자"])
 
 
 def _measure() -> None:

@@ -12,8 +12,9 @@ def join(run, write):
 
 def test_preview(join):
     status, out, err = join("--on", "거래처=상호")
-    assert (status, err) == (0, "Matched 1 of 2 rows, 1 with a near tie.\n")
-    assert out.split() == ["(주)한빛", "전쟈", "한빛전자", "0.905", "tie", "없는\ufffd[2J상사", "-"]
+    assert (status, err.splitlines()[0]) == (0, "Matched 1 of 2 rows, 1 with a near tie.")
+    assert "--threshold 0" in err
+    assert out.split()[3:] == ["(주)한빛", "전쟈", "한빛전자", "0.905", "tie", "없는\ufffd[2J상사", "-"]
 
 
 def test_weights_json_and_output(join):
@@ -33,6 +34,7 @@ def test_weights_json_and_output(join):
     [
         ([], "several columns"),
         (["--on", "상호"], "left.csv has no column '상호'"),
+        (["--on", "거래처"], "--on 거래처=COLUMN"),
         (["--on", "지역:0"], "weight"),
         (["--on", "지역", "--on", "지역=상호"], "twice"),
         (["--on", "지역", "-o", "right.csv"], "never overwritten"),

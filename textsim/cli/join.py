@@ -68,9 +68,8 @@ def join(
     as_json: bool,
 ) -> None:
     """Match each row of the table LEFT to the row of RIGHT with the same name, however it is spelt."""
-    from textsim.io.drafts import check_place
+    from textsim.io.drafts import check_not_input, check_place
     from textsim.io.write import new_table_format
-    from textsim.linkage.results import check_not_input
 
     if one_to_one and k > 1:
         raise click.UsageError("--one-to-one gives each row one match, so leave out -k.")
@@ -98,12 +97,14 @@ def join(
     matched, ties = {link.left for link in links}, {link.left for link in links if link.tie}
     total = counted(len(matched) + len(links.unmatched), "row")
     complain(f"Matched {len(matched):,} of {total}" + (f", {len(ties):,} with a near tie." if ties else "."))
+    if links.unmatched and threshold and not (output or as_json):
+        complain("--threshold 0 shows the nearest name for the others.")
     if output:
         complain(f"Wrote {output}.")
 
 
 def _print_preview(links: "textsim.Links") -> None:
-    rows = []
+    rows = [["left", "right", "score"]]
     for left, right, link in islice(links.compared(), _ROWS_SHOWN):
         verdict = f"{link.score:.3f}{' tie' * link.tie}" if link else "-"
         rows.append([*(snippet(" / ".join(cells), [], _CELL_WIDTH) for cells in (left, right)), verdict])

@@ -1,13 +1,14 @@
 """Write the user's output files atomically, with errors that name the file and the fix."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from textsim.errors import InputError
 from textsim.io.paths import given_name
 from textsim.runtime.atomic import write_atomically
+from textsim.validation import PathName
 
 
 def check_place(output: Path) -> None:
@@ -19,6 +20,13 @@ def check_place(output: Path) -> None:
         raise InputError(f"Cannot write {name}: it is read-only, or no ordinary file. Choose another name.")
     if not os.access(Path(os.path.realpath(output)).parent, os.W_OK):
         raise InputError(f"Cannot write {name}: its folder is missing or read-only. Choose another.")
+
+
+def check_not_input(output: PathName, inputs: Iterable[PathName | None]) -> None:
+    """Raise InputError if writing the output would overwrite one of the inputs."""
+    existing = (path for path in inputs if path and os.path.exists(path))
+    if os.path.exists(output) and any(os.path.samefile(output, path) for path in existing):
+        raise InputError(f"{given_name(output)} is one of the inputs, and is never overwritten. Choose another name.")
 
 
 @contextmanager

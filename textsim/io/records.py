@@ -13,7 +13,7 @@ from textsim.io.formats import FORMATS
 from textsim.io.frames import frame_rows, is_frame, is_instance, with_index_columns
 from textsim.io.options import ReadOptions
 from textsim.io.paths import failures_named, given_name
-from textsim.io.tables.columns import list_columns, matching_columns
+from textsim.io.tables.columns import matching_columns
 from textsim.io.tables.table import Row, Table, cell_text, is_blank, plain, unique_names
 from textsim.io.write import TableFile
 from textsim.validation import PathName, check_collection
@@ -37,19 +37,9 @@ class Records:
     def __len__(self) -> int:
         return len(self._rows)
 
-    @property
-    def listed_columns(self) -> str:
-        return list_columns(self.columns)
-
     def texts(self, name: str) -> list[str]:
-        """A column's cells as text, with "" where one is missing. Raises InputError if there is no such column."""
-        found = matching_columns(self.columns, [name])
-        if self.columns and not found:
-            raise InputError(f"{self.label} has no column {name!r}. Join on one of: {self.listed_columns}.")
-        return self._texts(found[0]) if found else []
-
-    def _texts(self, column: str) -> list[str]:
-        return [cell_text(row.get(column)) for row in self._rows]
+        """The cells of one of the `columns` as text, with "" where one is missing."""
+        return [cell_text(row.get(name)) for row in self._rows]
 
     def cells(self) -> tuple[list[str], list[Row]]:
         """The columns and the rows, for writing."""
@@ -72,7 +62,7 @@ class _ListRecords(Records):
     def __len__(self) -> int:
         return len(self._values)
 
-    def _texts(self, column: str) -> list[str]:
+    def texts(self, name: str) -> list[str]:
         return [value if type(value) is str else cell_text(_plain_value(value)) for value in self._values]
 
     def cells(self) -> tuple[list[str], list[Row]]:
@@ -94,8 +84,8 @@ class _FrameRecords(Records):
     def __len__(self) -> int:
         return len(self._frame)
 
-    def _texts(self, column: str) -> list[str]:
-        place = self.columns.index(column)
+    def texts(self, name: str) -> list[str]:
+        place = self.columns.index(name)
         values = self._frame.iloc[:, place] if self._is_pandas else self._frame.to_series(place)
         return _ListRecords(self.label, values.to_list()).texts(_LIST_COLUMN)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from textsim.errors import InputError
 from textsim.io.records import Records, as_records
+from textsim.io.tables.columns import list_columns, matching_columns
 from textsim.linkage.defaults import THRESHOLD
 from textsim.linkage.matching import Matcher
 from textsim.linkage.results import Keys, Links
@@ -65,7 +66,7 @@ def fuzzy_join(
         raise InputError("on and right_on must name equally many columns.")
     lefts = as_records(left, "The left input", left_names, encoding)
     rights = as_records(right, "The right input", right_names or left_names, encoding)
-    keys = _keys(lefts, left_names), _keys(rights, right_names or left_names)
+    keys = _keys(lefts, left_names), _keys(rights, right_names or left_names, right_names in ([], left_names))
     if not len(lefts) or not len(rights):
         return Links([], lefts, rights, keys)
     matcher = Matcher(*keys, weights)
@@ -79,10 +80,20 @@ def _column_names(names: str | Iterable[str] | None, option: str) -> list[str]:
     return [str(name) for name in names]
 
 
-def _keys(records: Records, names: Sequence[str]) -> Keys:
-    """A list has one column, whatever the other side calls it."""
+def _keys(records: Records, names: Sequence[str], may_be_renamed: bool = False) -> Keys:
+    """A list has one column, whatever the other side calls it. `may_be_renamed` if `names` are the other side's."""
+    if not records.columns or (records.list_column is not None and not len(records)):
+        return [[""] * len(records)] * max(len(names), 1)
     if records.list_column is not None and len(names) <= 1:
         names = [records.list_column]
+    listed = list_columns(records.columns)
     if not names and len(records.columns) > 1:
-        raise InputError(f"{records.label} has several columns. Say which to join on: {records.listed_columns}.")
-    return list(map(records.texts, names or records.columns)) or [[""] * len(records)]
+        raise InputError(f"{records.label} has several columns. Say which to join on, with on= or --on: {listed}.")
+    keys = []
+    for name in names or records.columns:
+        found = matching_columns(records.columns, [name])
+        if not found:
+            advice = f" Give its name there with right_on=, or as --on {name}=COLUMN." * may_be_renamed
+            raise InputError(f"{records.label} has no column {name!r}. It has {listed}.{advice}")
+        keys.append(records.texts(found[0]))
+    return keys

@@ -30,8 +30,10 @@ class Ranked(NamedTuple):
 
 
 def _first_equals(columns: Keys) -> Array:
+    """For each row, the first row with the same cells."""
     keys: Iterable[Hashable] = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
-    return np.fromiter(map({}.setdefault, keys, range(len(columns[0]))), np.int64)
+    firsts: dict[Hashable, int] = {}
+    return np.fromiter(map(firsts.setdefault, keys, range(len(columns[0]))), np.int64)
 
 
 class Matcher:
@@ -39,7 +41,6 @@ class Matcher:
 
     def __init__(self, left: Keys, right: Keys, weights: Sequence[float]) -> None:
         cells = [[*rights, *lefts] for lefts, rights in zip(left, right, strict=True)]
-        # Each row stands for the first row with its cells. For a left row, that may be on the right.
         firsts, height = _first_equals(cells), len(right[0])
         is_left = np.arange(len(firsts)) >= height
         _, rows, numbers = np.unique(firsts + is_left * len(firsts), return_index=True, return_inverse=True)

@@ -1,11 +1,10 @@
 """What a fuzzy join gives: pairs of rows, and the table that they make."""
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from textsim.errors import InputError
 from textsim.extras import import_pandas
+from textsim.io.drafts import check_not_input
 from textsim.io.records import Records
 from textsim.io.tables.table import Row, unique_names
 from textsim.io.write import write_table
@@ -135,10 +134,3 @@ class Links(list[Link]):
         taken = list(dict.fromkeys(left))
         wanted = [f"{name}_right" if name in taken else name for name in right]
         return unique_names([*taken, *wanted, "score", "tie"])[len(taken) :]
-
-
-def check_not_input(output: PathName, inputs: Iterable[PathName | None]) -> None:
-    """Raise InputError if writing the output would overwrite an input."""
-    existing = [path for path in inputs if path and os.path.exists(path)]
-    if os.path.exists(output) and any(os.path.samefile(output, path) for path in existing):
-        raise InputError(f"{output} is one of the inputs, and is never overwritten. Choose another name.")

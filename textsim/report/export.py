@@ -15,7 +15,7 @@ from textsim.dedup.results import Dropped
 from textsim.document import Document
 from textsim.errors import InputError
 from textsim.index import Index
-from textsim.io.drafts import check_place, replacing_together
+from textsim.io.drafts import check_not_input, check_place, replacing_together
 from textsim.io.formats import find_format
 from textsim.io.options import ReadOptions
 from textsim.io.paths import digest_of, given_name, source_path
@@ -146,9 +146,8 @@ def _drafts(
 ) -> Iterator[list[Path]]:
     """Drafts that replace the outputs together, unless one is an input or the table that is copied has changed."""
     inputs = [*index.files(), *(() if against is None else against.files())]
-    for path in filter(os.path.exists, paths):
-        if any(os.path.exists(file) and path.samefile(file) for file in inputs):
-            raise InputError(f"{given_name(path)} is one of the inputs, and is never overwritten. Choose another name.")
+    for path in paths:
+        check_not_input(path, inputs)
     with replacing_together(paths) as drafts:
         try:
             yield drafts
