@@ -78,6 +78,7 @@ def test_documents_and_passages_rank_as_by_brute_force(metric, weight):
                 [expected[each.id, getattr(each, "start", None)] for each in found], abs=1e-6
             )
             assert [sum(share.score for share in each.explain()) for each in found] == pytest.approx(scores)
+        assert found.total == sum(score > 0 for score in documents.values())
         for hit in index.search(query, 3, "dense", where):
             assert dense[hit.id][hit.passage.start] == pytest.approx(hit.score, abs=1e-6)
     index.check()

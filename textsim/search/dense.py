@@ -164,6 +164,13 @@ class VectorSet(NamedTuple):
         cosines: Array = _greatest(exact_cosines(self.parts, query, vectors)[None], ends - sizes, ends)[0]
         return cosines
 
+    def are_positive(self, query: Array, uppers: Array) -> Array:
+        """Whether each item's cosine is above 0. No bound is more than twice an error too high, so few are computed."""
+        flags: Array = uppers > 2 * max((part.errors.max(initial=0) for part in self.parts), default=0)
+        unsure = np.flatnonzero((uppers > 0) & ~flags).astype(np.int32)
+        flags[unsure] = self.cosines(query, unsure) > 0
+        return flags
+
     def passage_cosines(self, query: Array, document: int) -> tuple[Array, Array]:
         """The offsets of a document's passages that have a vector, and their cosines."""
         if self.firsts is None or not len(self.offsets):

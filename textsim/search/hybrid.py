@@ -4,13 +4,15 @@ A fused score is `weight x cosine + (1 - weight) x BM25 / the best BM25`, where 
 passages have the vectors, a document's cosine is that of its best one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from textsim.runtime.compiler import Array
 from textsim.search.dense import VectorSet, highest_bounds
+from textsim.search.docsets import bit_mask
 from textsim.search.explain import Explanation
 from textsim.search.ranker import LexicalRanker, best_of
 from textsim.search.results import Evidence, Hit, TermScore
@@ -73,6 +75,16 @@ class HybridRanker:
         least = least_share * words.queries.weights[own].dot(words.queries.channels[own] <= BIGRAMS)
         self._bm25_factor = (1 - weight) / float(max(best[0], least)) if len(best) else 0.0
 
+    @cached_property
+    def _uppers(self) -> Array:
+        uppers: Array = self.vectors.uppers(self.query[None])[0]
+        return uppers
+
+    def scored(self, by_words: Callable[[], Array]) -> Array:
+        """The bit mask of all that score above zero. `by_words` gives that of BM25."""
+        bits = bit_mask(self.vectors.are_positive(self.query, self._uppers) & (self._weight > 0))
+        return bits | by_words() if self._bm25_factor else bits
+
     def _shares(self, documents: Array) -> tuple[Array, Array]:
         """What the vectors, and what the words, give to the scores of some rising documents."""
         dense = self._weight * self.vectors.cosines(self.query, documents)
@@ -82,7 +94,7 @@ class HybridRanker:
 
     def rank(self, k: int, allowed: Array, uppers: Array | None = None) -> Ranking:
         """Look ever deeper into both rankings, until no document unseen in both can reach the k-th score."""
-        uppers = self.vectors.uppers(self.query[None])[0] if uppers is None else uppers
+        uppers = self._uppers if uppers is None else uppers
         depth = 4 * min(k, len(uppers)) + 16
         while True:
             documents, cut = highest_bounds(uppers, allowed, depth)

@@ -29,7 +29,7 @@ class Ranker(NamedTuple):
 
     rank: Order  # by score
     evidence: Callable[[list[int]], list[Evidence]]  # for each of some documents that it ranked
-    scored: Callable[[], Array] | None = None  # the bit mask of all that it would rank, if there is a quick way to it
+    scored: Callable[[], Array]  # the bit mask of all that it would rank
 
 
 class Collecting(NamedTuple):
@@ -99,13 +99,7 @@ class Collector:
     @cached_property
     def _found(self) -> Array:
         """The candidates that would be ranked. Some may be doubtful."""
-        match, ranker = self._match, self._ranker
-        if ranker.scored is None:
-            scored = bits_of(ranker.rank(len(self._reader.snapshot.live), match.candidates).documents, match.candidates)
-        else:
-            scored = ranker.scored()
-        found: Array = match.candidates & (scored if match.unscored is None else scored | match.unscored)
-        return found
+        return self._match.among(self._ranker.scored)
 
     @cached_property
     def matches(self) -> Array:

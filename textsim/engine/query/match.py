@@ -29,6 +29,11 @@ class Match(NamedTuple):
     confirm: Callable[[list[int]], list[bool]] = lambda numbers: []
     unscored: Array | None = None
 
+    def among(self, scored: Callable[[], Array]) -> Array:
+        """The candidates that match, given a way to those with a score. Some may be doubtful."""
+        found: Array = self.candidates & (scored() if self.unscored is None else scored() | self.unscored)
+        return found
+
     def holds(self, documents: Array) -> Array:
         """Whether each of some candidates stands, once any doubt is settled."""
         flags = np.ones(len(documents), bool)

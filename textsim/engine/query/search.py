@@ -86,10 +86,10 @@ def search(
             count = _Count(count_documents(collector.matches))
         elif (hits or request.offset == 0) and len(hits) < request.k and not collecting.collapse:
             count = _Count(request.offset + len(hits))  # the last page
-        elif ranker.scored and match.doubtful is None:
-            count = _Count(partial(_count_scored, ranker.scored, match.candidates, match.unscored))
+        elif match.doubtful is None:
+            count = _Count(partial(_count_scored, ranker.scored, Match(match.candidates, unscored=match.unscored)))
             session.owed_counts.add(count)
-        else:  # it needs texts or vectors, and so a transaction of its own
+        else:  # it needs texts, and so a transaction of its own
             again = query[:], request._replace(k=0), syntax, options, Collecting(collecting.needs_all, facets=())
             count = _Count(lambda: search(session, *again).total)
     explanation.expect(hits)
@@ -127,8 +127,8 @@ class _Count:
         return number
 
 
-def _count_scored(scored: Callable[[], Array], candidates: Array, unscored: Array | None) -> int:
-    return count_documents(candidates & (scored() if unscored is None else scored() | unscored))
+def _count_scored(scored: Callable[[], Array], match: Match) -> int:
+    return count_documents(match.among(scored))
 
 
 def _suggester(session: Session, corrector: Corrector, typed: str, added: list[Expansion]) -> Callable[[], str | None]:
@@ -151,11 +151,11 @@ def find_similar(reader: Reader, document: Document, request: Request) -> list[H
 def _ranker(
     reader: Reader, words: LexicalRanker, explanation: Explanation, query: Query, request: Request, match: Match
 ) -> Ranker:
+    scored = partial(scored_by, words.runs, words.parts, len(reader.snapshot.live))
     if not request.vectors:
-        scored = partial(scored_by, words.runs, words.parts, len(reader.snapshot.live))
         return Ranker(words.rank, lambda numbers: [explanation] * len(numbers), scored)
     hybrid = _hybrid_rankers(reader, words, [query], request, match.candidates)[0]
-    return Ranker(hybrid.rank, lambda numbers: hybrid.evidence(explanation, numbers))
+    return Ranker(hybrid.rank, lambda numbers: hybrid.evidence(explanation, numbers), partial(hybrid.scored, scored))
 
 
 def _hybrid_rankers(
