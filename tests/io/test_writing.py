@@ -100,3 +100,8 @@ def test_the_formula_guard_is_undone_as_the_manual_says(tmp_path_factory, cells)
 def test_a_json_lines_export():
     write_table("a.jsonl", ["text", "score"], iter([("=가", float("nan"))]))
     assert Path("a.jsonl").read_text("utf-8") == '{"text": "=가", "score": null}\n'
+
+
+def test_a_written_table_has_the_permissions_of_any_new_file(write):
+    write_table("a.csv", ["text"], [["가"]])
+    assert Path("a.csv").stat().st_mode == write("b.txt", "").stat().st_mode
