@@ -22,7 +22,7 @@ export function start(info, futureFields) {
   futureFields.then((fields) => {
     filters = filterPanel(fields, () => state.where, (where, box) => go({ where }, { box }));
     fill($("filters"), filters.controls);
-    const orders = ({ name, kind }) => (words.sorts[kind] ?? []).map((label, place) => new Option(`${name} ${label}`, place ? name : `-${name}`));
+    const orders = ({ name, kind }) => words.sorts[kind].map((label, place) => new Option(`${name} ${label}`, place ? name : `-${name}`));
     fill($("sort"), $("sort").firstChild, fields.filter(({ name, distinct }) => distinct > 1 && !/^(-|source\.)/.test(name)).flatMap(orders));
     if (!$("search").hidden) load(); // now with the counts
   });

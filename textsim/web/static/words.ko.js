@@ -12,6 +12,8 @@ const BY_STATUS = {
 };
 
 /** The server's errors are in English, so they are worded anew from their code or status. */
+const PLACES = { row: "행", line: "번째 줄", page: "쪽", slide: "번 슬라이드", paragraph: "번째 문단", item: "번째 항목" };
+
 function problem({ status, code, name, cell, limit }) {
   const what = PARAMETERS[name] ?? "입력값";
   if (code === "too_long") return `${what}: ${number(limit)}자까지 입력할 수 있습니다. 내용을 줄여 주세요.`;
@@ -58,7 +60,8 @@ export default {
   earlierPart: "앞부분 보기",
   laterPart: "뒷부분 보기",
   byScore: "관련도순",
-  sorts: { date: ["최신순", "오래된 순"], number: ["높은 순", "낮은 순"] },
+  sorts: { date: ["최신순", "오래된 순"], number: ["높은 순", "낮은 순"], text: ["가나다 역순", "가나다순"] },
+  location: (written) => written?.replace(/^sheet /, "시트 ").replace(/(\w+) (\d+)$/, (whole, unit, place) => (Object.hasOwn(PLACES, unit) ? place + PLACES[unit] : whole)),
   sources: { "source.folder": "폴더", "source.type": "파일 형식" },
   clearFilters: "필터 지우기",
   from: "이상",
