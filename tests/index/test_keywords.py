@@ -30,11 +30,17 @@ def terms(found):
         ("제3조의 2026년 3분기 1,000원 예산", "예산"),
         ("국립산림과학원이 발표한 사과를먹은이유", "국립산림과학원 발표 사과 이유"),
         ("그리고 이번 경우에 우리는 정말 ㅋㅋ 😀 \ud83d", ""),
+        ("수도 요금을 낼 수가 없고 볼수도 없다", "수도 요금"),
+        ("먹을 수도 없다", ""),
         ("", ""),
     ],
 )
 def test_keywords_are_whole_nouns(text, expected):
     assert set(terms(index_of([text]).keywords())) == set(expected.split())
+
+
+def test_a_text_does_not_run_on_from_the_one_before():
+    assert set(terms(index_of(["사과", "포도를 먹을", "수도 요금"]).keywords())) == {"사과", "포도", "수도", "요금"}
 
 
 def reference(chosen, rest):

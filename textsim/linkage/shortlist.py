@@ -15,7 +15,7 @@ from textsim.runtime.threads import map_threads
 from textsim.vectors.matrices import SparseRows
 
 SURE, WELL_MATCHED = 0.65, 0.75
-_FIRST_LOOK, _FURTHER = 0.75, 0.15  # the length of a query left unread at first; and at last, below the cosine sought
+_FIRST_LOOK, _FURTHER = 0.75, 0.2  # the length of a query left unread at first; and at last, below the cosine sought
 _POSTINGS_A_PLACE, _WEIGHED_A_PLACE, _LEVELS = 300, 4, 256
 _QUERIES_A_TASK = 1000
 
