@@ -40,7 +40,7 @@ def test_keywords_are_whole_nouns(text, expected):
 
 
 def test_a_text_does_not_run_on_from_the_one_before():
-    assert set(terms(index_of(["사과", "포도를 먹을", "수도 요금"]).keywords())) == {"사과", "포도", "수도", "요금"}
+    assert set(terms(index_of(["사과", "포도", "요금 수도", "없다"]).keywords())) == {"사과", "포도", "수도", "요금"}
 
 
 def reference(chosen, rest):

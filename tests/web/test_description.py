@@ -17,7 +17,7 @@ def test_answers_are_as_described(index, serve, token, mode):
     schema = schemathesis.openapi.from_url(f"{address}/openapi.json")
     operations, answered = [each.ok() for each in schema.get_all_operations()], set()
     wanted = 200 if mode.is_positive else 422
-    assert len(operations) == 16
+    assert len(operations) == 17
 
     def check(case):
         if len(ascii(case.query)) > 20_000:

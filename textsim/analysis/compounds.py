@@ -19,7 +19,7 @@ _PARTS = (*_HEADS, okt.MODIFIER, okt.DETERMINER, okt.SUFFIX, okt.NUMBER)
 _CLOSING = encode("들적님씩쯤등및중")  # as the last morph, these are no part of the noun
 _VERBAL = encode("하한할함해되된될됨돼인일임")  # after a noun, these are forms of 하다, 되다 and 이다
 _SURE_PARTICLES = encode("은는을를에")
-_ABILITY = ("수", "수가", "수도", "수만")  # after a predicate, as in 볼 수가 없다, these are grammar
+_ABILITY, _EXISTENCE = ("수", "수가", "수도", "수만"), encode("있없")  # together they are grammar: 볼 수가 없다
 _QUANTITY = re.compile(r"제?\d[\d.,]*(?![\d.,a-z])")  # 3분기 and 제2조, but not 5g
 _SHORTEST, _LONGEST = 2, 20  # a longer one is a sentence without its spaces
 
@@ -51,8 +51,8 @@ class Compounds:
 def _find_runs(analysis: Analysis) -> tuple[Array, Array]:
     """The first and the last morph of each run that may be a noun.
 
-    Okt often takes one syllable of an unknown name for a particle or a verb, as in 국립산림/과/학원 and 농작/업. So a run
-    takes in a lone syllable, unless that is surely grammar.
+    Okt often takes one syllable of an unknown name for a particle or a verb, as in 국립산림/과/학원 and 농작/업. So a
+    run takes in a lone syllable, unless that is surely grammar.
     """
     (starts, ends), tags, codes, terms = analysis.spans(), analysis.tag_numbers(), analysis.codes(), analysis.terms
     opening, is_single = codes[starts], ends - starts == 1
@@ -60,9 +60,9 @@ def _find_runs(analysis: Analysis) -> tuple[Array, Array]:
     is_part = np.isin(tags, _PARTS)
     is_part[1:] |= (gaps == 0) & (is_single & _are_syllables(opening) & ~np.isin(opening, _VERBAL))[1:]
 
-    follows_predicate = np.isin(tags[:-1], (okt.VERB, okt.ADJECTIVE)) & (gaps <= 1) & (between != LINE_BREAK)
+    exists_next = np.isin(opening[1:], _EXISTENCE) & (gaps <= 1) & (between != LINE_BREAK)
     is_ability = np.array([morph in _ABILITY for morph in terms.vocabulary], bool)[terms.numbers]
-    is_part[1:] &= ~(is_ability[1:] & follows_predicate)
+    is_part[:-1] &= ~(is_ability[:-1] & exists_next)
 
     is_closing = is_single & np.isin(opening, _CLOSING)
     is_closing[:-1] &= (gaps > 0) | ~is_part[1:]
