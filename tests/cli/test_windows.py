@@ -1,6 +1,8 @@
 """What the command line does where the shell expands nothing."""
 
+import io
 import os
+import sys
 import types
 from pathlib import Path
 
@@ -23,7 +25,7 @@ def on_windows(write, monkeypatch):
 def test_patterns_and_queries_are_not_expanded(run):
     (report,) = run("index", "home", "--exclude", "초안*", "--json").records
     assert report["excluded"] == ["home/초안2.txt"]
-    assert run("tokens", "~/좋아요").out == run("tokens", " ~/좋아요").out
+    assert run("tokenize", "~/초안*", "--tokenizer", "whitespace").out.split() == ["~/초안*"]
 
 
 def test_paths_are_expanded(run):
@@ -31,3 +33,10 @@ def test_paths_are_expanded(run):
     assert [Path(name).name for name in report["added"]] == ["[공지] 1.txt", "초안1.txt"]
     assert Path("home/a.db").exists()
     assert "없는*.txt" in run("index", "없는*.txt").err
+
+
+def test_messages_reach_a_pipe_in_utf_8_whatever_the_code_page(run, monkeypatch):
+    pipe = io.BytesIO()
+    monkeypatch.setattr(sys, "stderr", io.TextIOWrapper(pipe, "cp1252", write_through=True))
+    run("index", "없는.txt")
+    assert "없는.txt" in pipe.getvalue().decode()

@@ -38,8 +38,10 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     logging.getLogger("textsim").addHandler(WarningHandler())
-    if hasattr(sys.stdout, "reconfigure"):  # a pipe gets UTF-8 everywhere; a terminal must never fail on a character
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    # A pipe gets UTF-8 everywhere, and a terminal must never fail on a character.
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors=errors)
     try:
         cli(windows_expand_args=False)  # that would expand queries and patterns too
     except (TextsimError, OSError) as error:
