@@ -13,6 +13,7 @@ from benchmarks.harness import Data, Row, cores, duration
 SUITES = (
     "races",
     "timings",
+    "startup",
     "agreement",
     "quality",
     "typos",

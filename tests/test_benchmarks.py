@@ -39,7 +39,7 @@ def test_every_public_name_and_every_method_of_an_index_is_timed():
 
 
 def test_every_command_is_timed():
-    assert TIMED["command"] == set(cli.commands)
+    assert TIMED["command"] == set(cli.commands) - {"prepare"}  # which the suite `startup` times
 
 
 def test_every_route_is_timed():

@@ -23,6 +23,10 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
 def commands(page):
     """Each `textsim` command of a page: its arguments, the file that is piped into it, and any output shown."""
     lines = [(line, None) for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines()]
@@ -50,7 +54,7 @@ def scratch(write):
 def test_shell_examples_run(page, scratch):
     for (name, *arguments), piped, output in commands(page):
         is_remote = any(each.startswith("--scheduler") for each in arguments) and "local" not in arguments
-        if name == "serve" or is_remote:
+        if name in ("serve", "prepare") or is_remote:
             parent = click.Context(cli, **cli.context_settings)
             cli.commands[name].make_context(name, arguments, parent)  # checks the options, and runs nothing
             continue
@@ -67,9 +71,13 @@ def test_python_examples_run(page, scratch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(linked), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], target
 
 
 def test_the_readme_lists_every_page():

@@ -30,7 +30,7 @@ class Asked(NamedTuple):
 
 
 def as_typed(query, analyzer, with_pairs=True):
-    """A query as docs/search.md weighs it. tests/analysis/test_variants.py checks which variants a text has."""
+    """A query as docs/ranking.md weighs it. tests/analysis/test_variants.py checks which variants a text has."""
     query = analyzer.folding(query)
     syllables, tokens, found = [0] * len(query), analyzer.tokens(query), analyzer.analyze([query]).variants(True)
     rows = list(zip(found.spellings(), found.rows.tolist(), strict=True))

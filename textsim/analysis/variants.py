@@ -1,4 +1,4 @@
-"""Variants: the other ways to find the words of a text, which BM25 alone uses. docs/search.md lists them.
+"""Variants: the other ways to find the words of a text, which BM25 alone uses. docs/ranking.md lists them.
 
 One pass over the tokens notes each variant as a span of the text. Most are spelled from that span, and the others by
 `respelling`. An index keeps only a hash of each spelling, so variants need no vocabulary.

@@ -1,7 +1,7 @@
 """Weigh a query's morphs, variants and syllable pairs as a reader would, before any index is asked.
 
 Question words and the pairs of particles and endings are rare in documents, so by idf alone they would count as much as
-the subject. docs/search.md defines the weights.
+the subject. docs/ranking.md defines the weights.
 """
 
 from typing import NamedTuple
