@@ -33,7 +33,7 @@ def run_step(name: str) -> None:
 
 def start_ahead(name: str, folder: Path) -> None:
     """Take a step on another core, if nothing has made the `folder` of its kernels yet. It ends with this process."""
-    if not folder.exists() and thread_count() > 1 and not getattr(sys, "frozen", False):
+    if not os.path.exists(folder) and thread_count() > 1 and not getattr(sys, "frozen", False):
         with contextlib.suppress(OSError):  # another process was first, or the cache cannot be written
             folder.mkdir(parents=True)
             atexit.register(_stop, _start(name))
