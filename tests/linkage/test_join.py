@@ -51,6 +51,16 @@ def test_nothing_to_match(left, right):
     assert (links, len(links.to_pandas()), len(list(links.rows()))) == ([], len(left), len(left))
 
 
+@pytest.mark.parametrize("name", ["Lowe Co.", "Lowe Pte"])
+def test_a_legal_form_does_not_reach_into_the_next_row(name):
+    names = [name, "LTD Commodities", "Acme"]
+    assert [link[:3] for link in fuzzy_join(names, names)] == [(0, 0, 1), (1, 1, 1), (2, 2, 1)]
+
+
+def test_k_may_exceed_the_right_rows():
+    assert [link.right for link in fuzzy_join(["두레"], ["두레", "두레"], k=10**30)] == [0, 1]
+
+
 def test_ties():
     reference = ["한빛전자(주)", "㈜한빛전자", "두레식품", "두레식품", "새솔물산", "새솔물류", "가람서점", "가림서점"]
     links = fuzzy_join(["㈜한빛전자", "두레식품", "새솔물산", "가럼서점"], reference)

@@ -69,7 +69,7 @@ def fuzzy_join(
     keys = _keys(lefts, left_names), _keys(rights, right_names or left_names, right_names in ([], left_names))
     if not len(lefts) or not len(rights):
         return Links([], lefts, rights, keys)
-    matcher = Matcher(*keys, weights)
+    matcher, k = Matcher(*keys, weights), min(k, len(rights))
     return Links(matcher.one_to_one(threshold) if one_to_one else matcher.best(k, threshold), lefts, rights, keys)
 
 

@@ -25,7 +25,8 @@ _KOREAN_FORMS = (
 )
 _SHORT_FORM = "(?:유한|합자|합명|사단|재단|사복|[주유합사재의학복株])"  # as in (주)
 _MISTYPED_FORMS = ("주식[하-힣]사", "주식회[사-싷]")
-_LATIN_FORMS = ("inc", "corp", "ltd", "llc", "llp", "plc", "gmbh", r"l\.l\.c", r"co\W{0,3}ltd", r"pt[ey]\W{0,3}ltd")
+_THEN_LTD = r"[^\w\n]{0,3}ltd"  # never the next name's
+_LATIN_FORMS = ("inc", "corp", "ltd", "llc", "llp", "plc", "gmbh", r"l\.l\.c", f"co{_THEN_LTD}", f"pt[ey]{_THEN_LTD}")
 # Forms that are ordinary words or initials, except at the end of a name.
 _LAST_FORMS = ("co", "company", "corporation", "incorporated", "limited", "ag", r"s\.a", r"n\.v", r"b\.v")
 _LEADING_ZEROS = r"0(?<![\d.,]0)0*(?=\d)"
