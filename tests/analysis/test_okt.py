@@ -1,6 +1,7 @@
 import pickle
 import sys
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -108,6 +109,13 @@ def test_bad_user_words(words, message):
 def test_konlpy_s_arguments_are_accepted():
     for okt in (Okt(None, 2048), Okt("/jdk/lib/libjvm.so"), Okt(jvmpath="C:/jvm.dll", max_heap_size=64)):
         assert (okt.user_words, okt.nouns("사과를")) == ((), ["사과"])
+
+
+def test_only_the_path_of_a_jvm_is_ignored():
+    assert Okt(Path("/jdk/lib/libjli.dylib")).user_words == Okt("/jdk/lib/libjli.dylib").user_words == ()
+    for wrong in (Path("words.txt"), "JVM"):
+        with pytest.raises(TextsimError, match="user_words"):
+            Okt(wrong)
 
 
 def test_phrases_keep_user_words_and_stay_few_in_an_endless_run():

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Self, overload
@@ -17,6 +18,7 @@ from textsim.runtime.compiler import Array
 from textsim.validation import PathName, check_text, check_words
 
 _EVERY_TAG = -1
+_JVM_LIBRARY = re.compile(r"(jvm|jli)\.(so|dll|dylib)$", re.IGNORECASE)
 
 
 class Okt:
@@ -28,7 +30,7 @@ class Okt:
         jvmpath: Ignored, likewise.
 
     Raises:
-        InputError: If `user_words` is one string, or a word holds a space.
+        InputError: If `user_words` is one string or a file's path, or a word holds a space.
         TextsimError: If, on first use, the lexicon cannot be read from the installed konlpy.
 
     Example:
@@ -43,8 +45,9 @@ class Okt:
         *,
         jvmpath: PathName | None = None,
     ) -> None:
-        is_jvmpath = isinstance(user_words, str) and "jvm" in user_words.lower()
-        if is_jvmpath or user_words is None or isinstance(user_words, os.PathLike):
+        if isinstance(user_words, os.PathLike):
+            user_words = os.fspath(user_words)
+        if user_words is None or (isinstance(user_words, str) and _JVM_LIBRARY.search(user_words)):
             user_words = ()
         self.user_words = check_words(user_words, "user_words")
         self._compose = folding(case_and_width=False)
