@@ -245,6 +245,6 @@ def test_weights_of_texts():
     model = textsim.DBSCAN(metric="levenshtein", eps=1)
     assert model.fit_predict(["사과", "포도나무"], sample_weight=[1, 2]).tolist() == [-1, 0]
     assert model.components_ == ["포도나무"]
-    for wrong in ([1], [1, np.nan], ["a", "b"], [0, 0]):
+    for wrong in ([1], [1, np.nan], ["a", "b"], [0, 0], [[1], [1, 2]]):
         with pytest.raises(textsim.InputError, match="sample_weight"):
             model.fit(["사과", "포도"], sample_weight=wrong)

@@ -126,7 +126,10 @@ class DBSCAN(Estimator):
 
 
 def _check_weights(sample_weight: ArrayLike, count: int) -> Array:
-    weights = np.asarray(sample_weight)
+    try:
+        weights = np.asarray(sample_weight)
+    except ValueError:  # rows of unequal length
+        weights = np.asarray(None)
     if weights.dtype.kind not in "fiub" or weights.shape not in ((), (count,)) or not np.isfinite(weights).all():
         raise InputError(f"sample_weight must have a finite number for each of the {count:,} points.")
     if count and not weights.any():
