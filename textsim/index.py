@@ -571,7 +571,7 @@ class Index:
         """Find `keywords` for each value of a field, such as a topic or a cluster's label.
 
         Args:
-            field: A field of the metadata. Each item of a list counts as a value.
+            field: A field of the metadata, or one such as "source.folder". Each item of a list counts as a value.
             k: The most keywords for a value.
             where: Describe only the documents that pass this filter. The rest is still that of the whole index.
 
@@ -657,10 +657,12 @@ class Index:
     def _as_sources(self, documents: "Index | Documents") -> "Index":
         """An index of these documents that has the same terms as this one."""
         analyzer = dataclasses.replace(self.analyzer, bigrams=False)
-        if documents is self:
-            raise InputError("against is this very index, so every document would match itself. Leave it out.")
-        if isinstance(documents, Index) and dataclasses.replace(documents.analyzer, bigrams=False) == analyzer:
-            return documents
+        if isinstance(documents, Index):
+            documents._session.require_index()  # a misspelt path must not pass for an all-clear
+            if documents._session.database.is_same(self._session.database):
+                raise InputError("against is this very index, so every document would match itself. Leave it out.")
+            if dataclasses.replace(documents.analyzer, bigrams=False) == analyzer:
+                return documents
         sources = Index.temporary(analyzer, fields={})
         sources.add(documents)
         return sources

@@ -132,3 +132,12 @@ def test_an_index_is_not_checked_against_itself():
     index = index_of(["글"])
     with pytest.raises(textsim.InputError, match="match itself"):
         index.duplicates(against=index)
+
+
+def test_a_file_is_not_checked_against_itself_or_a_missing_one(path):
+    with textsim.Index(path) as index, textsim.Index(path.parent / ".." / path.parent.name / path.name) as again:
+        index.add(["글"])
+        with pytest.raises(textsim.InputError, match="match itself"):
+            index.duplicates(against=again)
+        with pytest.raises(textsim.StorageError, match="There is no index"):
+            index.duplicates(against=textsim.Index(path.with_name("misspelt.db")))

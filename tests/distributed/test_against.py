@@ -43,6 +43,8 @@ def test_only_the_first_side_is_written(client, records, write_lines, on_one_mac
     lines = [line for part in sorted(tmp_path.glob("out/cleaned/*")) for line in part.read_text("utf-8").splitlines()]
     assert [json.loads(line)["id"] for line in lines] == expected.keep
     assert duplicates(own, against=write_lines("none.jsonl", [])).dropped_count == 0
+    with pytest.raises(textsim.InputError, match="jsonl is on both sides"):
+        duplicates(own, against=[sources, own])
 
 
 def test_the_command_sends_an_index_to_the_cluster(client, records, write_lines, tmp_path):

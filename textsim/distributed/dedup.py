@@ -36,8 +36,9 @@ from textsim.distributed.rows import (
     select_rows,
     survey_conditions,
 )
-from textsim.distributed.tasks import Job, shuffle
+from textsim.distributed.tasks import Job, Refs, shuffle
 from textsim.engine.session import check_fields
+from textsim.errors import InputError
 from textsim.io import ReadOptions, source_path
 from textsim.io.options import TableOptions
 from textsim.where.conditions import parse_where
@@ -102,8 +103,9 @@ def duplicates(
     job = Job(client)
     inputs = partitions_of(job, source, options, exclude, partition_bytes)
     analyzer = analyzer or Analyzer()
-    paths = [source_path(each.path) if isinstance(each, FilePart) else None for each in inputs]
-    sources = None if against is None else _load_sources(job, against, options, exclude, partition_bytes, analyzer)
+    paths, sources = _paths_of(inputs), None
+    if against is not None:
+        sources = _load_sources(job, against, options, exclude, partition_bytes, analyzer, paths)
     corpus = load_corpus(job, inputs, options, analyzer)
     if sources is None:
         compared, documents, vectors, labels, counts = _label_groups(job, corpus, selection, policy, paths)
@@ -124,6 +126,10 @@ def duplicates(
     )
 
 
+def _paths_of(inputs: Refs) -> list[str | None]:
+    return [source_path(each.path) if isinstance(each, FilePart) else None for each in inputs]
+
+
 def _load_sources(
     job: Job,
     against: CorpusLike,
@@ -131,12 +137,16 @@ def _load_sources(
     exclude: str | Sequence[str],
     size: int | None,
     analyzer: Analyzer,
+    own_paths: list[str | None],
 ) -> Corpus:
     """A DataFrame or a Bag is given only the options that it can take."""
     if dask.is_dask_collection(against):
         has_columns, exclude, size = hasattr(against, "columns"), (), None
         options = ReadOptions(options.text_column, options.id_column) if has_columns else ReadOptions()
-    corpus = load_corpus(job, partitions_of(job, against, options, exclude, size), options, analyzer)
+    inputs = partitions_of(job, against, options, exclude, size)
+    if shared := set(filter(None, own_paths)).intersection(_paths_of(inputs)):
+        raise InputError(f"{min(shared)} is on both sides, and would match itself. Give against only other files.")
+    corpus = load_corpus(job, inputs, options, analyzer)
     documents, counted = job.start(corpus.documents, corpus.counted)  # or the next corpus's tasks would drop these
     return corpus._replace(documents=documents, counted=counted)
 

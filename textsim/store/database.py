@@ -294,6 +294,14 @@ class Database:
                     connection.execute(f"PRAGMA user_version = {version}")
                 self._empty_log(connection)
 
+    def is_same(self, other: "Database") -> bool:
+        """Whether the two are one, or have one file under whatever names."""
+        if self.location is None or other.location is None:
+            return self is other
+        with contextlib.suppress(OSError):  # a file that is not there yet
+            return self.location.samefile(other.location)
+        return False
+
     def is_open_for_writing(self) -> bool:
         """Whether this object has written to the database before, and nothing else has changed the file since."""
         writer = self._connections.writer
