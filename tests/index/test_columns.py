@@ -284,3 +284,12 @@ def test_a_forged_column_gives_an_answer_or_a_clear_error_and_check_finds_wrong_
             for ids in (["m10"], index.ids()[20:]):  # the first erases, and the second merges
                 with contextlib.suppress(DamagedIndexError):
                     index.delete(ids)
+
+
+def test_a_field_of_the_files_is_refused_where_only_metadata_serves(write):
+    index = Index()
+    index.sync([write("a.txt", "같은 글"), write("b.txt", "같은 글")])
+    with pytest.raises(TextsimError, match="keep takes a field of the metadata"):
+        index.duplicates(keep="max:source.file")
+    with pytest.raises(TextsimError, match="label takes a field of the metadata"):
+        index.classify("같은 글", "source.type")

@@ -108,3 +108,23 @@ def test_nothing_and_bad_arguments():
         index.keywords("0")
     with pytest.raises(textsim.InputError, match="면"):
         index.keywords_by("면")
+
+
+def test_keywords_by_folder_and_by_type(write):
+    write("자료/경제/a.txt", "기준금리 소식")
+    write("자료/체육/b.md", "프로야구 소식")
+    index = textsim.Index()
+    index.sync("자료")
+    assert terms(index.keywords_by("source.folder")["자료/체육"]) == ["프로야구"]
+    assert {key: terms(found) for key, found in index.keywords_by("source.type").items()} == {
+        "txt": ["기준금리"],
+        "md": ["프로야구"],
+    }
+
+
+def test_true_is_another_value_than_1():
+    index = index_of([{"text": "기준금리", "값": 1}, {"text": "프로야구", "값": True}])
+    assert {key: terms(found) for key, found in index.keywords_by("값").items()} == {
+        1: ["기준금리"],
+        "true": ["프로야구"],
+    }

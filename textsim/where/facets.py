@@ -70,11 +70,17 @@ def facet_items(value: object) -> list[Scalar]:
     return [item for item in scalar_items(value) if isinstance(item, Scalar) and item != ""]
 
 
+def facet_keys(values: Iterable[object]) -> list[list[Scalar]]:
+    """The items of each of a field's values. Among numbers True is "true", since as a key it would be 1."""
+    items = list(map(facet_items, values))
+    if any(type(item) in (int, float) for each in items for item in each):
+        return [[str(item).lower() if type(item) is bool else item for item in each] for each in items]
+    return items
+
+
 def count_by_value(values: Sequence[object]) -> FacetCounter:
     """The most frequent first. Among ties, strings come in order, and then numbers by size."""
-    items = list(map(facet_items, values))
-    if any(type(item) in (int, float) for each in items for item in each):  # as keys, True would be 1
-        items = [[str(item).lower() if type(item) is bool else item for item in each] for each in items]
+    items = facet_keys(values)
     # Of 1 and 1.0, the integer is shown, whichever was stored first.
     distinct = dict.fromkeys(sorted(chain.from_iterable(items), key=lambda item: type(item) is float))
     labels = sorted(distinct, key=lambda item: (type(item) is not str, item))

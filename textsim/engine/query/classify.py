@@ -11,6 +11,7 @@ from textsim.cluster.kdistance import sample_of
 from textsim.engine.query.parse import ExpansionOptions
 from textsim.engine.query.search import Request, find_ids, rank_stored, search
 from textsim.engine.read.reader import Reader
+from textsim.engine.read.sources import SOURCE_FIELDS
 from textsim.engine.session import Session
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
@@ -60,15 +61,16 @@ def _among_labelled(field: str, request: Request) -> Request:
 
 
 def _require_labels(reader: Reader, request: Request) -> None:
+    field = request.conditions[-1].field
+    reader.columns.refuse_source_field(reader.connection, field, "label")
     if not reader.allowed(request.conditions[-1:]).any():
-        field = request.conditions[-1].field
         raise InputError(f"No document has a label in the field {field!r}. Check its spelling and letter case.")
 
 
 def classify_text(session: Session, text: str, field: str, request: Request, vote: Vote) -> Classification:
     power, request = check_vote(vote, DEFAULT_POWER), _among_labelled(field, request)
     hits = list(search(session, text, request, False, ExpansionOptions()))
-    if not hits:
+    if not hits or field in SOURCE_FIELDS:
         with session.reading() as reader:
             _require_labels(reader, request)
     return Classification(

@@ -119,6 +119,7 @@ def index_duplicates(
     passing = reader.passing(conditions)[order]
     numbers, policy = order[passing], policy._replace(fields=_weighted_fields(reader))
     if field := policy.keep_field:
+        reader.columns.refuse_source_field(reader.connection, field, "keep")
         ordering = survey(_field_values(reader, field, numbers)[0]).ordering(field)
         policy = policy._replace(keep_key=ordering.key)
     return find_duplicates(

@@ -5,7 +5,7 @@ than of the rest. For one document, that is TF-IDF. Postings hold morphs, not wh
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, compress, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
@@ -20,7 +20,7 @@ from textsim.runtime.compiler import Array
 from textsim.vectors.matrices import count_matrix
 from textsim.vectors.weights import sublinear
 from textsim.where.conditions import Condition
-from textsim.where.facets import facet_items
+from textsim.where.facets import facet_keys
 from textsim.where.values import Scalar
 
 Group = TypeVar("Group", bound=Hashable)
@@ -44,7 +44,7 @@ def find_keywords(
     reader: Reader, ids: Sequence[str] | None, conditions: tuple[Condition, ...], k: int
 ) -> list[Keyword]:
     """The keywords of the documents that have one of these ids, if any are given, and meet the conditions."""
-    documents: Iterable[Document] = _passing(reader, conditions) if ids is None else reader.fetch(ids)
+    documents: Iterable[Document] = reader.stream(_passing(reader, conditions)) if ids is None else reader.fetch(ids)
     if ids is not None and conditions:
         passing = set(reader.directory.ids_of(np.flatnonzero(reader.passing(conditions))))
         documents = (document for document in documents if document.id in passing)
@@ -57,17 +57,20 @@ def find_keywords_by(
     """The keywords for each value of a field, from the most frequent value down."""
     if not reader.value_counts([field]).get(field):
         raise FieldError.missing(field)
+    numbers, (values, codes) = _passing(reader, conditions), reader.column(field)
+    used, places = np.unique(codes[numbers], return_inverse=True)
+    keys = facet_keys(values[code] for code in used.tolist())
     members = (
-        (value, document)
-        for document in _passing(reader, conditions)
-        for value in dict.fromkeys(facet_items(document.metadata.get(field)))
+        (key, document)
+        for place, document in zip(places.tolist(), reader.stream(numbers), strict=True)
+        for key in dict.fromkeys(keys[place])
     )
     return _keywords(reader, members, k)
 
 
-def _passing(reader: Reader, conditions: tuple[Condition, ...]) -> Iterator[Document]:
+def _passing(reader: Reader, conditions: tuple[Condition, ...]) -> Array:
     numbers = reader.directory.in_order()
-    return reader.stream(numbers[reader.passing(conditions)[numbers]] if conditions else numbers)
+    return numbers[reader.passing(conditions)[numbers]] if conditions else numbers
 
 
 def _keywords(reader: Reader, members: Iterable[tuple[Group, Document]], k: int) -> dict[Group, list[Keyword]]:

@@ -260,6 +260,11 @@ class Columns:
             self._sources = Sources(connection, self._snapshot)
         return self._sources
 
+    def refuse_source_field(self, connection: Connection, name: str, option: str) -> None:
+        """For an option that reads each document's own metadata, where a field of its file would pass for missing."""
+        if self._sources_for(connection, name):
+            raise FieldError(f"{option} takes a field of the metadata, and {name} is none. Choose another.", name)
+
     def has_field(self, connection: Connection, name: str) -> bool:
         """Whether a live document has the field. Nothing is kept of a name that none has: it may be any typed word."""
         segments = [segment for segment in self._each_segment(connection) if segment.lists(connection, name)]
