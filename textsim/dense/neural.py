@@ -1,7 +1,6 @@
 """A model of sentence-transformers, by name or from a folder. It is loaded without remote code and without pickles."""
 
 import os
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from textsim.dense.limits import token_counts
 from textsim.dense.model import unit_rows
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
+from textsim.runtime.forks import ForkSafeLock
 from textsim.runtime.threads import map_threads, thread_count
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class NeuralModel:
         self.name, self._model = name, _load(name, download)
         self.tokenizer = getattr(self._model, "tokenizer", None)
         self.max_seq_length, self.prompts = self._model.max_seq_length, self._model.prompts
-        self.lock = threading.RLock()  # the tokenizer changes its own settings from call to call
+        self.lock = ForkSafeLock()  # the tokenizer changes its own settings from call to call
 
     def encode(self, texts: list[str]) -> Array:
         return self._encode(texts, "document", ("document", "passage", "corpus"))

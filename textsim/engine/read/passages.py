@@ -4,7 +4,6 @@ The first queries cut only the documents that may matter to them. Once that has 
 are kept, in tables of some segments each. A table outlives commits, since its scores depend on no other document.
 """
 
-import threading
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,7 +17,7 @@ from textsim.analysis.analyzer import Analyzer
 from textsim.document import Entry, stored_metadata, weighted_text
 from textsim.runtime.bits import LANES
 from textsim.runtime.compiler import Array
-from textsim.runtime.forks import watch_forks
+from textsim.runtime.forks import ForkSafeLock
 from textsim.search.dense import VectorSet
 from textsim.search.docsets import bit_mask, flags_of
 from textsim.search.passages import PassageStatistics, estimated_passages, index_passages, query_for
@@ -105,15 +104,7 @@ class PassageCache:
         self._terms_cut: int = earlier._terms_cut if earlier else 0  # by queries, for themselves alone
         self._all: PassageSet | None = None
         self._statistics: PassageStatistics | None = None
-        self._loading = threading.Lock()  # threads that arrive together wait for one copy
-        watch_forks(self)
-
-    def before_fork(self) -> None:
-        """Nothing here can be left half changed."""
-
-    def after_fork(self, in_child: bool) -> None:
-        if in_child:
-            self._loading = threading.Lock()
+        self._loading = ForkSafeLock()  # threads that arrive together wait for one copy
 
     def statistics(self, connection: Connection) -> PassageStatistics:
         if self._statistics is None:

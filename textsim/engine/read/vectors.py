@@ -4,7 +4,6 @@ The modules behind them, and SciPy, are imported only for an index that has vect
 """
 
 import logging
-import threading
 from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -14,6 +13,7 @@ import numpy as np
 from textsim.analysis.analyzer import Analyzer
 from textsim.errors import InputError
 from textsim.runtime.compiler import Array
+from textsim.runtime.forks import ForkSafeLock
 from textsim.store.schema import State, VectorState
 from textsim.store.snapshot import Snapshot
 
@@ -129,7 +129,7 @@ class Encoders:
     def __init__(self, given: "EncoderLike | None" = None) -> None:
         self.given = given
         self._model: NeuralModel | None = None
-        self._loading = threading.Lock()  # threads that arrive together wait for one copy of a model
+        self._loading = ForkSafeLock()  # threads that arrive together wait for one copy of a model
         self._loaded: tuple[str, CheckedEncoder] | None = None
         self._parts: dict[tuple[str, str, str], _Part] = {}
         self._has_warned = False
