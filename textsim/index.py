@@ -238,7 +238,7 @@ class Index:
         return report
 
     def _embed_new(self, state: State | None, first_row: int = 0) -> None:
-        """A named model encodes a change's passages once that is committed."""
+        """In a semantic index, encode the passages that a committed change has added."""
         if state and model_of(state):
             from textsim.engine.embedding import embed_after_change
 
@@ -352,9 +352,7 @@ class Index:
             ['배송이 빠르다']
         """
         request = check_request(k, metric, where, offset)
-        if not isinstance(query, list | tuple):
-            check_text(query, "The query", LONGEST_QUERY)
-        options = ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
+        options = _check_query(query, fuzzy, synonyms)
         return search(self._session, query, request, syntax, options, check_collecting(match, sort, facets, collapse))
 
     def passages(
@@ -385,7 +383,8 @@ class Index:
             Passages with positive scores, the best first. Equal scores go in order of id, and then of offset.
 
         Raises:
-            InputError: If the query is too long, or a filter cannot be compared with its field.
+            InputError: If the query is too long, a filter cannot be compared with its field, or the metric needs
+                vectors that the index lacks.
 
         Example:
             >>> index = Index()
@@ -396,9 +395,7 @@ class Index:
         from textsim.engine.query.passages import find_passages
 
         request = check_request(k, metric, where, offset, choices=PASSAGE_METRICS)
-        if not isinstance(query, list | tuple):
-            check_text(query, "The query", LONGEST_QUERY)
-        options = ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
+        options = _check_query(query, fuzzy, synonyms)
         with self._session.reading() as reader:
             return find_passages(reader, query, request, syntax, options)
 
@@ -956,6 +953,13 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})" if self.path else "Index()"
+
+
+def _check_query(query: object, fuzzy: bool | None, synonyms: GivenSynonyms) -> ExpansionOptions:
+    """Check a query of `search` or `passages`, and return how to expand it."""
+    if not isinstance(query, list | tuple):
+        check_text(query, "The query", LONGEST_QUERY)
+    return ExpansionOptions(None if fuzzy is None else bool(fuzzy), check_synonyms(synonyms))
 
 
 def _check_analyzer(analyzer: object) -> Analyzer | None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from textsim.engine.session import Session
-from textsim.engine.write.passage_vectors import MOST_AT_ONCE, encode_others, passage_batches, without_vectors
+from textsim.engine.write.passage_vectors import MOST_AT_ONCE, encode_missing, passage_batches, without_vectors
 from textsim.engine.write.vectors import start_vectors
 from textsim.errors import InputError
 from textsim.store.passage_vectors import PassageKey, find_vectors, write_passage_vectors
@@ -28,32 +28,33 @@ _SECONDS_A_STEP = 4.0  # about what an interruption loses
 def embed(
     session: Session, encoder: "EncoderLike | str | os.PathLike[str] | None", progress: Progress | None, download: bool
 ) -> None:
-    """Vectors that the same encoder has made are kept."""
+    """Make an encoder the index's own, and encode what lacks a vector. Those that it has made before are kept."""
     from textsim.dense.neural import model_name
 
     encoders = session.settings.encoders
-    is_named, previous = isinstance(encoder, str | os.PathLike), encoders.given
+    previous = encoders.given
     if isinstance(encoder, str | os.PathLike):
-        encoder = encoders.model(model_name(encoder), download)
-    encoders.given = None if is_named else encoder
+        encoder, encoders.given = encoders.model(model_name(encoder), download), None
+    else:
+        encoders.given = encoder
     try:
         with session.writing() as writer:
             start_vectors(writer.connection, writer.state, encoder, was_given=encoder == previous)
     except BaseException:
         encoders.given = previous
         raise
-    embed_waiting(session, progress)
+    _embed_waiting(session, progress)
 
 
 def embed_after_change(session: Session, first_row: int = 0) -> None:
-    """For a semantic index. The change is committed, so a model that cannot be loaded is no reason to fail it."""
+    """Encode a semantic index's new passages. Their change is committed, so a missing model only gives a warning."""
     try:
-        embed_waiting(session, None, first_row)
+        _embed_waiting(session, None, first_row)
     except InputError as error:
         logging.getLogger("textsim").warning("%s Until then, new documents are found by their words alone.", error)
 
 
-def embed_waiting(session: Session, progress: Progress | None, first_row: int = 0) -> None:
+def _embed_waiting(session: Session, progress: Progress | None, first_row: int = 0) -> None:
     """Encode the passages that have no vector, of the documents from a row on."""
     state = session.state()
     if state and state.vectors and state.vectors.get("by_passage"):
@@ -61,7 +62,7 @@ def embed_waiting(session: Session, progress: Progress | None, first_row: int = 
 
 
 class _Run:
-    """It ends early if another process changes the encoder."""
+    """One pass over the passages that lack vectors. It ends early if another process changes the encoder."""
 
     def __init__(self, session: Session, stamp: str, progress: Progress | None) -> None:
         self._session, self._stamp, self._progress = session, stamp, progress
@@ -102,7 +103,7 @@ class _Run:
             )
         if encoder:
             start, count = time.monotonic(), len(texts) - len(vectors)
-            encode_others(lambda: encoder, texts, vectors)
+            encode_missing(lambda: encoder, texts, vectors)
             fitting = count * _SECONDS_A_STEP / max(time.monotonic() - start, 1e-6)
             self._step = int(min(max(fitting, _FIRST_STEP / 4), 2 * self._step, MOST_AT_ONCE))
         with session.writing() as writer:

@@ -75,7 +75,7 @@ class Session:
         self.database, self.analyzer, self.fields, self.settings = database, analyzer, fields, settings
         self._commit: Commit | None = None
         self._copy: _Copy | None = None
-        # Counts that results still owe. Each holds a commit's postings until it is called, so all are when it goes.
+        # Totals that nobody has read yet. Each holds its commit's postings, so it is counted when that goes.
         self.owed_counts = weakref.WeakSet[Callable[[], int]]()
 
     @property

@@ -132,6 +132,7 @@ def _numbered(ids: list[str]) -> list[str]:
 
 
 def list_reuse(ids: list[str], places: Places, bounds: Array, joined: Joined) -> list[Reuse]:
+    """Turn spans of letters into slices of the texts. `bounds` are those of the texts' letters."""
     starts, ends = np.concatenate(joined.spans[::2]), np.concatenate(joined.spans[1::2])
     documents = np.searchsorted(bounds, starts, "right") - 1
     named = np.array(ids, object)[documents], *places.spans(documents, starts, ends)

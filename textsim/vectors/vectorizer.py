@@ -17,7 +17,7 @@ from textsim.runtime.compiler import Array
 from textsim.validation import check_choice, check_count, check_number
 from textsim.vectors import weights as formulas
 from textsim.vectors.matrices import SparseRows, columns_of, count_matrix, count_rows, map_terms, no_rows, to_csr
-from textsim.vectors.spellings import refuse_sklearn_options, refusing_sklearn_options
+from textsim.vectors.sklearn_options import refuse_sklearn_options, refusing_sklearn_options
 from textsim.vectors.weights import column_totals, normalise_rows, row_sums
 
 TextOrTokens = str | Sequence[str]

@@ -24,7 +24,7 @@ _BM25_SPAN, _LEAST_SHARE = 1.2, 0.4
 
 
 def default_metric(reader: Reader) -> Literal["bm25", "hybrid"]:
-    """For a semantic index."""
+    """A semantic index ranks by "hybrid" if its model loads, and otherwise by "bm25", with a warning."""
     try:
         reader.settings.encoders.encoder(reader.connection, reader.state, reader.analyzer)
     except InputError as error:
@@ -70,7 +70,7 @@ def _default_weight(about: VectorState) -> float:
 def _mean_vectors(reader: Reader, texts: Sequence[str]) -> Array:
     """For each text, the mean of its passages' vectors. Those of a stored text are not encoded again."""
     from textsim.dense.model import unit_rows
-    from textsim.engine.write.passage_vectors import encode_others
+    from textsim.engine.write.passage_vectors import encode_missing
     from textsim.search.splitter import split_passages
     from textsim.store.passage_vectors import digest_of, find_vectors
 
@@ -79,7 +79,7 @@ def _mean_vectors(reader: Reader, texts: Sequence[str]) -> Array:
     digests = [digest_of(passage, reader.state.salt) for passage in passages]
     known = find_vectors(reader.connection, digests, dimensions)
     encoder = functools.partial(reader.settings.encoders.encoder, reader.connection, reader.state, reader.analyzer)
-    encode_others(encoder, dict(zip(digests, passages, strict=True)), known)
+    encode_missing(encoder, dict(zip(digests, passages, strict=True)), known)
     sums = np.zeros((len(texts), dimensions), np.float32)
     np.add.at(
         sums, split.owners, np.frombuffer(b"".join(map(known.__getitem__, digests)), "<f4").reshape(-1, dimensions)

@@ -47,8 +47,8 @@ def without_vectors(connection: Connection, batch: Batch) -> list[PassageKey]:
     return [key for key in batch.passages if key[:2] not in stored]
 
 
-def encode_others(encoder: Callable[[], CheckedEncoder], texts: dict[bytes, str], known: dict[bytes, bytes]) -> None:
-    """Add to `known` the vectors of those texts that it lacks. Both go by digest. Only that loads the encoder."""
+def encode_missing(encoder: Callable[[], CheckedEncoder], texts: dict[bytes, str], known: dict[bytes, bytes]) -> None:
+    """Add to `known` the vectors of the `texts` that it lacks, by digest. If it lacks none, no encoder is loaded."""
     new = [digest for digest in texts if digest not in known]
     if new:
         vectors = encoder().encode_passages([texts[digest] for digest in new]).astype("<f4", copy=False)
@@ -66,7 +66,7 @@ def fill_vectors(
             texts = {key.digest: batch.passages[key] for key in keys}
             known = table.find_vectors(connection, list(texts), vector_state(state)["dimensions"])
             if encoder:
-                encode_others(encoder, texts, known)
+                encode_missing(encoder, texts, known)
             table.write_passage_vectors(connection, [key for key in keys if key.digest in known], known)
 
 

@@ -53,7 +53,7 @@ def start_vectors(connection: Connection, state: State, encoder: EncoderLike | N
     else:
         probe = CheckedEncoder(encoder).probe(thoroughly=True)
         settings, arrays = {}, {"probe": probe}
-        if _continues(connection, state, name, probe, was_given):
+        if _made_the_vectors(connection, state, name, probe, was_given):
             return
     tables.create_vectors(connection, settings, arrays, by_passage)
     state.vectors = {
@@ -71,7 +71,7 @@ def start_vectors(connection: Connection, state: State, encoder: EncoderLike | N
         state.vectors["unrelated"] = round(max(encoder.unrelated_cosine(), 0), 2)
 
 
-def _continues(connection: Connection, state: State, name: str, probe: Array, was_given: bool) -> bool:
+def _made_the_vectors(connection: Connection, state: State, name: str, probe: Array, was_given: bool) -> bool:
     """Whether an encoder is the one that made the passages' vectors. All lambdas have one name, so it proves little."""
     about = state.vectors
     if not about or not about.get("by_passage") or about["encoder"] != name:
@@ -115,7 +115,7 @@ def update_vectors(writer: Writer, encoders: Encoders, was_rebuilt: bool) -> Non
 
 
 def _encode_documents(connection: Connection, state: State, encoder: Callable[[], CheckedEncoder]) -> None:
-    """Those in the rows written since last time: a replaced document has a new row."""
+    """Give a vector to each document in the rows written since last time. A replaced document has a new row."""
     about, has_documents = vector_state(state), any(segment.live for segment in state.segments)
     model = encoder().encoder if about["next_row"] == 0 and about["is_stored"] and has_documents else None
     if is_storable(model) and _shares_terms(model, state):
