@@ -631,6 +631,7 @@ class Index:
         Raises:
             InputError: If an option is out of range, or names a field that is missing or cannot be ordered.
             UnknownIdError: If `prefer` or `retain` names an id that the index lacks.
+            StorageError: If `against` is an `Index` whose file is not there.
 
         Example:
             >>> index = Index()
