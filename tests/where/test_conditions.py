@@ -195,3 +195,10 @@ def test_a_field_that_no_document_has_is_pointed_out(caplog):
 def test_a_bad_condition_is_refused(where):
     with pytest.raises(TextsimError, match=r"where|range"):
         Index().search("사과", where=where)
+
+
+@pytest.mark.parametrize("spell", [int, "2024-03-{:02}".format])
+def test_one_item_of_a_list_must_meet_both_bounds(spell):
+    lists = [[spell(1), spell(24)], [spell(1), spell(7)], [spell(6)], []]
+    column = [*lists, spell(5), spell(10), None]
+    assert passing(column, {">=": spell(5), "<": spell(10)}) == [1, 2, 4]

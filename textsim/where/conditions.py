@@ -42,6 +42,7 @@ class Condition(NamedTuple):
     relation: str
     operands: tuple[Operand, ...]  # one for a range; otherwise any of them will do
     ignored: frozenset[str] = frozenset()  # cells that a != on this field rules out, and so need not be readable
+    other_bounds: tuple["Condition", ...] = ()  # of a range, those before this one: one item of a list must meet all
 
     @property
     def is_range(self) -> bool:
@@ -106,7 +107,12 @@ def _conditions_on(field: str, wanted: object) -> list[Condition]:
     # A date such as 03/27/2025 still shows how the others are written.
     unwanted = [operand for each in conditions if each.relation == "!=" for operand in each.operands]
     ignored = frozenset(operand.text for operand in unwanted if not operand.cell.shape.needs_order)
-    return [each if each.relation == "!=" else each._replace(ignored=ignored) for each in conditions]
+    conditions = [each if each.relation == "!=" else each._replace(ignored=ignored) for each in conditions]
+    bounds = [place for place, each in enumerate(conditions) if each.is_range]
+    if len(bounds) > 1:
+        *others, last = bounds
+        conditions[last] = conditions[last]._replace(other_bounds=tuple(conditions[place] for place in others))
+    return conditions
 
 
 def parse_where(where: object) -> tuple[Condition, ...]:

@@ -4,7 +4,7 @@ import dataclasses
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import compress
 
 import numpy as np
@@ -67,7 +67,8 @@ class ValueIndex:
     def __init__(self, values: Sequence[object]) -> None:
         self._count = len(values)
         self._items, self._codes = values, np.arange(len(values))
-        if not {list, dict}.isdisjoint(map(type, values)):
+        self._has_lists = not {list, dict}.isdisjoint(map(type, values))
+        if self._has_lists:
             items = list(map(scalar_items, values))
             self._items = [item for each in items for item in each]
             self._codes = np.repeat(self._codes, list(map(len, items)))
@@ -104,6 +105,10 @@ class ValueIndex:
             span = span_of(condition, operand, findings)
             if span is not None:
                 flags[self._codes_within(condition.relation, operand, span)] = True
+        if condition.other_bounds and self._has_lists and flags.any():
+            met = (self._places_in_range(each, findings) for each in (condition, *condition.other_bounds))
+            flags[self._codes] = False
+            flags[self._codes[reduce(np.intersect1d, met)]] = True
         return ~flags if condition.relation == "!=" else flags
 
     def survey(self, live: Array) -> Survey:
@@ -123,9 +128,16 @@ class ValueIndex:
     def _spelled_as(self, operand: Operand) -> list[int]:
         return [place for spelling in operand.spellings for place in self._by_spelling.get(spelling, ())]
 
-    def _codes_within(self, relation: str, operand: Operand, span: Span) -> Array:
+    def _places_within(self, relation: str, span: Span) -> Array:
         keys, places = self._arranged(span)
-        places = places[slice_for(relation, bisect_left(keys, span.low), bisect_right(keys, span.high))]
+        return places[slice_for(relation, bisect_left(keys, span.low), bisect_right(keys, span.high))]
+
+    def _places_in_range(self, bound: Condition, findings: Findings) -> Array:
+        span = span_of(bound, bound.operands[0], findings)
+        return np.zeros(0, np.int64) if span is None else self._places_within(bound.relation, span)
+
+    def _codes_within(self, relation: str, operand: Operand, span: Span) -> Array:
+        places = self._places_within(relation, span)
         if relation not in RANGES and isinstance(span.reading, NumberReading) and operand.is_code:
             return self._codes[[place for place in places.tolist() if not is_code(self._items[place])]]
         return self._codes.take(places)
