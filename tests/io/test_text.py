@@ -109,7 +109,9 @@ def test_front_matter_is_metadata(write):
     assert first.location == "line 7"
 
 
-@pytest.mark.parametrize("between", ["그냥 문장", "a: b: c", "a: &x [1]\nb: [*x, *x]"])
+@pytest.mark.parametrize(
+    "between", ["그냥 문장", "a: b: c", "a: &x [1]\nb: [*x, *x]", r'a: "\U00110000"', r'a: "\U99999999"']
+)
 def test_other_text_between_two_rules_stays_text(write, between):
     content = f"---\n{between}\n---\n본문"
     (document,) = read(write("a.md", content))

@@ -32,5 +32,5 @@ def _mapping(text: str) -> Row | None:
             return None
         fields = yaml.load(text, yaml.BaseLoader)  # it makes only strings, so 007 and 12:30 stay as typed
         return plain(fields) if isinstance(fields, dict) else None
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # the last two for a \U beyond Unicode
         return None
