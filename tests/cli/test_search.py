@@ -59,3 +59,9 @@ def test_a_semantic_index_ranks_by_hybrid_unless_told_otherwise(search, monkeypa
     monkeypatch.setattr(textsim.Index, "default_metric", lambda _: "hybrid")
     assert "embed" in search("산불").err  # these files have no vectors
     assert search("산불", "--metric", "bm25").status == 0
+
+
+def test_a_file_is_named_once(run, write):
+    write("표/후기.csv", "text\n배송이 빠르다\n")
+    heading = run("search", "배송", "표").out.splitlines()[0]
+    assert (heading.count("후기.csv"), heading.endswith("  row 2")) == (1, True)

@@ -144,7 +144,8 @@ def wrapped(text: str, highlights: Sequence[tuple[int, int]], cells: int) -> lis
 
 def _origin(hit: "Hit") -> str:
     name, passage = os.path.basename(hit.source or ""), hit.passage
-    places = dict.fromkeys([name if not hit.id.endswith(name) else "", hit.location, passage.section])
+    is_named = hit.id.endswith(name) or f"{name}#" in hit.id
+    places = dict.fromkeys(["" if is_named else name, hit.location, passage.section])
     if passage.start or passage.end < len(hit.text.rstrip()):
         places[f"characters {passage.start:,}-{passage.end:,}"] = None
     return ", ".join(filter(None, places))
