@@ -1,4 +1,5 @@
 import csv
+import errno
 import json
 import subprocess
 import sys
@@ -298,3 +299,15 @@ def test_an_empty_file_ends_in_a_message(run, write, suffix):
 def test_a_table_without_documents_is_copied(run, write, name, content):
     assert run("duplicates", write(name, content), "-o", f"b{name}").status == 0
     assert Path(f"b{name}").read_bytes().decode() == content
+
+
+@pytest.mark.parametrize("command", ["duplicates", "reuse"])
+def test_files_are_written_though_nobody_reads_the_summary(run, table, monkeypatch, command):
+    def refuse(text):
+        raise BrokenPipeError(errno.EPIPE, "as after `| head`")
+
+    monkeypatch.setattr(sys.stdout, "write", refuse)
+    for name in ("stdout", "stderr"):  # click replaces them after a broken pipe
+        monkeypatch.setattr(sys, name, getattr(sys, name))
+    run(command, table, "-o", "clean.csv", "--report", "report.html")
+    assert (Path("clean.csv").exists(), Path("report.html").exists()) == (True, True)

@@ -115,7 +115,13 @@ def write_report(report: Path, page: str) -> None:
 
     with replacing(report) as draft:
         draft.write_text(page, "utf-8")
-    complain(f"Wrote {report}.")
+
+
+def name_written(outputs: "Outputs | None", report: Path | None) -> None:
+    if outputs:
+        complain(f"Wrote {' and '.join(map(str, outputs.paths))}.")
+    if report:
+        complain(f"Wrote {report}.")
 
 
 def refuse_partial_output(output: Path) -> None:

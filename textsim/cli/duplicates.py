@@ -15,6 +15,7 @@ from textsim.cli import options
 from textsim.cli.cleaning import (
     against_option,
     check_report,
+    name_written,
     plan_outputs,
     read_sides,
     refuse_partial_output,
@@ -115,10 +116,7 @@ def duplicates(
     policy["against"] = sources
     with working("Finding duplicates"):
         found = index.duplicates(**policy, ladder=bool(report) or not as_json)
-    if as_json:
-        _print_groups(found.groups, found.dropped)
-    else:
-        print_summary(index, found, policy)
+    # The files come first: printing ends the run if its reader, such as `head`, has left.
     if outputs:
         (path, _), table, names_only = outputs
         refuse_partial_output(path)
@@ -126,13 +124,17 @@ def duplicates(
             write_cleaned(
                 index, found.dropped, path, stored=table is None, names_only=names_only, table=table, against=sources
             )
-        complain(f"Wrote {' and '.join(map(str, outputs.paths))}.")
     if report:
         from textsim.report.html import report_html
 
         with working("Trying nearby thresholds"):
             page = report_html(index, found, policy, paths, against)
         write_report(report, page)
+    if as_json:
+        _print_groups(found.groups, found.dropped)
+    else:
+        print_summary(index, found, policy)
+    name_written(outputs, report)
 
 
 def _print_groups(groups: list["Group"], dropped: list["Dropped"]) -> None:

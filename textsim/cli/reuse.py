@@ -11,6 +11,7 @@ from textsim.cli import options
 from textsim.cli.cleaning import (
     against_option,
     check_report,
+    name_written,
     plan_outputs,
     read_sides,
     refuse_partial_output,
@@ -82,26 +83,28 @@ def reuse(
     with working("Finding shared passages"):
         found = scan(index, others, min_length, with_sentences=bool(outputs))
     seen, passages = cache(lambda: overview(found)), cache(lambda: found.reuse(max_gap))
-    if as_json:
-        print_json(each._asdict() for each in passages())
-    else:
-        _print_summary(seen(), index, others)
+    # The files come first: printing ends the run if its reader, such as `head`, has left.
     if outputs:
         refuse_partial_output(outputs.paths[0])
         with working("Writing"):
             cuts, emptied = _plan_cuts(found, index)
             write_cut(index, cuts, outputs.paths[0], outputs.table, others)
-        characters = sum(each.end - each.start for own in cuts.values() for each in own)
-        left = f", which leaves {emptied:,} without text" if emptied else ""
-        amount = f"{counted(characters, 'character')} from {counted(len(cuts), 'document')}"
-        complain(f"Cut {amount}{left}. A sentence or line that is reused only in part stays.")
-        complain(f"Wrote {' and '.join(map(str, outputs.paths))}.")
     if report:
         from textsim.report.reuse import reuse_html
 
         with working("Writing the report"):
             page = reuse_html(index, others, seen(), passages(), paths, against)
         write_report(report, page)
+    if as_json:
+        print_json(each._asdict() for each in passages())
+    else:
+        _print_summary(seen(), index, others)
+    if outputs:
+        characters = sum(each.end - each.start for own in cuts.values() for each in own)
+        left = f", which leaves {emptied:,} without text" if emptied else ""
+        amount = f"{counted(characters, 'character')} from {counted(len(cuts), 'document')}"
+        complain(f"Cut {amount}{left}. A sentence or line that is reused only in part stays.")
+    name_written(outputs, report)
 
 
 def _no_terms(text: str) -> list[str]:
