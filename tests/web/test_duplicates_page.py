@@ -298,3 +298,11 @@ def test_the_report_has_the_page_s_words_and_colours_in_both_languages(visit, in
 def test_a_group_shows_its_keywords(review):
     page = review(["인공지능 정책을 발표했다"] * 2 + ["주택 정책을 발표했다"])
     expect(page.locator(".group .keywords")).to_have_text("인공지능")
+
+
+def test_rows_without_ids_are_named_by_their_place(visit, serve, write, tmp_path):
+    write("표/후기.csv", "text\n배송이 빠르다\n김치가 맵다\n배송이 빠르다!\n")
+    index = textsim.Index()
+    index.sync(tmp_path / "표")
+    page = visit("?view=duplicates", server=serve(index))
+    expect(page.locator("#group-0 .id")).to_contain_text(["표/후기.csv · row 2", "표/후기.csv · row 4"])

@@ -267,6 +267,49 @@ def test_a_file_opens_at_its_passage_and_back_closes_it(visit, serve, write, tmp
     assert tmp_path.name not in page.locator("body").inner_text()
 
 
+def test_one_document_gives_several_passages(visit, index):
+    filler = "열쇠는 관리실에서 받고 청소는 각자 한다.\n" * 40
+    text = f"# 봄\n왜가리가 왔다.\n# 집\n{filler}# 가을\n왜가리는 가을에 남쪽으로 떠났다."
+    index.add([{"id": "diary", "text": text, "desk": "강"}, {"id": "other", "text": "두루미", "desk": "산"}])
+    page = visit("?q=왜가리&metric=cosine&where=desk=강")
+    expect(page.locator(".hit")).to_have_count(1)
+    page.get_by_label("List passages").check()
+    expect(page.locator(".hit h3")).to_have_text(["diary", "diary"])
+    page.fill("#query", "가을에 떠난 왜갈")
+    expect(page.locator("#notices")).to_contain_text("Showing results for “가을에 떠난 왜")
+    expect(page.get_by_role("group", name="desk").locator(".chip")).to_have_text(["강1", "산0"])
+    page.get_by_role("button", name="Why this score").first.click()
+    expect(page.locator(".shares")).to_contain_text("가을")
+    page.get_by_role("button", name="diary").first.click()
+    expect(page.locator(".passage")).to_contain_text("남쪽으로")
+    page.keyboard.press("Escape")
+    page.get_by_label("List passages").uncheck()
+    expect(page.locator("#metric")).to_have_value("cosine")
+
+
+def test_a_filter_that_no_result_has_is_hidden_unless_it_is_in_force(visit):
+    page = visit("?q=수달이 건넜다&all")
+    expect(page.locator("#notices")).to_have_text("12 results")
+    expect(page.get_by_label("rating from")).to_have_count(1)
+    expect(page.get_by_label("rating from")).to_be_hidden()
+    page.goto("/?q=수달이 건넜다&all&where=rating>=8")
+    expect(page.locator("#hits")).to_contain_text("passes the filters")
+    expect(page.get_by_label("rating from")).to_be_visible()
+
+
+def test_the_pages_of_a_file_can_be_turned_past_a_blank_one(visit, index):
+    index.add({"id": f"a.pdf#page={number}", "text": text} for number, text in ((1, "왜가리가"), (3, "날아갔다")))
+    page = visit("?q=왜가리")
+    page.get_by_role("button", name="a.pdf#page=1").click()
+    expect(page.get_by_role("button", name="Previous page")).to_be_disabled()
+    page.get_by_role("button", name="Next page").click()
+    expect(page.locator("#reader .text")).to_have_text("날아갔다")
+    page.get_by_role("button", name="Previous page").click()
+    expect(page.locator("#reader .text")).to_have_text("왜가리가")
+    page.go_back()
+    expect(page.locator("#reader")).to_be_hidden()
+
+
 def test_a_book_is_shown_in_parts_from_its_passage(visit, index):
     filler = "열쇠는 관리실에서 받고 청소는 각자 한다. 😀\n" * 6000
     index.add([{"id": "book", "text": f"첫머리\n{filler}왜가리가 왔다.\n{filler}끝맺음"}])

@@ -1,7 +1,8 @@
 """Routes that describe the index, and read and write its documents and synonyms."""
 
+import re
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from pydantic import Field
@@ -16,6 +17,8 @@ from textsim.web.schemas import Filters, Id, Reply, Strict, file_name, metrics_o
 from textsim.where.conditions import parse_filters
 
 _VALUES_LISTED = 50
+_PAGE_ID = re.compile(r"(.*#(?:page|slide)=)([0-9]{1,9})", re.DOTALL)
+_PAGES_LOOKED_AT = 50  # a page without text is no document
 
 
 class Info(TypedDict):
@@ -54,12 +57,16 @@ class Keywords(TypedDict):
 
 
 class Stored(TypedDict):
+    """For a page or a slide, `previous` and `next` are the ids of its neighbours in the file."""
+
     id: str
     title: str | None
     text: str
     metadata: dict[str, Any]
     file: str | None
     location: str | None
+    previous: NotRequired[str]
+    next: NotRequired[str]
 
 
 class NewDocument(Strict):
@@ -139,7 +146,12 @@ def document_routes(index: Index, writable: bool) -> APIRouter:
         found = index[id]
         file = file_name(found.source.path if found.source else None)
         title, metadata = first_title(found.metadata), found.metadata
-        return Reply(Stored(id=id, title=title, text=found.text, metadata=metadata, file=file, location=found.location))
+        stored = Stored(id=id, title=title, text=found.text, metadata=metadata, file=file, location=found.location)
+        if previous := _neighbour(index, id, -1):
+            stored["previous"] = previous
+        if following := _neighbour(index, id, 1):
+            stored["next"] = following
+        return Reply(stored)
 
     @router.post("/documents", response_model=Changed, dependencies=[Depends(require_writable)])
     def add(body: Addition) -> Reply:
@@ -166,3 +178,12 @@ def document_routes(index: Index, writable: bool) -> APIRouter:
         return synonyms()
 
     return router
+
+
+def _neighbour(index: Index, id: str, step: int) -> str | None:
+    """The nearest stored page of the same file, in one direction."""
+    page = _PAGE_ID.fullmatch(id)
+    if not page:
+        return None
+    ids = (f"{page[1]}{int(page[2]) + step * distance}" for distance in range(1, _PAGES_LOOKED_AT + 1))
+    return next((each for each in ids if each in index), None)

@@ -16,13 +16,14 @@ from typing_extensions import TypedDict
 
 from textsim.choices import Drop, Language, Similarity
 from textsim.dedup import defaults, results
+from textsim.document import Document
 from textsim.errors import InputError, UnknownIdError
 from textsim.index import Index
 from textsim.report import groups
 from textsim.report.export import OriginState, find_origin, write_cleaned, write_record
 from textsim.report.threshold import LOWEST_THRESHOLD, plot_svg, sample_graph, suggest_threshold
 from textsim.web.executors import Outcome, SlowJobQueue
-from textsim.web.schemas import Filters, Id, Piece, Reply, Strict, pieces, problems
+from textsim.web.schemas import Filters, Id, Piece, Reply, Strict, file_name, pieces, problems
 from textsim.where.conditions import parse_filters
 
 
@@ -69,6 +70,8 @@ class Side(TypedDict):
     """`fields` are the title, weighted fields or cells that differ, and for a drop some other metadata that does."""
 
     id: str
+    file: str | None
+    location: str | None
     text: list[Piece]
     fields: list[Cell]
 
@@ -278,9 +281,10 @@ def _group(index: Index, number: int, proposed: _Findings, found: _Findings, ask
     """
     group, pairs = proposed.groups[number], []
     for kept, other, score, kind in groups.group_pairs(group, proposed.dropped, asked.pairs, asked.pair_offset):
-        sides = groups.compare_documents(index[kept], index[other], found.fields, is_drop=kind is not None)
+        documents = index[kept], index[other]
+        sides = groups.compare_documents(*documents, found.fields, is_drop=kind is not None)
         retained = kind is not None and other not in found.dropped
-        left, right = map(_side, sides)
+        left, right = map(_side, sides, documents)
         pairs.append(
             Pair(kept=left, other=right, score=score, dropped_as=None if retained else kind, retained=retained)
         )
@@ -289,9 +293,10 @@ def _group(index: Index, number: int, proposed: _Findings, found: _Findings, ask
     return Group(number=number, documents=len(group.ids), dropped=lost, keywords=keywords, pairs=pairs)
 
 
-def _side(side: groups.Side) -> Side:
+def _side(side: groups.Side, document: Document) -> Side:
     cells = [Cell(name=name, text=pieces(text)) for name, text in side.fields.items()]
-    return Side(id=side.id, text=pieces(side.text), fields=cells)
+    file = file_name(document.source.path if document.source else None)
+    return Side(id=side.id, file=file, location=document.location, text=pieces(side.text), fields=cells)
 
 
 def _write(index: Index, dropped: list[results.Dropped], asked: Download, folder: Path) -> Path:

@@ -86,6 +86,9 @@ function fieldControl({ name, kind, distinct, values }, place, current, change) 
 
   function showCounts(counts) {
     const focused = document.activeElement;
+    // One table in a folder of reports would otherwise put all its columns beside every search.
+    const isInUse = control.contains(focused) || current().some((each) => isRange(each) || each.startsWith(`${name}=`));
+    control.hidden = counts?.length === 0 && !isInUse;
     const made = choices(counts).map(chip);
     if (made.length === chips.children.length && made.every((each, at) => each === chips.children[at])) return;
     fill(chips, made);

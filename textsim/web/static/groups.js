@@ -1,14 +1,15 @@
 // One group of duplicates, in the report's markup and style.
 import * as choices from "./choices.js";
 import { button, element, jumpingPager, markedText } from "./dom.js";
-import { openDocument } from "./reader.js";
+import { openDocument, pathOf } from "./reader.js";
 import { say, words } from "./words.js";
 
 export const PAIRS_A_PAGE = 50;
 
-function side({ id, text, fields }, tag, notes, actions) {
+function side(item, tag, notes, actions) {
+  const { id, text, fields } = item;
   const cells = fields.map((field) => element("div.cell", {}, element("span", {}, field.name), markedText(field.text, tag)));
-  const heading = element("div.row", {}, button("link.id", id, () => openDocument(id)), notes);
+  const heading = element("div.row", {}, button("link.id", pathOf(item), () => openDocument(id)), notes);
   return element("div", {}, heading, cells, markedText(text, tag), element("div.row.actions", {}, actions));
 }
 

@@ -18,6 +18,12 @@ const written = (value) => (Array.isArray(value) ? value.map(written).join(", ")
 const isPath = ({ id, file }) => Boolean(file) && (/[\\/]/.test(id) ? /^([\\/~.]|\w:)/.test(id) || id.normalize().includes(file.normalize()) : id.startsWith(file));
 export const nameOf = (item) => item.title ?? (isPath(item) ? [item.file, words.location(item.location)].filter(Boolean).join(" · ") : item.id);
 
+/** Copies in two folders often share a file name, so this keeps the path, and says "row 5" for the code that ends it. */
+export function pathOf({ id, file, location }) {
+  const start = file && location ? id.lastIndexOf(`${file}#`) : -1;
+  return start < 0 ? id : `${id.slice(0, start)}${file} · ${words.location(location)}`;
+}
+
 export function markedName(item, highlights = []) {
   const name = cut(nameOf(item), LONGEST_TITLE);
   return markedUp(name, inUnits(name, highlights), { item });
@@ -80,6 +86,7 @@ function show(opened) {
         start > 0 && button("link", words.earlierPart, () => drawFrom(Math.max(place - LONGEST_PART, 0))),
         element("p.text", { lang: "ko" }, markedUp(text.slice(start, end), inside(marks), { item: found, passage: inside(passages)[0] })),
         end < text.length && button("link", words.laterPart, () => drawFrom(place + LONGEST_PART)),
+        pageTurner(found),
       );
     };
     drawFrom(text.length > LONGEST_PART ? Math.max((passages[0]?.[0] ?? 0) - LONGEST_PART / 2, 0) : 0);
@@ -91,6 +98,18 @@ function show(opened) {
     done: drawDocument,
     failed: (error) => draw(words.failed, errorState(error, () => show(opened))),
   });
+}
+
+/** A page or a slide is a document by itself, but its last sentence often ends on the next. */
+function pageTurner({ previous, next }) {
+  const turn = (label, id) => {
+    const made = button("", label, async () => {
+      await openDocument(id);
+      $("reader-close").focus();
+    });
+    return Object.assign(made, { disabled: !id });
+  };
+  return Boolean(previous || next) && element("div.spread.turner", {}, turn(words.previousPage, previous), turn(words.nextPage, next));
 }
 
 function goToMatch(place) {

@@ -9,8 +9,9 @@ import { words } from "./words.js";
 const PAGE_SIZE = 10;
 const DEEPEST_OFFSET = 10000;
 const TYPING_PAUSE = 70;
+const PASSAGE_METRICS = ["", "bm25", "dense", "hybrid"];
 const [searching, completing] = [latestOnly(), latestOnly()];
-let state = { q: "", like: "", metric: "", sort: "", all: false, unfolded: false, syntax: false, typing: false, where: [], page: 1 };
+let state = { q: "", like: "", metric: "", sort: "", passages: false, all: false, unfolded: false, syntax: false, typing: false, where: [], page: 1 };
 let [filters, isEmptyIndex] = [filterPanel([]), false];
 let editing = null; // the box whose typing made the newest entry of the history, until the focus leaves it
 
@@ -38,7 +39,7 @@ export function start(info, futureFields) {
     searchFor($("query").value);
   };
   for (const name of ["metric", "sort"]) $(name).onchange = () => go({ [name]: $(name).value });
-  for (const name of ["all", "syntax"]) $(name).onchange = () => go({ [name]: $(name).checked });
+  for (const name of ["passages", "all", "syntax"]) $(name).onchange = () => go({ [name]: $(name).checked });
   $("collapse").onchange = () => go({ unfolded: !$("collapse").checked });
   $("clear").onclick = clearFilters;
   addEventListener("keydown", moveFocus);
@@ -52,7 +53,7 @@ export function show(parameters, info) {
     like: text("like"),
     metric: info.metrics.includes(text("metric")) ? text("metric") : "",
     sort: text("sort"),
-    ...Object.fromEntries(["all", "unfolded", "syntax", "typing"].map((name) => [name, parameters.has(name)])),
+    ...Object.fromEntries(["passages", "all", "unfolded", "syntax", "typing"].map((name) => [name, parameters.has(name)])),
     where: parameters.getAll("where"),
     page: Math.min(pageNumber(text("page")), DEEPEST_OFFSET / PAGE_SIZE),
   };
@@ -91,16 +92,25 @@ function clearFilters() {
   $("options").querySelector("summary").focus();
 }
 
+/** The state without the options that passages do not take. They stay in the address, for when documents are listed again. */
+function inForce() {
+  if (state.like || !state.passages) return { ...state, passages: false };
+  return { ...state, metric: PASSAGE_METRICS.includes(state.metric) ? state.metric : "", sort: "", all: false, unfolded: true };
+}
+
 function showOptions() {
-  const { q, like, metric, sort, all, unfolded, syntax, where } = state;
+  const { q, like, metric, sort, passages, all, unfolded, syntax, where } = inForce();
   if ($("query").value !== q) $("query").value = q;
   $("query-limit").hidden = q.length < 0.8 * $("query").maxLength;
   if (![...$("sort").options].some(({ value }) => value === sort)) $("sort").append(new Option(sort, sort));
   [$("metric").value, $("sort").value] = [metric, sort];
   [$("all").checked, $("collapse").checked, $("syntax").checked] = [all || Boolean(sort), !unfolded, syntax];
-  $("all").disabled = Boolean(like || sort);
-  $("collapse").disabled = $("syntax").disabled = Boolean(like);
-  $("sort").hidden = Boolean(like) || !q.trim() || $("sort").length < 2;
+  $("passages").checked = passages;
+  $("passages").disabled = $("syntax").disabled = Boolean(like);
+  $("all").disabled = Boolean(like || sort || passages);
+  $("collapse").disabled = Boolean(like || passages);
+  for (const option of $("metric").options) option.disabled = passages && !PASSAGE_METRICS.includes(option.value);
+  $("sort").hidden = Boolean(like || passages) || !q.trim() || $("sort").length < 2;
   $("syntax-help").hidden = !syntax;
   $("clear").hidden = $("filter-count").hidden = where.length === 0;
   $("filter-count").textContent = where.length;
@@ -108,12 +118,21 @@ function showOptions() {
 }
 
 function load(pause = 0) {
-  const { q, like, metric, sort, all, unfolded, syntax, typing, where, page } = state;
+  const { q, like, metric, sort, passages, all, unfolded, syntax, typing, where, page } = inForce();
   const common = { metric, where, k: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE, highlight: true };
-  const [route, asked] = like ? ["similar", { id: like, ...common }] : ["search", { q, syntax, typing, sort, match: all && "all", collapse: !unfolded, ...common }];
+  const route = like ? "similar" : passages ? "passages" : "search";
+  const own = { similar: { id: like }, passages: { q, syntax }, search: { q, syntax, typing, sort, match: all && "all", collapse: !unfolded } };
+  const asked = { ...own[route], ...common };
   // Explaining reads a whole document, so it waits for the click.
   const explained = async (place) => (await get(route, { ...asked, k: 1, offset: common.offset + place, highlight: false, explain: true })).hits[0];
-  const counts = { total: true, facet: filters.names, multiselect: true };
+  const extras = { facet: filters.names, multiselect: true, suggest: true };
+  const find = async (signal) => {
+    if (!passages) return get(route, like ? asked : { ...asked, ...extras, total: true }, signal);
+    // The completed query, the suggestion and the filters' counts come from a search of the documents.
+    const { searched, did_you_mean, facets } = await get("search", { q, syntax, typing, metric, where, k: 1, ...extras }, signal);
+    asked.q = searched;
+    return { ...(await get(route, asked, signal)), searched, did_you_mean, facets };
+  };
   const settle = (found, notices, ...content) => {
     $("metric").options[0].text = [words.automatic, !metric && words.metrics[found?.metric]].filter(Boolean).join(" · ");
     filters.showCounts(found?.facets);
@@ -128,7 +147,7 @@ function load(pause = 0) {
   $("hits").ariaBusy = true;
   return searching({
     pause,
-    work: async (signal) => (like || q.trim() ? get(route, like ? asked : { ...asked, ...counts, suggest: true }, signal) : null),
+    work: async (signal) => (like || q.trim() ? find(signal) : null),
     done: (found) => (found ? settle(found, notices(found), ...results(found, explained)) : settle(null, [], welcome())),
     failed: (error) => settle(null, [], errorState(error, retry, clearButton())),
   });
