@@ -141,3 +141,13 @@ def test_the_summary_fits_a_narrow_window(run, write, monkeypatch):
 def test_min_samples_may_exceed_any_corpus(run, table):
     (group,) = run("duplicates", table, "--min-samples", "9" * 30, "--json").records
     assert group["ids"] == ["007", "009", "010"]  # only copies
+
+
+def test_the_summary_starts_with_the_groups_that_have_drops(run, write):
+    notice = (
+        "지하 저수조를 청소하기 때문에 {}일부터 수돗물 공급을 멈춥니다. 미리 생활용수를 넉넉히 받아 두시기 바랍니다"
+    )
+    path = write("rows.csv", "\n".join(["text", *map(notice.format, (1, 2, 3)), "김치가 맵다", "김치가 맵다!"]))
+    lines = run("duplicates", path, "--threshold", 0.5).out.splitlines()
+    headings = [line for line in lines if line.startswith("Group")]
+    assert headings == ["Group 2: 2 documents, 1 to drop", "Group 1: 3 documents, 0 to drop"]

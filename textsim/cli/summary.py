@@ -32,14 +32,16 @@ _STEPS = (
 
 def print_summary(index: "Index", found: "Duplicates", policy: Mapping[str, Any]) -> None:
     dropped, fields = {each.id: each for each in found.dropped}, index.info()["fields"]
-    for number, group in enumerate(found.groups[:_GROUPS_SHOWN], 1):
+    # As in the report, groups with drops come first: they are the ones to check.
+    numbered = sorted(enumerate(found.groups, 1), key=lambda each: dropped.keys().isdisjoint(each[1].ids))
+    for number, group in numbered[:_GROUPS_SHOWN]:
         to_drop = sum(id in dropped for id in group.ids)
         click.secho(f"Group {number}: {counted(len(group.ids), 'document')}, {to_drop:,} to drop", bold=True)
         _print_members(index, policy["against"], group, dropped, fields)
         if len(group.ids) >= _CHAIN_SIZE and statistics.median(group.scores) < policy["threshold"] / 2:
             click.echo("  Most are linked only through others. A higher --threshold parts them.")
     if len(found.groups) > _GROUPS_SHOWN:
-        click.echo(f"and {counted(len(found.groups) - _GROUPS_SHOWN, 'smaller group')}; --json lists them all.")
+        click.echo(f"and {counted(len(found.groups) - _GROUPS_SHOWN, 'more group')}; --json lists them all.")
     click.echo(nl=bool(found.groups))
     kinds = Counter(each.kind for each in found.dropped)
     print_totals(len(found.groups), found.compared, kinds, found.ladder, found.conflicts, policy)
