@@ -16,7 +16,9 @@ const written = (value) => (Array.isArray(value) ? value.map(written).join(", ")
 
 /** An id that was made from a file's path is no name to show. */
 const isPath = ({ id, file }) => Boolean(file) && (/[\\/]/.test(id) ? /^([\\/~.]|\w:)/.test(id) || id.normalize().includes(file.normalize()) : id.startsWith(file));
-export const nameOf = (item) => item.title ?? (isPath(item) ? [item.file, words.location(item.location)].filter(Boolean).join(" · ") : item.id);
+/** A passage's location may be just its section, which is shown apart. */
+const placeOf = ({ location, passage }) => location !== passage?.section && words.location(location);
+export const nameOf = (item) => item.title ?? (isPath(item) ? [item.file, placeOf(item)].filter(Boolean).join(" · ") : item.id);
 
 /** Copies in two folders often share a file name, so this keeps the path, and says "row 5" for the code that ends it. */
 export function pathOf({ id, file, location }) {
@@ -36,7 +38,7 @@ export function facts(item, isWhole) {
   const shown = (isWhole ? entries : entries.slice(0, FACTS_SHOWN)).map(([field, value]) =>
     element("span", {}, `${field} `, element("b", {}, isWhole ? written(value) : cut(written(value), LONGEST_FACT))),
   );
-  const place = [isWhole && !isPath(item) && item.id, ...(isWhole || isPath(item) ? [item.file, words.location(item.location)] : [])];
+  const place = [isWhole && !isPath(item) && item.id, ...(isWhole || isPath(item) ? [item.file, placeOf(item)] : [])];
   const section = item.passage?.section && cut(item.passage.section.replaceAll("**", ""), LONGEST_FACT);
   const origin = [...place.filter((part) => part && !name.includes(part)), section !== name && section].filter(Boolean).join(" · ");
   return element("div.facts", {}, shown, origin && element("span", {}, origin));
