@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
 from pathlib import Path
 from typing import TypedDict
 
@@ -18,7 +19,7 @@ from textsim.analysis import hangul
 from textsim.analysis.codepoints import Array, encode, encode_lines
 from textsim.analysis.okt import tags
 from textsim.analysis.okt.export import java_can_spell
-from textsim.analysis.okt.trie import build_trie
+from textsim.analysis.okt.trie import NOWHERE, build_trie
 from textsim.errors import TextsimError
 from textsim.runtime.cache import Arrays
 
@@ -63,15 +64,17 @@ def pack_lexicon() -> Arrays:
     frequencies = {word: float(value) for word, value in dictionaries["frequencies"].items()}
     # With every syllable at the first level, a syllable's node follows from its code point.
     syllables = [chr(hangul.FIRST_SYLLABLE + number) for number in range(hangul.SYLLABLE_COUNT)]
-    trie, nodes = build_trie(filter(re.compile("[가-힣]+").fullmatch, [*syllables, *flags, *frequencies]))
+    words = list(filter(re.compile("[가-힣]+").fullmatch, [*syllables, *flags, *frequencies]))
+    trie, word_nodes = build_trie(words)
+    nodes = dict(zip(words, word_nodes.tolist(), strict=True))
     stems = ["", *sorted({stem for forms in dictionaries["stems"].values() for stem in forms.values()})]
     stem_numbers = {stem: number for number, stem in enumerate(stems)}
     stem_codes, stem_bounds = encode_lines(stems)
 
     def by_node(values: Mapping[str, float], dtype: type) -> Array:
-        array: Array = np.zeros(len(nodes), dtype)
-        known = [word for word in values if word in nodes]
-        array[[nodes[word] for word in known]] = [values[word] for word in known]
+        array: Array = np.zeros(len(trie.labels), dtype)
+        own = np.fromiter(map(nodes.get, values, repeat(NOWHERE)), np.int64, len(values))
+        array[own[own != NOWHERE]] = np.fromiter(values.values(), dtype, len(values))[own != NOWHERE]
         return array
 
     stems_by_tag = [

@@ -1,10 +1,11 @@
 """A trie in two arrays, with nodes in breadth-first order so that a node's children are neighbours."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from textsim.analysis.codepoints import encode_lines
 from textsim.runtime.bits import choose
 from textsim.runtime.buffers import first_not_below
 from textsim.runtime.compiler import Array, inline
@@ -18,14 +19,20 @@ class Trie(NamedTuple):
     children: Array  # node n has the children children[n]:children[n + 1], in order of label
 
 
-def build_trie(words: Iterable[str]) -> tuple[Trie, dict[str, int]]:
-    """The trie, and the node of each prefix."""
-    prefixes = sorted({word[:end] for word in words for end in range(1, len(word) + 1)})
-    prefixes.sort(key=len)
-    nodes = {prefix: node for node, prefix in enumerate(["", *prefixes])}
-    parents = np.array([nodes[prefix[:-1]] for prefix in prefixes], np.int64)
-    labels = np.array([0, *(ord(prefix[-1]) for prefix in prefixes)], np.uint32)
-    return Trie(labels, (np.searchsorted(parents, np.arange(len(nodes) + 1)) + 1).astype(np.uint32)), nodes
+def build_trie(words: Sequence[str]) -> tuple[Trie, Array]:
+    """The trie, and the node of each word. It is built a level at a time."""
+    codes, bounds = encode_lines(words)
+    sizes, nodes = np.diff(bounds) - 1, np.full(len(words), ROOT, np.int64)
+    longer, count = np.arange(len(words)), 1
+    levels = [np.zeros(1, np.int64)]  # each node's parent and label, in one number
+    for depth in range(sizes.max(initial=0)):
+        longer = longer[sizes[longer] > depth]
+        edges, places = np.unique(nodes[longer] << 32 | codes[bounds[longer] + depth], return_inverse=True)
+        nodes[longer], count = count + places, count + len(edges)
+        levels.append(edges)
+    edges = np.concatenate(levels)
+    children = np.searchsorted(edges[1:] >> 32, np.arange(count + 1)) + 1
+    return Trie(edges.astype(np.uint32), children.astype(np.uint32)), nodes
 
 
 @inline

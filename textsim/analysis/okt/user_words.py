@@ -23,9 +23,8 @@ class UserWords(NamedTuple):
 
 
 def build_user_words(words: Iterable[str]) -> UserWords:
-    distinct = set(words)
-    trie, nodes = build_trie(distinct)
-    return UserWords(trie, np.array([prefix in distinct for prefix in nodes]))
+    trie, nodes = build_trie(list(words))
+    return UserWords(trie, np.isin(np.arange(len(trie.labels)), nodes))
 
 
 @inline
