@@ -139,6 +139,7 @@ def test_broken_rows_are_named(write, content, message):
         ('1\t"최고" 라더니\n2\t"글쎄\n', ['"최고" 라더니', '"글쎄']),
         ('1\t"열고\n2\t닫고"\n', ['"열고', '닫고"']),
         ('1\t"두\n줄 ""인용"""\n', ['두\n줄 "인용"']),
+        ('1\t"가\t나\n다"\n2\t라\n', ["가\t나\n다", "라"]),
     ],
 )
 def test_quotes_in_tsv(write, content, expected):

@@ -133,7 +133,7 @@ def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
     padded = bool(separated) and all(f"{separator} " in line for line in [head[0], *separated])
     dialect = _Dialect(separator, padded and separator != "\t", 1 if hint else 0)
     return dialect._replace(
-        quoted=separator != "\t" or _quotes_are_syntax(dialect.reader(dialect.lines(path, options)))
+        quoted=separator != "\t" or _quotes_are_syntax(dialect, dialect.lines(path, options))
     )
 
 
@@ -145,14 +145,21 @@ def _separator_score(lines: list[str], separator: str, keys: set[str]) -> tuple[
     return names_a_column, max(widths.values(), default=0)
 
 
-def _quotes_are_syntax(reader: "Reader") -> bool:
+def _quotes_are_syntax(dialect: _Dialect, lines: Iterable[str]) -> bool:
     """Whether the quotes in a TSV file enclose cells, as Excel writes them, and are not part of the text."""
-    last_line = 0
+    widths, width = list[int](), 0  # of each line of the current row, were it a row; and of the row before
+
+    def measured(line: str) -> str:
+        widths.append(line.count("\t") + 1)
+        return line
+
     try:
-        for cells in reader:
-            if reader.line_num > last_line + 1 and any("\t" in cell for cell in cells):
+        for cells in dialect.reader(map(measured, lines)):
+            is_one_row = len(cells) == width > min(widths[0], widths[-1])
+            if len(widths) > 1 and not is_one_row and any("\t" in cell for cell in cells):
                 return False  # a quote has swallowed whole rows
-            last_line = reader.line_num
+            width = len(cells) or width
+            widths.clear()
     except csv.Error:
         return False
     return True
