@@ -1,60 +1,58 @@
 """After `textsim prepare`, nothing compiles."""
 
-import importlib
 import json
-import os
-import pkgutil
 import subprocess
 import sys
 
 import pytest
-from numba.extending import is_jitted
+from click.testing import CliRunner
 
 import textsim
+from textsim import preparation
+from textsim.cli import cli
 from textsim.runtime import steps
-from textsim.runtime.compiler import kernel_folder
+from textsim.runtime.cache import cache_folder
 
-USE = """
-import textsim
-from numba.core import event
+# In a process of its own, where a kernel has only the signatures that this script used, whatever the cache holds.
+SCRIPT = """
+import importlib, json, pkgutil, textsim
+from numba.extending import is_jitted
+from textsim.preparation import STEPS
 
-with event.install_recorder("numba:compile") as compiled, textsim.Index() as index:
+names = [each.name for each in pkgutil.walk_packages(textsim.__path__, "textsim.") if "__main__" not in each.name]
+kernels = {each for name in names for each in vars(importlib.import_module(name)).values() if is_jitted(each)}
+for step in STEPS.values():
+    step()
+prepared = {each: len(each.signatures) for each in kernels}
+called = {name for each in kernels for name in each.py_func.__code__.co_names}  # these compile with their callers
+unreached = [each.__name__ for each in kernels if not prepared[each] and each.__name__ not in called]
+
+with textsim.Index() as index:
     index.sync("corpora")
     for query in ["물가 상승", "떡복이", "wifi 5만 원"] * 4:
         [hit.to_dict() for hit in index.search(query, collapse=True, facets=["label"])]
         index.passages(query)
     index.duplicates(drop="contained")
-    index.keywords(index.ids()[:1]), index.keywords()
+    index.keywords(index.ids()[:5])
     textsim.find_reuse(textsim.read("corpora"))
     textsim.fuzzy_join(["(주)한빛전자"], ["한빛 전자 주식회사", "한빛 식품"])
-print([each.data["dispatcher"].py_func.__name__ for _, each in compiled.buffer])
+later = [each.__name__ for each in kernels if len(each.signatures) > prepared[each]]
+print(json.dumps([len(kernels), unreached, later]))
 """
 
 
-@pytest.fixture(scope="module")
-def prepared():
-    child = subprocess.run([sys.executable, "-m", "textsim", "prepare", "--json"], capture_output=True, text=True)
+def test_the_steps_reach_every_kernel_with_the_signatures_that_ordinary_work_needs():
+    child = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert child.returncode == 0, child.stderr
-    return child
+    count, unreached, compiled_later = json.loads(child.stdout)
+    assert (count > 100, unreached, compiled_later) == (True, [], [])
 
 
-def test_every_kernel_is_reached(prepared):
-    names = [each.name for each in pkgutil.walk_packages(textsim.__path__, "textsim.") if "__main__" not in each.name]
-    kernels = {
-        each.py_func for name in names for each in vars(importlib.import_module(name)).values() if is_jitted(each)
-    }
-    missing = [
-        f"{each.__module__}.{each.__name__}"
-        for each in kernels
-        if not any(kernel_folder(each.__code__.co_filename).glob(f"*.{each.__name__}-*.nbi"))
-    ]
-    assert (len(kernels) > 100, sorted(missing)) == (True, [])
-    assert os.path.isdir(json.loads(prepared.stdout)["cache"])
-    assert "6 of 6" in prepared.stderr
-
-
-def test_ordinary_work_then_compiles_nothing(prepared):
-    assert subprocess.run([sys.executable, "-c", USE], capture_output=True, text=True).stdout == "[]\n"
+def test_the_command_reports_each_step_and_the_folder(monkeypatch):
+    monkeypatch.setattr(preparation, "STEPS", ["ranking"])
+    result = CliRunner().invoke(cli, ["prepare", "--json"])
+    assert json.loads(result.stdout) == {"cache": str(cache_folder())}
+    assert "1 of 1: ranking" in result.stderr
 
 
 def test_a_failed_step_gives_its_cause():

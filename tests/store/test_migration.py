@@ -21,6 +21,7 @@ from textsim.store import schema
 
 FORMAT_1 = Path(__file__).with_name("format-1.db")
 FORMAT_2 = Path(__file__).with_name("format-2.db")
+FORMAT_3 = Path(__file__).with_name("format-3.db")
 # From a folder and `add`, with `str.split` as its tokenizer and an LSA. The documents with TRACES were then deleted.
 FULL_FORMAT_1 = Path(__file__).with_name("format-1-full.db")
 TRACES = [b"zqword", b"zqfolder", b"821012345678"]
@@ -34,6 +35,16 @@ def format_of(path):
 @pytest.fixture
 def expected(tmp_path):
     return answers(build(tmp_path / "new.db"))
+
+
+def test_an_index_of_format_3_is_read_as_it_is(path, expected, monkeypatch):
+    shutil.copy(FORMAT_3, path)
+    state = Index(path)._session.state()  # with another Python or stemmer, its terms would be made again
+    monkeypatch.setattr(Analyzer, "version", lambda _: state.analyzer_version)
+    monkeypatch.setattr("textsim.engine.session.CHANNEL_KINDS", tuple(state.channel_kinds))
+    assert answers(path) == expected
+    assert path.read_bytes() == FORMAT_3.read_bytes()
+    Index(path).check()
 
 
 def test_the_first_search_migrates_format_2(path, expected):

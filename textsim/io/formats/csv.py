@@ -132,9 +132,7 @@ def _find_dialect(path: Path, options: ReadOptions) -> _Dialect:
         separator = _usual_separator(path)
     padded = bool(separated) and all(f"{separator} " in line for line in [head[0], *separated])
     dialect = _Dialect(separator, padded and separator != "\t", 1 if hint else 0)
-    return dialect._replace(
-        quoted=separator != "\t" or _quotes_are_syntax(dialect, dialect.lines(path, options))
-    )
+    return dialect._replace(quoted=separator != "\t" or _quotes_are_syntax(dialect, dialect.lines(path, options)))
 
 
 def _separator_score(lines: list[str], separator: str, keys: set[str]) -> tuple[bool, int]:
