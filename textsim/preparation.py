@@ -16,6 +16,7 @@ import numpy as np
 import textsim
 from textsim.choices import DROPS, METRICS, SIMILARITIES, WEIGHTINGS
 from textsim.metrics.catalog import CATALOG
+from textsim.reuse.cuts import reused_sentences
 from textsim.reuse.find import scan
 from textsim.reuse.overview import overview
 
@@ -85,7 +86,7 @@ def _search() -> None:
             index.delete(index.add(["지울 문서", "남길 문서"])[:1])
         index.check()
         index.compact()
-    lookup = textsim.TermLookup(_TEXTS[-1].split())
+    lookup = textsim.TermLookup([*_TEXTS[-1].split(), "Cafe", "cafe"])
     lookup.lookup_many(["떡복이는", "배터리"])
     lookup.complete("배")
 
@@ -99,7 +100,11 @@ def _deduplicate() -> None:
             index.duplicates(0.8, metric, drop, against=_TEXTS[:9])
         index.matches(_TEXTS[:2], metric=metric)
         index.k_distances(metric=metric)
-    overview(scan(_TEXTS, None, 20, with_sentences=True))
+    rare_letters = "".join(map(chr, range(0x20000, 0x21000)))  # so many need wider codes
+    for texts in (_TEXTS, [*_TEXTS, rare_letters]):
+        found = scan(texts, None, 20, with_sentences=True)
+        overview(found)
+        list(reused_sentences(found))
     textsim.find_reuse(_TEXTS, against=_TEXTS[:9], min_length=20)
     textsim.fuzzy_join([*_SENTENCES, "한빛"], [*_TEXTS, "한빛 전자"])
 
@@ -122,7 +127,7 @@ def _measure() -> None:
     noise = sparse.random(2000, 600, 0.1, "csr", random_state=0)  # large enough for the kernels of large inputs
     textsim.similar_pairs(noise, threshold=0.2)
     for tolerance in (0, 0.1):
-        textsim.LSA(2, tolerance=tolerance).fit(noise)
+        textsim.LSA(2, tolerance=tolerance).fit(noise).encode(noise)
     textsim.KNNClassifier().fit(_TEXTS, _LABELS).predict(_TEXTS[:3])
 
 
@@ -131,7 +136,10 @@ def _encode(texts: list[str]) -> list[list[int]]:
 
 
 def _embed() -> None:
+    from scipy import sparse
+
     textsim.LSA(2).fit(_TEXTS).encode(_TEXTS)
+    textsim.LSA(2).fit_counts(sparse.csr_matrix([[1, 2, 0], [0, 1, 3]]), ["물가", "달걀", "판"])
     index = _index()
     index.classify(_QUERY, "kind")
     index.classification_accuracy("kind")

@@ -89,9 +89,10 @@ def test_hits_keep_no_postings_and_still_explain_themselves(metric):
         hits = index.search("영화 배우", metric=metric)
     with index._session.reading() as reader:
         ranked = reader.postings.whole(reader.connection, RANKINGS.get(metric, postings.BM25))
-        arrays = [weakref.ref(each) for each in (ranked.postings.members, ranked.impacts, reader.vectors()[0][0])]
+        vectors = reader.vectors()[0][0]
+        arrays = [weakref.ref(each) for each in (ranked.postings.members, ranked.impacts, vectors.rows)]
     expected = [(hit.explain(), hit.highlights) for hit in index.search("영화 배우", metric=metric)]
-    del reader, ranked
+    del reader, ranked, vectors
     index.delete(index.ids())
     assert index.search("영화", metric="hybrid") == []
     gc.collect()

@@ -32,7 +32,8 @@ _MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascrip
 class _PageFiles(StaticFiles):
     def file_response(self, full_path: PathName, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(full_path, *arguments, **options)
-        response.headers["content-type"] = f"{_MEDIA_TYPES[Path(full_path).suffix]}; charset=utf-8"
+        media_type = _MEDIA_TYPES.get(Path(full_path).suffix.lower(), "text/plain")
+        response.headers["content-type"] = f"{media_type}; charset=utf-8"
         return response
 
 

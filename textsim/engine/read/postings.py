@@ -6,7 +6,6 @@ come since are decoded for each commit, as a second run. The other measures depe
 their postings anew.
 """
 
-import threading
 from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -15,7 +14,7 @@ import numpy as np
 
 from textsim.metrics.formulas import DICE, JACCARD, OVERLAP
 from textsim.runtime.compiler import Array
-from textsim.runtime.forks import watch_forks
+from textsim.runtime.forks import ForkSafeLock
 from textsim.search.impacts import Collection, ImpactIndex, Statistics, build_impacts
 from textsim.search.ranker import Run
 from textsim.search.scoring import BM25
@@ -62,15 +61,7 @@ class PostingsCache:
         self._morphs: Postings | None = None
         self._vocabulary: dict[str, int] | None = None
         self._terms_looked_up = 0
-        self._loading = threading.RLock()  # threads that arrive together wait for one copy
-        watch_forks(self)
-
-    def before_fork(self) -> None:
-        """Nothing here can be left half changed."""
-
-    def after_fork(self, in_child: bool) -> None:
-        if in_child:
-            self._loading = threading.RLock()
+        self._loading = ForkSafeLock()  # threads that arrive together wait for one copy
 
     def runs(
         self, connection: Connection, measure: int, terms: Sequence[str], pairs: Array, variants: Array
