@@ -127,7 +127,7 @@ def _measure() -> None:
     noise = sparse.random(2000, 600, 0.1, "csr", random_state=0)  # large enough for the kernels of large inputs
     textsim.similar_pairs(noise, threshold=0.2)
     for tolerance in (0, 0.1):
-        textsim.LSA(2, tolerance=tolerance).fit(noise).encode(noise)
+        textsim.LSA(2, tolerance=tolerance).fit(noise).transform(noise)
     textsim.KNNClassifier().fit(_TEXTS, _LABELS).predict(_TEXTS[:3])
 
 
