@@ -84,6 +84,8 @@ def _search() -> None:
             index.suggest("떡복이")
             index.complete("ㅁㄱ")
             index.delete(index.add(["지울 문서", "남길 문서"])[:1])
+        for text in _TEXTS[:12]:  # enough small segments for a merge
+            index.add([text])
         index.check()
         index.compact()
     lookup = textsim.TermLookup([*_TEXTS[-1].split(), "Cafe", "cafe"])

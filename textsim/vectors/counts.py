@@ -88,6 +88,6 @@ def count_tokens(numbers: Array, bounds: Array, text_numbers: Array, by_text: bo
     """Count the term `numbers` of texts, which `text_numbers` names: a row for each text, or one for each term."""
     text_bits = int(text_numbers.max(initial=0)).bit_length()
     low_bits = np.uint64(min(32, 64 - text_bits) if by_text else text_bits)
-    pairs = _pack(numbers, bounds, text_numbers.astype(np.int32, copy=False), by_text, low_bits)
+    pairs = _pack(numbers, bounds, text_numbers, by_text, low_bits)
     pairs.sort()
     return _count_runs(pairs, low_bits)
