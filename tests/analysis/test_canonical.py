@@ -113,6 +113,13 @@ def test_everything_else_counts(texts):
     assert len(set(map(form, texts))) == len(texts)
 
 
+@pytest.mark.parametrize("text", ["- 오늘 회의", "=_= 졸려요", " @kim 안녕", "+82 10", "'-10도' 한파"])
+def test_the_guard_of_a_written_csv_cell_is_layout(text):
+    assert form(f"'{text}") == form(text)
+    assert form(f"제목\n'{text}") == form(f"제목\n{text}")
+    assert form(f"'가{text}") != form(f"가{text}")
+
+
 WORDS = st.sampled_from(
     ["예약이", "확정", "규모를", "늘렸다", "오후", "서울", "approved", "Seoul", "2030년", "A4", "5%", "👍"]
 )

@@ -31,6 +31,7 @@ _KINDS = {"'\"": _QUOTE, ".,!~…": _MARK, "ㅋㅎㅠㅜ": _LAUGH, LINE_BREAKS: 
 _BLANK, _STOP, _COMMA, _BANG, _TILDE, _SLASH, _COLON, _EQUALS, _SINGLE, _DOUBLE = map(ord, " .,!~/:='\"")
 _QUESTION, _FULL_STOP, _ELLIPSIS, _DASH, _STAR, _W, _CLOSER = map(ord, "?。…-*w)")
 _BOX, _TICKED_BOX, _CIRCLE, _TICKED_CIRCLE = map(ord, "□■○●")
+_FORMULA_SIGNS = tuple(map(ord, "=+@-"))
 _RISES, _FINAL_SYLLABLES = (ord("▲"), ord("△")), (ord("다"), ord("요"))
 _LONGEST_ABBREVIATION = 4  # with a capital: No., Mr., Prof.
 _MIX, _OTHER_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -250,6 +251,13 @@ def _is_bullet(text: Array, place: int) -> bool:
 
 
 @helper
+def _is_guard(text: Array, place: int) -> bool:
+    """For a quote that opens a line. Writers of CSV put one before a cell that a spreadsheet would run as a formula."""
+    following = _skip(text, _skip(text, place, _QUOTE, _QUOTE), _SPACE, _BREAK)
+    return _code(text, place) == _SINGLE and _code(text, following) in _FORMULA_SIGNS
+
+
+@helper
 def _is_range(text: Array, tilde: int) -> bool:
     """For a single ~. One that is spaced like a comma, or follows a sentence, is a range only between figures."""
     after = _skip(text, tilde + 1, _SPACE, _BREAK)
@@ -391,6 +399,8 @@ def _reduce(text: Array, lower: Array, codes: Array, ends: Array, counted: Array
         if _is_blank(kind):
             is_end = kind != _SPACE
             line = count if is_end else line
+        elif count == line and kind == _QUOTE and _is_guard(text, place):
+            end = _skip(text, place, _QUOTE, _QUOTE)
         elif count == line and text[place] & _BULLET and _is_bullet(text, place):
             line = -1
             if code in (_TICKED_BOX, _TICKED_CIRCLE):
