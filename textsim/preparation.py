@@ -47,9 +47,16 @@ def _show(hits: textsim.Hits) -> object:
     return [(hit.to_dict(), hit.explain()) for hit in hits], hits.total, hits.did_you_mean
 
 
+class _WithoutLexicon(textsim.Analyzer):
+    def version(self) -> str:
+        """Any other analyzer would wait for the lexicon, to name it."""
+        return ""
+
+
 def _rank() -> None:
     """What a first search needs beside Okt, which the searching process prepares meanwhile."""
-    _show(_index(analyzer=textsim.Analyzer("whitespace")).search(_QUERY, fuzzy=False))
+    for hit in _index(analyzer=_WithoutLexicon(str.split)).search(_QUERY, fuzzy=False):
+        hit.to_dict()
 
 
 def _analyse() -> None:

@@ -150,37 +150,18 @@ def _list_candidates(
     return find_candidates(index, queries, query, k, allowed, floor, space)
 
 
-@kernel
-def _add_phrase_holders(
-    index: ImpactIndex,
-    queries: WeightedQueries,
-    query: int,
-    k: int,
-    allowed: Array,
-    floor: float,
-    space: Workspace,
-    count: int,
-) -> int:
-    """Bounds leave the bonus out. All who gain it gain the same, so the best k of them join the `count` candidates."""
-    keys, size = np.empty(queries.bounds[query + 1] - queries.bounds[query], np.int64), 0
-    for entry in range(queries.bounds[query], queries.bounds[query + 1]):
-        if queries.in_phrase[entry]:
-            if queries.terms[entry] == UNKNOWN:
-                return count
-            keys[size] = index.postings.keys[queries.terms[entry]]
-            size += 1
-    holders = documents_with_all(index, keys[:size], index.slots)
-    if not len(holders):
-        return count
-    listed, held = np.zeros(len(allowed), np.int64), np.zeros(len(allowed), np.int64)
-    set_bits(listed, space.documents[:count])
-    set_bits(held, holders)
-    for block in range(len(allowed)):
-        held[block] &= allowed[block]
-    lowest = max(floor * _BEFORE_ROUNDING - queries.bonuses[query], 0.0)
-    count = _list_candidates(index, queries, query, k, held, _count_allowed(held), lowest, space)
-    set_bits(listed, space.documents[:count])
-    return list_allowed(listed, space.documents)
+@helper
+def _phrase_keys(index: ImpactIndex, queries: WeightedQueries, query: int, keys: Array) -> int:
+    """List the keys that a document needs for the query's bonus. There are none if it can have no bonus."""
+    size = 0
+    if len(queries.bonuses) and queries.bonuses[query] > 0:
+        for entry in range(queries.bounds[query], queries.bounds[query + 1]):
+            if queries.in_phrase[entry]:
+                if queries.terms[entry] == UNKNOWN:
+                    return 0
+                keys[size] = index.postings.keys[queries.terms[entry]]
+                size += 1
+    return size
 
 
 @kernel
@@ -211,11 +192,21 @@ def _rank_range(
     )
     marks = Marks(np.zeros(len(allowed), np.int64), np.empty(len(allowed), np.int32))
     documents, scores, sizes = np.empty(k, np.int32), np.empty(k), np.empty(last - first, np.int64)
-    total, allowed_count = 0, _count_allowed(allowed)
+    total, allowed_count, keys = 0, _count_allowed(allowed), np.empty(longest, np.int64)
     for query in range(first, last):
         count = _list_candidates(index, queries, query, k, allowed, allowed_count, floor, space)
-        if len(queries.bonuses) and queries.bonuses[query] > 0:
-            count = _add_phrase_holders(index, queries, query, k, allowed, floor, space, count)
+        size = _phrase_keys(index, queries, query, keys)
+        if size > 0:
+            # Bounds leave the bonus out. All who gain it gain the same, so the best k of them join the candidates.
+            listed, held = np.zeros(len(allowed), np.int64), np.zeros(len(allowed), np.int64)
+            set_bits(listed, space.documents[:count])
+            set_bits(held, documents_with_all(index, keys[:size], slots))
+            for block in range(len(allowed)):
+                held[block] &= allowed[block]
+            lowest = max(floor * _BEFORE_ROUNDING - queries.bonuses[query], 0.0)
+            count = _list_candidates(index, queries, query, k, held, _count_allowed(held), lowest, space)
+            set_bits(listed, space.documents[:count])
+            count = list_allowed(listed, space.documents)
         rows, order, sums = np.empty(count + 1, np.int64), np.empty(count, np.int64), np.empty((count, 3))
         counts = np.empty(count + 1, index.postings.counts.dtype)
         score_exactly(index, queries, query, space.documents[:count], marks, rows, counts, sums)
