@@ -70,7 +70,7 @@ def their_build(folder, texts):
 def _build(corpus):
     ours = statistics.median(in_new_process(our_build, corpus.new_path(".db"), corpus.texts)[0] for _ in range(3))
     theirs = in_new_process(their_build, corpus.new_path(), corpus.texts)
-    yield race("Raw texts to saved index", corpus.name, ours, ENGINE, theirs, 3)
+    yield race("Raw texts to saved index", corpus.name, ours, ENGINE, theirs, 4)
 
 
 PARTS = {"count": _count, "konlpy": _count_beside_konlpy, "morphs": _morphs, "build": _build}

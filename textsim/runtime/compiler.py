@@ -53,7 +53,9 @@ def kernel_folder(source_file: str) -> Path:
 
 @functools.cache
 def _folder_name(source_file: str) -> str:
-    return source_digest(source_file, _PACKAGE) + ("-checked" if numba.config.BOUNDSCHECK else "")
+    # Another numba would reuse the names of files, and a kill between two of them could leave stale code in force.
+    checked = "-checked" if numba.config.BOUNDSCHECK else ""
+    return f"{source_digest(source_file, _PACKAGE)}-{numba.__version__}{checked}"
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
@@ -73,7 +75,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
                 announce_preparation()
             if self._spent > self._reported + _SECONDS_A_REPORT:
                 self._reported = self._spent
-                logging.getLogger("textsim").warning("  %d kernels compiled in %.0f s", self._count, self._spent)
+                logging.getLogger("textsim").warning("  Kernels compiled in %.0f s: %d", self._spent, self._count)
 
     def on_end(self, compilation: event.Event) -> None:
         if _is_kernel(compilation):
