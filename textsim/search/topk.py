@@ -1,5 +1,6 @@
 """The best k documents for each query: bounds find the candidates, and only those are scored exactly."""
 
+import functools
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -196,11 +197,12 @@ def _rank_range(
     for query in range(first, last):
         count = _list_candidates(index, queries, query, k, allowed, allowed_count, floor, space)
         size = _phrase_keys(index, queries, query, keys)
-        if size > 0:
+        holders = documents_with_all(index, keys[:size], slots)
+        if len(holders) > 0:
             # Bounds leave the bonus out. All who gain it gain the same, so the best k of them join the candidates.
             listed, held = np.zeros(len(allowed), np.int64), np.zeros(len(allowed), np.int64)
             set_bits(listed, space.documents[:count])
-            set_bits(held, documents_with_all(index, keys[:size], slots))
+            set_bits(held, holders)
             for block in range(len(allowed)):
                 held[block] &= allowed[block]
             lowest = max(floor * _BEFORE_ROUNDING - queries.bonuses[query], 0.0)
@@ -223,6 +225,7 @@ def _rank_range(
     return Ranking(documents[:total], scores[:total], sizes)
 
 
+@functools.cache
 def compile_ahead() -> None:
     """Ranking takes as long to compile as Okt does, so a first run compiles the two side by side."""
     start_ahead("ranking", kernel_folder(__file__))
